@@ -1,0 +1,14 @@
+//! The names and signatures of Fuchsia's `fuchsia-async` crate, on the `async-io` reactor.
+//!
+//! Anything else that is built on `async-io` runs on the same executor and the same thread.
+
+mod channel;
+mod executor;
+mod readiness;
+mod socket;
+mod timer;
+
+pub use channel::{Channel, OnSignalsRef};
+pub use executor::{LocalExecutor, Task};
+pub use socket::Socket;
+pub use timer::{OnTimeout, TimeoutExt, Timer, WakeupTime};
