@@ -1,0 +1,167 @@
+//! What the engine needs from an operating system.
+
+use crate::command::{Command, Program};
+use crate::ending::Ending;
+use crate::event::Stream;
+use std::future::Future;
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::task::{Context, Poll};
+use std::time::Duration;
+use thrift_cross_matrix::{Address, Side, SocketKind};
+
+/// The ways in which systems differ that decide a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rules {
+    pub name: &'static str,
+    /// Without signals a server is killed, and that ending is a good one.
+    pub signals: bool,
+    pub unix_sockets: bool,
+    /// Where `localhost` does not resolve, clients are passed `--host=127.0.0.1`.
+    pub resolves_localhost: bool,
+    /// Whether a missing program may mean that its language was simply not built.
+    pub may_skip_unbuilt: bool,
+}
+
+impl Rules {
+    pub const LINUX: Rules = Rules {
+        name: "Linux",
+        signals: true,
+        unix_sockets: true,
+        resolves_localhost: true,
+        may_skip_unbuilt: true,
+    };
+    pub const FUCHSIA: Rules = Rules {
+        name: "Fuchsia",
+        signals: false,
+        unix_sockets: false,
+        resolves_localhost: false,
+        may_skip_unbuilt: false,
+    };
+}
+
+/// Why a side's program cannot be started.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Absence {
+    #[error("there is no folder {}", .0.display())]
+    NoWorkdir(PathBuf),
+    #[error("there is no program {program} in {searched}")]
+    NoProgram { program: String, searched: String },
+    #[error("there is no {}", .0.display())]
+    NoRequiredPath(PathBuf),
+    /// Unlike the others, this never counts as "not built".
+    #[error("{} is not executable: it has no run bit", .0.display())]
+    NotExecutable(PathBuf),
+}
+
+/// A socket that listens at an attempt's address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listener {
+    /// `None` for a Unix socket.
+    pub address: Option<SocketAddr>,
+    /// False if it belongs to a process that the server did not start.
+    pub ours: bool,
+}
+
+/// How much of the machine is in use at this moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Load {
+    /// The test programs' threads that are on a CPU or waiting for one.
+    pub runnable: usize,
+    /// `None` where the platform cannot tell.
+    pub memory: Option<Memory>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub available_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// What the machine allows, which does not change during a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    pub cores: usize,
+    /// The most cases at once that descriptor and process limits leave room for.
+    pub cases: usize,
+}
+
+/// How a program and its descendants have fared for CPU since it started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub cpu: Duration,
+    /// Time by which waiting for a CPU has held the program up: that of its worst-off thread.
+    pub waited: Duration,
+    /// The waiting of its other threads, which may or may not have held it up further.
+    pub others_waited: Duration,
+    /// The part of `cpu` whose waiting is unknown, its threads having ended.
+    pub untracked_cpu: Duration,
+    /// Whether any thread is on a CPU or waiting for one now.
+    pub runnable: bool,
+}
+
+/// A process that outlived the program that started it, and was ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stray {
+    pub id: u64,
+    pub name: String,
+}
+
+pub trait Platform {
+    type Process: Process;
+    /// Keeps an address from other cases and runners until it is dropped.
+    type Lease: AsRef<Address>;
+
+    fn rules(&self) -> Rules;
+
+    fn capacity(&self) -> Capacity;
+
+    /// Called up to a thousand times a second.
+    fn load(&self) -> Load;
+
+    /// Monotonic, from any starting point.
+    fn now(&self) -> Duration;
+
+    fn sleep(&self, duration: Duration) -> impl Future<Output = ()>;
+
+    /// Finds a side's program. `folder` is that of `tests.json`.
+    fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence>;
+
+    fn reserve(&self, kind: SocketKind) -> impl Future<Output = io::Result<Self::Lease>>;
+
+    /// Starts a program with an empty standard input. With `merge_output`, its standard error may
+    /// be read as part of [`Stream::Stdout`], which keeps the order of the two.
+    fn spawn(&self, command: &Command, merge_output: bool) -> io::Result<Self::Process>;
+
+    /// Who listens at the leased address now.
+    fn listeners(
+        &self,
+        lease: &Self::Lease,
+        server: &Self::Process,
+    ) -> impl Future<Output = io::Result<Vec<Listener>>>;
+}
+
+/// A started program. Dropping it kills the program and all that it started.
+pub trait Process {
+    /// Reads some output. Zero is the end of that stream, which is then not polled again.
+    fn poll_output(&mut self, cx: &mut Context<'_>, stream: Stream, into: &mut [u8])
+    -> Poll<usize>;
+
+    /// Ready once the program itself has ended, and from then on.
+    fn poll_ending(&mut self, cx: &mut Context<'_>) -> Poll<Ending>;
+
+    /// Asks the system now, where `poll_ending` may lag behind it.
+    fn ending(&mut self) -> Option<Ending>;
+
+    /// Sends a signal to the program and its process group. Only called if [`Rules::signals`].
+    fn signal(&mut self, signal: i32);
+
+    fn kill(&mut self);
+
+    /// Also called after the program has ended, before `clear`.
+    fn usage(&self) -> Usage;
+
+    /// After the program has ended, ends whatever it left running, and waits for that.
+    fn clear(&mut self) -> impl Future<Output = Vec<Stray>>;
+}

@@ -1,0 +1,63 @@
+//! Keeps what a test program prints as text.
+
+use std::fmt::Write;
+
+/// Shows invalid UTF-8 and control characters, other than tabs and line breaks, as `\xNN`, so
+/// that nothing is lost and no terminal or parser acts on it.
+pub fn printable(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    let escape = |text: &mut String, bytes: &[u8]| {
+        for byte in bytes {
+            // Writing to a String cannot fail.
+            let _ = write!(text, "\\x{byte:02x}");
+        }
+    };
+    for chunk in bytes.utf8_chunks() {
+        let mut rest = chunk.valid();
+        while let Some((at, letter)) = rest.char_indices().find(|&(_, letter)| is_unsafe(letter)) {
+            let end = at + letter.len_utf8();
+            text.push_str(&rest[..at]);
+            if !rest[at..].starts_with("\r\n") {
+                escape(&mut text, &rest.as_bytes()[at..end]);
+            }
+            rest = &rest[end..];
+        }
+        text.push_str(rest);
+        escape(&mut text, chunk.invalid());
+    }
+    text
+}
+
+fn is_unsafe(letter: char) -> bool {
+    // XML forbids the last two.
+    (letter.is_control() && letter != '\n' && letter != '\t')
+        || matches!(letter, '\u{fffe}' | '\u{ffff}')
+}
+
+/// How many bytes at the end of `bytes` start a character that has not been completed yet.
+pub fn unfinished_character(bytes: &[u8]) -> usize {
+    let unfinished = |length: &usize| {
+        str::from_utf8(&bytes[bytes.len() - length..])
+            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+    };
+    (1..=bytes.len().min(3)).find(unfinished).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_what_is_not_text() {
+        let shown = printable(b"a\x1b[2J\0\xff caf\xc3\xa9\t\xc2\x9b\r\nb\rc\n");
+        assert_eq!(shown, "a\\x1b[2J\\x00\\xff caf\u{e9}\t\\xc2\\x9b\nb\\x0dc\n");
+    }
+
+    #[test]
+    fn finds_a_split_character() {
+        let bytes = "a\u{1f600}".as_bytes();
+        let held: Vec<_> = (0..=5).map(|end| unfinished_character(&bytes[..end])).collect();
+        assert_eq!(held, [0, 0, 1, 2, 3, 0]);
+        assert_eq!(unfinished_character(b"\xff"), 0);
+    }
+}

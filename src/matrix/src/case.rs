@@ -1,0 +1,201 @@
+//! One pairing of a server and a client, and the commands that it runs.
+
+use crate::side::Side;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+const DEFAULT_DELAY: Duration = Duration::from_secs(5);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_STOP_SIGNAL: i32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    Server,
+    Client,
+}
+
+impl Role {
+    pub const BOTH: [Role; 2] = [Role::Server, Role::Client];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Role::Server => "server",
+            Role::Client => "client",
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+/// Where a server is expected to listen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SocketKind {
+    Tcp,
+    /// A Unix socket in the file system.
+    Domain,
+    /// A Unix socket in Linux's abstract namespace.
+    Abstract,
+}
+
+/// The port and socket path that one attempt passes to both programs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub port: u16,
+    pub path: String,
+}
+
+impl Address {
+    /// The address shown where no case is running.
+    pub fn placeholder() -> Self {
+        Self { port: 9090, path: "/tmp/ThriftTest.thrift.9090".into() }
+    }
+}
+
+/// The protocol or transport that each side is passed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Choice {
+    pub server: Arc<str>,
+    pub client: Arc<str>,
+    /// Its part of the case name.
+    pub label: Arc<str>,
+}
+
+impl Choice {
+    pub fn new(server: &Arc<str>, client: &Arc<str>) -> Self {
+        let label =
+            if server == client { server.clone() } else { format!("{server}-{client}").into() };
+        Self { server: server.clone(), client: client.clone(), label }
+    }
+
+    fn of(&self, role: Role) -> &str {
+        match role {
+            Role::Server => &self.server,
+            Role::Client => &self.client,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub(crate) name: Arc<str>,
+    pub(crate) server: Arc<Side>,
+    pub(crate) client: Arc<Side>,
+    pub(crate) protocol: Arc<Choice>,
+    pub(crate) transport: Arc<Choice>,
+    pub(crate) socket: Arc<str>,
+    pub(crate) known_failure: bool,
+}
+
+impl Case {
+    /// Joins the five values of a case, as results.json lists them, into its name.
+    pub fn name_of([server, client, protocol, transport, socket]: [&str; 5]) -> String {
+        [server, "-", client, "_", protocol, "_", transport, "-", socket].concat()
+    }
+
+    /// Unique in its matrix, and free of path separators and control characters.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Server, client, protocol, transport and socket, as they stand in the name.
+    pub fn values(&self) -> [&str; 5] {
+        let (protocol, transport) = (&self.protocol.label, &self.transport.label);
+        [&self.server.name, &self.client.name, protocol, transport, &self.socket]
+    }
+
+    pub fn side(&self, role: Role) -> &Side {
+        match role {
+            Role::Server => &self.server,
+            Role::Client => &self.client,
+        }
+    }
+
+    pub fn is_known_failure(&self) -> bool {
+        self.known_failure
+    }
+
+    pub fn socket_kind(&self) -> SocketKind {
+        match &*self.socket {
+            "domain" | "domain-socketactivated" => SocketKind::Domain,
+            "abstract" => SocketKind::Abstract,
+            _ => SocketKind::Tcp,
+        }
+    }
+
+    /// The most time for the server to start listening.
+    pub fn delay(&self) -> Duration {
+        self.server.delay.max(self.client.delay).unwrap_or(DEFAULT_DELAY)
+    }
+
+    /// The most time for the client.
+    pub fn timeout(&self) -> Duration {
+        self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    pub fn stop_signal(&self) -> i32 {
+        self.server.stop_signal.max(self.client.stop_signal).unwrap_or(DEFAULT_STOP_SIGNAL)
+    }
+
+    /// The side's command line, with `argv[0]` as written. `added` follows the generated
+    /// arguments, so that it is joined with them where the side asks for `join_args`.
+    pub fn argv(&self, role: Role, address: &Address, added: &[String]) -> Vec<String> {
+        let side = self.side(role);
+        let other = if role == Role::Server { &self.client } else { &self.server };
+        let mut generated = other.remote_args.clone();
+        let transport = self.transport.of(role);
+        generated.push(["--protocol=", self.protocol.of(role)].concat());
+        generated.push(["--transport=", transport].concat());
+        if transport == "zlib" {
+            generated.push("--zlib".into());
+        }
+        let socket_flag = match (&*self.socket, role) {
+            ("ip-ssl", _) => Some("--ssl"),
+            ("abstract", _) => Some("--abstract-namespace"),
+            ("domain-socketactivated", Role::Server) => Some("--emulate-socketactivation"),
+            _ => None,
+        };
+        generated.extend(socket_flag.map(String::from));
+        if self.socket_kind() != SocketKind::Tcp {
+            generated.push(["--domain-socket=", &address.path].concat());
+        }
+        generated.push(format!("--port={}", address.port));
+        generated.extend_from_slice(added);
+
+        let mut argv = side.command.clone();
+        if side.join_args {
+            argv.push(generated.join(" "));
+        } else {
+            argv.append(&mut generated);
+        }
+        argv.extend_from_slice(&side.extra_args);
+        argv
+    }
+
+    /// Whether one server process could serve both cases.
+    pub fn shares_server_with(&self, other: &Case) -> bool {
+        Arc::ptr_eq(&self.server, &other.server)
+            && self.server_configuration() == other.server_configuration()
+    }
+
+    pub(crate) fn server_configuration(&self) -> (&str, &str, &str, &[String], i32) {
+        let (protocol, transport) = (&self.protocol.server, &self.transport.server);
+        (protocol, transport, &self.socket, &self.client.remote_args, self.stop_signal())
+    }
+
+    /// Whether running either case would do exactly the same.
+    pub(crate) fn runs_like(&self, other: &Case) -> bool {
+        let address = Address::placeholder();
+        let same_program = |role| {
+            let (ours, theirs) = (self.side(role), other.side(role));
+            self.argv(role, &address, &[]) == other.argv(role, &address, &[])
+                && (&ours.workdir, &ours.env) == (&theirs.workdir, &theirs.env)
+        };
+        let limits = |case: &Case| (case.delay(), case.timeout(), case.stop_signal());
+        Role::BOTH.into_iter().all(same_program) && limits(self) == limits(other)
+    }
+}

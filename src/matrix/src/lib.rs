@@ -1,0 +1,18 @@
+//! Turns `tests.json` into cases, commands and a selection. It starts no process and reads no clock.
+
+mod case;
+mod fields;
+mod known_failures;
+mod matrix;
+mod pairing;
+mod selection;
+mod side;
+mod source;
+
+pub use case::{Address, Case, Role, SocketKind};
+pub use known_failures::KnownFailures;
+pub use matrix::{Definition, LoadError, Matrix};
+pub use pairing::{MAX_CASES, MAX_NAME_BYTES, PairingError};
+pub use selection::{KnownFilter, Pattern, Selection, SelectionError};
+pub use side::{Side, TargetError};
+pub use source::{MAX_FILE_BYTES, Source, SourceError};

@@ -1,0 +1,180 @@
+//! A loaded matrix: every case, and those that the selection keeps.
+
+use crate::case::Case;
+use crate::known_failures::KnownFailures;
+use crate::pairing::{self, Cases, PairingError};
+use crate::selection::{Selection, SelectionError};
+use crate::side::{self, Side, TargetError, Targets};
+use crate::source::{Source, SourceError};
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Pairing(#[from] PairingError),
+    #[error(transparent)]
+    Selection(#[from] SelectionError),
+}
+
+/// The files that define a matrix.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// The folder of `tests.json`, against which a `workdir` is resolved.
+    pub folder: PathBuf,
+    /// `Linux` or `Fuchsia`, as in `platforms`.
+    pub platform: &'static str,
+    /// `tests.json`, and any further files of targets.
+    pub targets: Vec<Source>,
+    /// `features/tests.json`, whose entries then take the place of the clients.
+    pub features: Option<Source>,
+    pub known_failures: KnownFailures,
+}
+
+impl Definition {
+    /// A `tests.json` alone, without features or known failures.
+    pub fn new(folder: impl Into<PathBuf>, platform: &'static str, targets: Source) -> Self {
+        Self {
+            folder: folder.into(),
+            platform,
+            targets: vec![targets],
+            features: None,
+            known_failures: KnownFailures::default(),
+        }
+    }
+
+    /// Reads a `tests.json` and the files beside it that `selection` needs.
+    pub fn read(
+        file: &Path,
+        platform: &'static str,
+        selection: &Selection,
+    ) -> Result<Self, SourceError> {
+        let folder = file.parent().unwrap_or(file);
+        let mut definition = Self::new(folder, platform, Source::read(file)?);
+        if selection.features.is_some() {
+            definition.features = Some(Source::read(&folder.join("features/tests.json"))?);
+        }
+        definition.known_failures = KnownFailures::read(&definition.known_failures_path())?;
+        Ok(definition)
+    }
+
+    /// Where known failures, logs and results belong.
+    pub fn home(&self) -> PathBuf {
+        match self.features {
+            Some(_) => self.folder.join("features"),
+            None => self.folder.clone(),
+        }
+    }
+
+    pub fn known_failures_path(&self) -> PathBuf {
+        KnownFailures::path(&self.home(), self.platform)
+    }
+}
+
+#[derive(Debug)]
+pub struct Matrix {
+    folder: PathBuf,
+    all: Cases,
+    /// Indices into `all`, ascending.
+    selected: Vec<usize>,
+    /// One case for each pair of sides in the selection.
+    one_per_pair: Vec<usize>,
+    named: BTreeSet<String>,
+    stale_known_failures: Vec<String>,
+}
+
+impl Matrix {
+    /// Fails if the filters on names match nothing. The other filters may leave it empty.
+    pub fn new(definition: &Definition, selection: &Selection) -> Result<Self, LoadError> {
+        let mut targets = Targets::default();
+        definition.targets.iter().try_for_each(|source| targets.add(source))?;
+        if let Some(features) = &definition.features {
+            targets.clients = side::read_features(features)?;
+        }
+        targets.servers.retain(|side| side.runs_on(definition.platform));
+        targets.clients.retain(|side| side.runs_on(definition.platform));
+        let mut all = pairing::pair(&targets.servers, &targets.clients)?;
+
+        let mut stale_known_failures = Vec::new();
+        for name in &definition.known_failures.names {
+            match all.by_name.get(name.as_str()) {
+                Some(&index) => all.list[index].known_failure = true,
+                None => stale_known_failures.push(name.clone()),
+            }
+        }
+
+        selection.check(&targets.names)?;
+        if all.list.is_empty() {
+            let file = definition.targets.first().map_or("tests.json", Source::name).into();
+            let platform = definition.platform.into();
+            return Err(SelectionError::NoCases { file, platform }.into());
+        }
+        let matches = selection.matcher();
+        let mut selected: Vec<_> =
+            (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
+        if selected.is_empty() {
+            return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") }.into());
+        }
+        selected.retain(|&at| selection.known.keeps(&all.list[at]));
+
+        let mut pairs = HashSet::new();
+        let sides = |case: &Case| (Arc::as_ptr(&case.server), Arc::as_ptr(&case.client));
+        let one_per_pair =
+            selected.iter().copied().filter(|&at| pairs.insert(sides(&all.list[at]))).collect();
+
+        Ok(Self {
+            folder: definition.folder.clone(),
+            all,
+            selected,
+            one_per_pair,
+            named: selection.named(),
+            stale_known_failures,
+        })
+    }
+
+    /// The folder of `tests.json`.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The selected cases, those of one server configuration together.
+    pub fn cases(&self) -> impl ExactSizeIterator<Item = &Case> + Clone {
+        self.selected.iter().map(|&index| &self.all.list[index])
+    }
+
+    /// The selected case at this position of [`Matrix::cases`].
+    pub fn get(&self, position: usize) -> Option<&Case> {
+        self.selected.get(position).map(|&index| &self.all.list[index])
+    }
+
+    /// The selected case of this name.
+    pub fn find(&self, name: &str) -> Option<&Case> {
+        let index = self.all.by_name.get(name)?;
+        self.selected.binary_search(index).is_ok().then(|| &self.all.list[*index])
+    }
+
+    /// Whether a case of this name exists, selected or not.
+    pub fn defines(&self, name: &str) -> bool {
+        self.all.by_name.contains_key(name)
+    }
+
+    /// One case for each pair of a server and a client in the selection.
+    pub fn one_case_per_pair(&self) -> impl Iterator<Item = &Case> {
+        self.one_per_pair.iter().map(|&index| &self.all.list[index])
+    }
+
+    /// Whether `--server` or `--client` asked for this side's target.
+    pub fn is_named(&self, side: &Side) -> bool {
+        self.named.contains(&side.name)
+    }
+
+    /// The known failures that name no case.
+    pub fn stale_known_failures(&self) -> &[String] {
+        &self.stale_known_failures
+    }
+}

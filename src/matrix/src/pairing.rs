@@ -1,0 +1,174 @@
+//! Pairs every server with every client, on each protocol, transport and socket that both offer.
+
+use crate::case::{Case, Choice};
+use crate::side::{Offers, Side};
+use crate::source::quote;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+pub const MAX_CASES: usize = 1_000_000;
+pub const MAX_NAME_BYTES: usize = 512;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PairingError {
+    #[error("{server}: with this target the matrix exceeds the limit of 1,000,000 cases")]
+    TooManyCases { server: String },
+    #[error("{pair}: the case name {name} is {length} bytes long; the limit is {MAX_NAME_BYTES}")]
+    NameTooLong { pair: String, name: String, length: usize },
+    #[error(
+        "{pair}: the case name {name} could not be a plain file name; \
+         expected no slash, backslash or control character"
+    )]
+    NameNotPlain { pair: String, name: String },
+    #[error("two different cases are named {name}: one pairs {first}, the other {second}")]
+    NameTaken { name: String, first: String, second: String },
+}
+
+/// Every case of a matrix, with an index by name.
+#[derive(Debug, Default)]
+pub(crate) struct Cases {
+    pub list: Vec<Case>,
+    pub by_name: HashMap<Arc<str>, usize>,
+}
+
+/// What one server and one client have in common.
+struct Common<'a> {
+    client: &'a Arc<Side>,
+    protocols: Vec<Arc<Choice>>,
+    transports: Vec<Arc<Choice>>,
+    sockets: Vec<&'a Arc<str>>,
+}
+
+impl Common<'_> {
+    fn case_count(&self) -> usize {
+        let choices = self.protocols.len().saturating_mul(self.transports.len());
+        choices.saturating_mul(self.sockets.len())
+    }
+}
+
+pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases, PairingError> {
+    let mut clients_by_protocol: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, client) in clients.iter().enumerate() {
+        for spec in client.protocols.keys() {
+            clients_by_protocol.entry(spec).or_default().push(index);
+        }
+    }
+    let partners = |server: &Side| -> BTreeSet<usize> {
+        let lists = server.protocols.keys().filter_map(|spec| clients_by_protocol.get(&**spec));
+        lists.flatten().copied().collect()
+    };
+
+    // Counted before any case is built, so that a refusal is quick and takes no memory.
+    let mut total = 0usize;
+    for server in servers {
+        for common in partners(server).into_iter().filter_map(|at| common(server, &clients[at])) {
+            total = total.saturating_add(common.case_count());
+            if total > MAX_CASES {
+                return Err(PairingError::TooManyCases { server: server.origin.clone() });
+            }
+        }
+    }
+
+    let mut cases =
+        Cases { list: Vec::with_capacity(total), by_name: HashMap::with_capacity(total) };
+    for server in servers {
+        let mut served = Vec::new();
+        for common in partners(server).into_iter().filter_map(|at| common(server, &clients[at])) {
+            expand(server, &common, &mut served)?;
+        }
+        served.sort_by(|a, b| a.server_configuration().cmp(&b.server_configuration()));
+        served.into_iter().try_for_each(|case| cases.add(case))?;
+    }
+    Ok(cases)
+}
+
+fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
+    let sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
+    if sockets.is_empty() {
+        return None;
+    }
+    let transports = choices(&server.transports, &client.transports);
+    if transports.is_empty() {
+        return None;
+    }
+    let protocols = choices(&server.protocols, &client.protocols);
+    Some(Common { client, protocols, transports, sockets })
+}
+
+fn choices(server: &Offers, client: &Offers) -> Vec<Arc<Choice>> {
+    let shared = server.iter().filter_map(|(spec, ours)| Some((ours, client.get(spec)?)));
+    let pairs = shared.flat_map(|(ours, theirs)| {
+        ours.iter().flat_map(move |our| theirs.iter().map(move |their| (our, their)))
+    });
+    let mut distinct = BTreeSet::new();
+    for pair in pairs {
+        distinct.insert(pair);
+        if distinct.len() > MAX_CASES {
+            break;
+        }
+    }
+    distinct.into_iter().map(|(our, their)| Arc::new(Choice::new(our, their))).collect()
+}
+
+fn expand(
+    server: &Arc<Side>,
+    common: &Common<'_>,
+    out: &mut Vec<Case>,
+) -> Result<(), PairingError> {
+    let client = common.client;
+    for protocol in &common.protocols {
+        for transport in &common.transports {
+            for &socket in &common.sockets {
+                let (first, second) = (&protocol.label, &transport.label);
+                let case = Case {
+                    name: Case::name_of([&server.name, &client.name, first, second, socket]).into(),
+                    server: server.clone(),
+                    client: client.clone(),
+                    protocol: protocol.clone(),
+                    transport: transport.clone(),
+                    socket: socket.clone(),
+                    known_failure: false,
+                };
+                check_name(&case)?;
+                out.push(case);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The name becomes part of a log's file name, and of a FIDL message.
+fn check_name(case: &Case) -> Result<(), PairingError> {
+    let length = case.name.len();
+    if length > MAX_NAME_BYTES {
+        let (pair, name) = (origins(case), quote(&case.name));
+        return Err(PairingError::NameTooLong { pair, name, length });
+    }
+    if case.name.contains(|letter: char| letter == '/' || letter == '\\' || letter.is_control()) {
+        return Err(PairingError::NameNotPlain { pair: origins(case), name: quote(&case.name) });
+    }
+    Ok(())
+}
+
+fn origins(case: &Case) -> String {
+    format!("{} as server with {} as client", case.server.origin, case.client.origin)
+}
+
+impl Cases {
+    fn add(&mut self, case: Case) -> Result<(), PairingError> {
+        match self.by_name.entry(case.name.clone()) {
+            Entry::Vacant(slot) => {
+                slot.insert(self.list.len());
+                self.list.push(case);
+                Ok(())
+            }
+            Entry::Occupied(slot) if self.list[*slot.get()].runs_like(&case) => Ok(()),
+            Entry::Occupied(slot) => Err(PairingError::NameTaken {
+                name: quote(&case.name),
+                first: origins(&self.list[*slot.get()]),
+                second: origins(&case),
+            }),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A JSON file as text, with the name that messages call it by.
+
+use serde_json::Value;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The largest `tests.json` or known-failures file that is read.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("{file}: cannot read it: {cause}")]
+    Read { file: String, cause: io::Error },
+    #[error("{file}: the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge { file: String },
+    #[error("{file}: line {line} is not UTF-8 text; save the file as UTF-8")]
+    Encoding { file: String, line: usize },
+    #[error("{file}: not valid JSON: {cause}")]
+    Syntax { file: String, cause: serde_json::Error },
+    #[error("{file}: expected {expected}, found {found}")]
+    Shape { file: String, expected: &'static str, found: String },
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, SourceError> {
+        let file = path.display().to_string();
+        let mut bytes = Vec::new();
+        if let Err(cause) =
+            File::open(path).and_then(|open| open.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        {
+            return Err(SourceError::Read { file, cause });
+        }
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(SourceError::TooLarge { file });
+        }
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self::new(file, text)),
+            Err(error) => {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+                Err(SourceError::Encoding { file, line })
+            }
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Both kinds of file are one JSON array.
+    pub(crate) fn array(&self, expected: &'static str) -> Result<Vec<Value>, SourceError> {
+        let file = self.name.clone();
+        match serde_json::from_str(self.text.trim_start_matches('\u{feff}')) {
+            Ok(Value::Array(items)) => Ok(items),
+            Ok(other) => Err(SourceError::Shape { file, expected, found: describe(&other) }),
+            Err(cause) => Err(SourceError::Syntax { file, cause }),
+        }
+    }
+}
+
+/// A value as a message shows it: in full only if it is short.
+pub(crate) fn describe(value: &Value) -> String {
+    match value {
+        Value::Array(items) if items.is_empty() => "an empty array".into(),
+        Value::Array(_) => "an array".into(),
+        Value::Object(_) => "an object".into(),
+        Value::String(text) => quote(text),
+        scalar => scalar.to_string(),
+    }
+}
+
+pub(crate) fn quote(text: &str) -> String {
+    const SHOWN: usize = 80;
+    let shown: String = text.chars().take(SHOWN).collect();
+    let ellipsis = if shown.len() < text.len() { "..." } else { "" };
+    format!("\"{}{ellipsis}\"", shown.escape_debug())
+}
