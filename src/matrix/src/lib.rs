@@ -1,18 +1,25 @@
 //! Turns `tests.json` into cases, commands and a selection. It starts no process and reads no clock.
 
 mod case;
+mod digest;
 mod fields;
 mod known_failures;
 mod matrix;
+mod numbering;
 mod pairing;
+mod pairwise;
 mod selection;
+mod shard;
 mod side;
 mod source;
 
 pub use case::{Address, Case, Role, SocketKind};
+pub use digest::digest;
 pub use known_failures::KnownFailures;
 pub use matrix::{Definition, LoadError, Matrix};
+pub use numbering::{DIMENSIONS, Numbering};
 pub use pairing::{MAX_CASES, MAX_NAME_BYTES, PairingError};
 pub use selection::{KnownFilter, Pattern, Selection, SelectionError};
+pub use shard::{Shard, Sharding};
 pub use side::{Side, TargetError};
 pub use source::{MAX_FILE_BYTES, Source, SourceError};

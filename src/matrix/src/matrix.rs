@@ -1,9 +1,12 @@
 //! A loaded matrix: every case, and those that the selection keeps.
 
 use crate::case::Case;
+use crate::digest::digest;
 use crate::known_failures::KnownFailures;
 use crate::pairing::{self, Cases, PairingError};
+use crate::pairwise;
 use crate::selection::{Selection, SelectionError};
+use crate::shard::Sharding;
 use crate::side::{self, Side, TargetError, Targets};
 use crate::source::{Source, SourceError};
 use std::collections::{BTreeSet, HashSet};
@@ -84,6 +87,8 @@ pub struct Matrix {
     selected: Vec<usize>,
     /// One case for each pair of sides in the selection.
     one_per_pair: Vec<usize>,
+    pairwise_of: Option<usize>,
+    sharding: Option<Sharding>,
     named: BTreeSet<String>,
     stale_known_failures: Vec<String>,
 }
@@ -127,11 +132,24 @@ impl Matrix {
         let one_per_pair =
             selected.iter().copied().filter(|&at| pairs.insert(sides(&all.list[at]))).collect();
 
+        let pairwise_of = selection.pairwise.then_some(selected.len());
+        if selection.pairwise {
+            selected = pairwise::cover(&selected, &all.list);
+        }
+        let sharding = selection.shard.map(|shard| {
+            let total_cases = selected.len();
+            let digest = digest(selected.iter().map(|&at| all.list[at].name()));
+            selected = shard.take(&selected, &all.list);
+            Sharding { shard, total_cases, digest }
+        });
+
         Ok(Self {
             folder: definition.folder.clone(),
             all,
             selected,
             one_per_pair,
+            pairwise_of,
+            sharding,
             named: selection.named(),
             stale_known_failures,
         })
@@ -166,6 +184,15 @@ impl Matrix {
     /// One case for each pair of a server and a client in the selection.
     pub fn one_case_per_pair(&self) -> impl Iterator<Item = &Case> {
         self.one_per_pair.iter().map(|&index| &self.all.list[index])
+    }
+
+    /// With `--pairwise`, how many cases the subset was taken from.
+    pub fn pairwise_of(&self) -> Option<usize> {
+        self.pairwise_of
+    }
+
+    pub fn sharding(&self) -> Option<Sharding> {
+        self.sharding
     }
 
     /// Whether `--server` or `--client` asked for this side's target.

@@ -1,6 +1,7 @@
 //! The flags that choose cases, shared by the command line and the component's manifest.
 
 use crate::case::Case;
+use crate::shard::Shard;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
@@ -77,6 +78,15 @@ pub struct Selection {
     #[arg(short = 'F', long, value_name = "RE", num_args = 0..)]
     pub features: Option<Vec<Pattern>>,
 
+    /// Only a small subset that still has every pair of values: each server with each client,
+    /// each client with each transport, and so on
+    #[arg(long)]
+    pub pairwise: bool,
+
+    /// Only the I-th of N equal parts of the selection, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+
     #[arg(skip)]
     pub known: KnownFilter,
 }
@@ -99,6 +109,8 @@ impl Selection {
                 patterns.into_iter().flatten().map(|each| format!("--features={}", each.as_str())),
             ),
         }
+        args.extend(self.pairwise.then(|| "--pairwise".into()));
+        args.extend(self.shard.map(|shard| format!("--shard={shard}")));
         args
     }
 

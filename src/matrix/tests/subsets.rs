@@ -1,0 +1,105 @@
+//! `--shard` and `--pairwise`, on seeded random matrices.
+
+use proptest::prelude::*;
+use proptest::sample::subsequence;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+use std::collections::BTreeSet;
+use thrift_cross_matrix::{Definition, Matrix, Selection, Shard, Source};
+
+fn offers(values: &[&'static str]) -> impl Strategy<Value = Vec<&'static str>> + use<> {
+    // All have the first, so that there is always a case.
+    let first = values[0];
+    subsequence(values[1..].to_vec(), 0..values.len())
+        .prop_map(move |more| [vec![first], more].concat())
+}
+
+fn definitions() -> impl Strategy<Value = Definition> {
+    let target = (
+        offers(&["binary", "compact", "json", "header", "binary:accel"]),
+        offers(&["buffered", "framed", "http", "zlib"]),
+        offers(&["ip", "ip-ssl", "domain"]),
+    );
+    prop::collection::vec(target, 1..7).prop_map(|targets| {
+        let targets =
+            targets.into_iter().enumerate().map(|(at, (protocols, transports, sockets))| {
+                json!({
+                    "name": format!("t{at}"), "command": ["run"], "protocols": protocols,
+                    "transports": transports, "sockets": sockets,
+                    "server": {"command": ["server"]}, "client": {"command": ["client"]},
+                })
+            });
+        let text = serde_json::Value::from_iter(targets).to_string();
+        Definition::new(".", "Linux", Source::new("tests.json", text))
+    })
+}
+
+fn load(definition: &Definition, pairwise: bool, shard: Option<String>) -> Matrix {
+    let shard = shard.map(|text| text.parse().unwrap());
+    Matrix::new(definition, &Selection { pairwise, shard, ..Selection::default() }).unwrap()
+}
+
+fn names(matrix: &Matrix) -> Vec<String> {
+    matrix.cases().map(|case| case.name().into()).collect()
+}
+
+fn pairs(matrix: &Matrix, with_known: bool) -> BTreeSet<[(usize, &str); 2]> {
+    let cases = matrix.cases().filter(|case| with_known || !case.is_known_failure());
+    let of_case = |values: [_; 5]| {
+        (0..5).flat_map(move |a| (0..a).map(move |b| [(a, values[a]), (b, values[b])]))
+    };
+    cases.flat_map(|case| of_case(case.values())).collect()
+}
+
+fn configurations(matrix: &Matrix) -> usize {
+    let cases: Vec<_> = matrix.cases().collect();
+    cases.chunk_by(|a, b| a.shares_server_with(b)).count()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn shards_are_an_even_partition(definition in definitions(), count in 1..9usize, pairwise: bool) {
+        let whole = load(&definition, pairwise, None);
+        let shards: Vec<_> =
+            (1..=count).map(|at| load(&definition, pairwise, Some(format!("{at}/{count}")))).collect();
+        let (mut joined, mut expected) = (shards.iter().flat_map(names).collect::<Vec<_>>(), names(&whole));
+        joined.sort();
+        expected.sort();
+        prop_assert_eq!(&joined, &expected);
+        for shard in &shards {
+            prop_assert!(shard.cases().len().abs_diff(shards[0].cases().len()) <= 1);
+            let (own, first) = (shard.sharding().unwrap(), shards[0].sharding().unwrap());
+            prop_assert_eq!((own.total_cases, own.digest), (expected.len(), first.digest));
+            prop_assert_eq!(shard.one_case_per_pair().count(), whole.one_case_per_pair().count());
+        }
+        let servers_started: usize = shards.iter().map(configurations).sum();
+        prop_assert!(servers_started < configurations(&whole) + count);
+    }
+
+    #[test]
+    fn pairwise_has_every_pair_and_avoids_known_failures(mut definition in definitions()) {
+        let all = names(&load(&definition, false, None));
+        definition.known_failures.names = all.iter().step_by(5).cloned().collect();
+        let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
+        prop_assert_eq!(pairs(&subset, true), pairs(&whole, true));
+        prop_assert_eq!(pairs(&subset, false), pairs(&whole, false));
+        prop_assert_eq!(names(&subset), names(&load(&definition, true, None)));
+        prop_assert_eq!(subset.pairwise_of(), Some(all.len()));
+        prop_assert!(all.len() < 300 || subset.cases().len() < all.len() / 3);
+    }
+}
+
+#[test]
+fn a_shard_counts_from_one() {
+    assert_eq!("2/4".parse::<Shard>().unwrap().to_string(), "2/4");
+    for wrong in ["0/4", "5/4", "1/0"] {
+        assert!(wrong.parse::<Shard>().unwrap_err().contains("from 1 to N"), "{wrong}");
+    }
+    for wrong in ["", "2", "a/b", "-1/4", "1/2/3"] {
+        assert!(wrong.parse::<Shard>().unwrap_err().contains("expected I/N"), "{wrong}");
+    }
+}
