@@ -1,0 +1,262 @@
+//! What `results.json` holds.
+
+use crate::log_folder::log_path;
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+use std::sync::Arc;
+use thrift_cross_engine::Reason;
+use thrift_cross_matrix::{Case, Role};
+
+pub const RESULTS_FILE: &str = "results.json";
+
+/// Raised when a key changes its meaning or shape, not when one is added.
+pub const FORMAT_VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Results {
+    /// When the run ended, in local time.
+    pub date: String,
+    pub revision: String,
+    pub platform: String,
+    pub seconds: f64,
+    /// Some selected case has no verdict, because the run was stopped.
+    pub partial: bool,
+    pub run: RunFacts,
+    /// The cases that have a verdict.
+    pub judged: Vec<CaseResult>,
+    pub skipped: Vec<Unjudged>,
+    pub interrupted: Vec<Unjudged>,
+    /// Each distinct command once, for [`Details::commands`].
+    pub commands: Vec<Arc<str>>,
+}
+
+impl Results {
+    pub fn case_count(&self) -> usize {
+        self.judged.len() + self.skipped.len() + self.interrupted.len()
+    }
+
+    /// A line for a shell, with the port and socket path of `Address::placeholder`.
+    pub fn command(&self, case: &CaseResult, role: Role) -> Option<&str> {
+        let index = case.details.commands?[role as usize];
+        self.commands.get(index as usize).map(|command| &**command)
+    }
+
+    /// Puts the cases in an order that does not depend on which finished first.
+    pub fn sort(&mut self) {
+        self.judged.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        self.skipped.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        self.interrupted.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+    }
+}
+
+/// How the cases were chosen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunFacts {
+    /// The flags with which `thrift-cross run` finds the same matrix and runs it the same way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subset: Option<Subset>,
+    /// Known failures that name no case.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stale_known_failures: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShardFacts {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+    /// The cases of all shards together.
+    pub total_cases: usize,
+    /// Equal for shards of the same selection.
+    pub digest: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subset {
+    pub kind: SubsetKind,
+    /// The size of the selection that it was taken from.
+    pub of: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SubsetKind {
+    Pairwise,
+    RerunFailed,
+}
+
+/// Server, client, protocol, transport and socket.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CaseId(pub [Arc<str>; 5]);
+
+impl CaseId {
+    pub fn values(&self) -> [&str; 5] {
+        self.0.each_ref().map(|value| &**value)
+    }
+
+    pub fn name(&self) -> String {
+        Case::name_of(self.values())
+    }
+}
+
+/// Where a case's two logs are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Logs {
+    #[default]
+    NotKept,
+    /// `log/NAME_server.log` and `log/NAME_client.log`.
+    Named,
+    At(Box<[String; 2]>),
+}
+
+impl Logs {
+    /// Takes the paths of the server's and the client's log, which are empty if there are none.
+    pub(crate) fn new(name: &str, paths: [String; 2]) -> Self {
+        if paths.iter().all(String::is_empty) {
+            Logs::NotKept
+        } else if paths == Role::BOTH.map(|role| log_path(name, role)) {
+            Logs::Named
+        } else {
+            Logs::At(Box::new(paths))
+        }
+    }
+
+    /// Relative to the output folder.
+    pub fn path(&self, id: &CaseId, role: Role) -> Option<String> {
+        match self {
+            Logs::NotKept => None,
+            Logs::Named => Some(log_path(&id.name(), role)),
+            Logs::At(paths) => Some(paths[role as usize].clone()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CaseResult {
+    pub id: CaseId,
+    pub passed: bool,
+    pub code: i32,
+    pub logs: Logs,
+    pub details: Details,
+}
+
+impl CaseResult {
+    /// A pass that is not listed as a known failure, or a failure that the list excuses.
+    pub fn as_expected(&self) -> bool {
+        self.passed != self.details.known_failure && !self.details.could_not_run
+    }
+
+    pub fn is_unexpected_failure(&self) -> bool {
+        !self.passed && !self.as_expected()
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// What upstream's row has no place for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// Of all attempts together.
+    pub seconds: f64,
+    /// Why the case failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: Box<str>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub known_failure: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub timed_out: bool,
+    /// A program could not be executed at all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub could_not_run: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub retries: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reruns: u32,
+    /// The server's and the client's position in [`Results::commands`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub commands: Option<[u32; 2]>,
+    /// Every attempt, if there was more than one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub attempts: Box<[AttemptRecord]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub strays: Box<[StrayRecord]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttemptRecord {
+    #[serde(with = "ReasonName")]
+    pub reason: Reason,
+    pub code: i32,
+    pub seconds: f64,
+    /// Empty for a pass.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub message: Box<str>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Reason", rename_all = "snake_case")]
+enum ReasonName {
+    First,
+    Retry,
+    PortTaken,
+    Crowded,
+    FreshServer,
+}
+
+/// A process that a program left behind, and that was ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StrayRecord {
+    /// `server` or `client`.
+    pub left_by: String,
+    pub id: u64,
+    pub name: String,
+}
+
+/// A case that was skipped or interrupted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unjudged {
+    pub id: CaseId,
+    pub reason: Arc<str>,
+    pub logs: Logs,
+}
+
+/// Shares the few distinct values among the many cases.
+#[derive(Debug, Default)]
+pub(crate) struct Interner(HashSet<Arc<str>>);
+
+impl Interner {
+    pub fn text(&mut self, text: &str) -> Arc<str> {
+        self.0.get(text).cloned().unwrap_or_else(|| {
+            let shared = Arc::<str>::from(text);
+            self.0.insert(shared.clone());
+            shared
+        })
+    }
+
+    pub fn id(&mut self, values: [&str; 5]) -> CaseId {
+        CaseId(values.map(|value| self.text(value)))
+    }
+}
+
+/// The logs' paths as the file has them.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct LogPaths {
+    pub server: String,
+    pub client: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct UnjudgedEntry {
+    pub case: CaseId,
+    pub reason: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<LogPaths>,
+}

@@ -1,0 +1,198 @@
+//! Reads a `results.json`, ours or upstream's.
+
+use crate::log_folder::LOG_FOLDER;
+use crate::model::{
+    CaseId, CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results,
+    RunFacts, Unjudged, UnjudgedEntry,
+};
+use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use thrift_cross_engine::{CODE_ERROR, CODE_TIMEOUT};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("there is no {}: no run has written its results there", .0.display())]
+    Missing(PathBuf),
+    #[error("cannot read {}: {cause}", path.display())]
+    Open { path: PathBuf, cause: io::Error },
+    #[error("{} is not the UTF-8 JSON that a run writes: {cause}", path.display())]
+    Invalid { path: PathBuf, cause: serde_json::Error },
+    #[error(
+        "{} has format version {version}, and this thrift-cross reads up to {FORMAT_VERSION}; \
+         use a newer one",
+        path.display()
+    )]
+    TooNew { path: PathBuf, version: u64 },
+    #[error("{} has {results} results but details for {details}", path.display())]
+    Mismatch { path: PathBuf, results: usize, details: usize },
+}
+
+#[derive(Deserialize)]
+struct Version {
+    #[serde(default)]
+    format_version: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with the key \"results\"")]
+struct Document {
+    #[serde(default)]
+    format_version: u64,
+    #[serde(default)]
+    date: String,
+    #[serde(default)]
+    revision: String,
+    #[serde(default)]
+    platform: String,
+    #[serde(default)]
+    duration: String,
+    #[serde(default)]
+    partial: bool,
+    #[serde(default)]
+    run: RunFacts,
+    #[serde(deserialize_with = "compacted::<Row, _>")]
+    results: Vec<CaseResult>,
+    details: Option<Vec<Details>>,
+    #[serde(default, deserialize_with = "compacted::<UnjudgedEntry, _>")]
+    skipped: Vec<Unjudged>,
+    #[serde(default, deserialize_with = "compacted::<UnjudgedEntry, _>")]
+    interrupted: Vec<Unjudged>,
+    #[serde(default)]
+    commands: Vec<Arc<str>>,
+}
+
+impl Results {
+    /// Reads `results.json` in `folder`.
+    pub fn read(folder: &Path) -> Result<Self, ReadError> {
+        let path = folder.join(RESULTS_FILE);
+        let parsed = parse::<Document>(&path);
+        // A newer file may have shapes that this version cannot parse.
+        let version = match &parsed {
+            Ok(document) => document.format_version,
+            Err(_) => parse::<Version>(&path).map_or(0, |only| only.format_version),
+        };
+        if version > FORMAT_VERSION {
+            return Err(ReadError::TooNew { path, version });
+        }
+        let mut document = parsed?;
+        if let Some(details) = document.details {
+            let results = document.results.len();
+            if details.len() != results {
+                return Err(ReadError::Mismatch { path, results, details: details.len() });
+            }
+            document.results.iter_mut().zip(details).for_each(|(case, own)| case.details = own);
+        }
+        Ok(Self {
+            date: document.date,
+            revision: document.revision,
+            platform: document.platform,
+            seconds: document.duration.parse().unwrap_or_default(),
+            partial: document.partial,
+            run: document.run,
+            judged: document.results,
+            skipped: document.skipped,
+            interrupted: document.interrupted,
+            commands: document.commands,
+        })
+    }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, ReadError> {
+    let open = || {
+        let mut reader = BufReader::new(File::open(path)?);
+        if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+            reader.consume(BYTE_ORDER_MARK.len());
+        }
+        Ok(reader)
+    };
+    let reader = open().map_err(|cause: io::Error| match cause.kind() {
+        io::ErrorKind::NotFound => ReadError::Missing(path.into()),
+        _ => ReadError::Open { path: path.into(), cause },
+    })?;
+    serde_json::from_reader(reader).map_err(|cause| ReadError::Invalid { path: path.into(), cause })
+}
+
+/// An entry of the file that has a smaller form in memory.
+trait Entry: DeserializeOwned {
+    type Compact;
+
+    fn compact(self, interner: &mut Interner) -> Result<Self::Compact, String>;
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a result of nine values")]
+struct Row(String, String, String, String, String, bool, bool, Option<i32>, LogPaths);
+
+impl Entry for Row {
+    type Compact = CaseResult;
+
+    /// The details are those that upstream's row implies, until ours replace them.
+    fn compact(self, interner: &mut Interner) -> Result<CaseResult, String> {
+        let Row(server, client, protocol, transport, socket, passed, as_expected, code, paths) =
+            self;
+        let id = interner.id([&server, &client, &protocol, &transport, &socket]);
+        let code = code.unwrap_or(CODE_ERROR);
+        let details = Details {
+            known_failure: passed != as_expected,
+            timed_out: code == CODE_TIMEOUT,
+            ..Details::default()
+        };
+        Ok(CaseResult { logs: logs(&id, paths)?, id, passed, code, details })
+    }
+}
+
+impl Entry for UnjudgedEntry {
+    type Compact = Unjudged;
+
+    fn compact(self, interner: &mut Interner) -> Result<Unjudged, String> {
+        let id = interner.id(self.case.values());
+        let logs = logs(&id, self.logs.unwrap_or_default())?;
+        Ok(Unjudged { id, reason: interner.text(&self.reason), logs })
+    }
+}
+
+/// Logs are read and copied by these paths, so they must stay inside the folder.
+fn logs(id: &CaseId, LogPaths { server, client }: LogPaths) -> Result<Logs, String> {
+    let paths = [server, client];
+    let is_log = |path: &&String| {
+        let parts = path.split_once(['/', '\\']);
+        parts.is_some_and(|(folder, file)| folder == LOG_FOLDER && !file.contains('/'))
+    };
+    match paths.iter().find(|path| !is_log(path)) {
+        Some(path) if paths.iter().any(|path| !path.is_empty()) => {
+            Err(format!("the log \"{}\" is not a file in {LOG_FOLDER}/", path.escape_debug()))
+        }
+        _ => Ok(Logs::new(&id.name(), paths)),
+    }
+}
+
+/// Compacts each entry as it is read, so that a large file is never in memory as it stands.
+fn compacted<'de, E: Entry, D: Deserializer<'de>>(from: D) -> Result<Vec<E::Compact>, D::Error> {
+    struct Entries<E>(PhantomData<E>);
+
+    impl<'de, E: Entry> Visitor<'de> for Entries<E> {
+        type Value = Vec<E::Compact>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("an array of cases")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let (mut all, mut interner) = (Vec::new(), Interner::default());
+            while let Some(entry) = entries.next_element::<E>()? {
+                all.push(entry.compact(&mut interner).map_err(A::Error::custom)?);
+            }
+            Ok(all)
+        }
+    }
+
+    from.deserialize_seq(Entries::<E>(PhantomData))
+}
