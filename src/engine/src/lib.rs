@@ -4,17 +4,30 @@
 //! reports through one stream of [`Event`]s. Everything happens on the caller's thread, and
 //! dropping a run's future kills its processes.
 
+mod allowance;
+mod attempt;
 mod command;
 mod ending;
+mod engine;
 mod event;
+#[cfg(any(test, feature = "testing"))]
+pub mod fake;
+mod lane;
 mod options;
 mod outcome;
+mod pair;
+mod plan;
 mod platform;
+mod running;
+mod scheduler;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod verdict;
 
 pub use command::{Command, Program, shell_word};
 pub use ending::{Ending, Signal};
+pub use engine::Engine;
 pub use event::{Event, EventKind, Stream};
 pub use options::RunOptions;
 pub use outcome::{Attempt, Outcome, Reason, Skip, Status, Unbuilt};

@@ -1,6 +1,5 @@
 //! How one list of cases is run.
 
-use std::cell::Cell;
 use std::num::NonZeroUsize;
 
 #[derive(Clone, Debug, Default)]
@@ -18,8 +17,3 @@ pub struct RunOptions {
     pub server_args: Vec<String>,
     pub client_args: Vec<String>,
 }
-
-/// Ends runs in good order: no further case starts, clients are killed, servers are stopped, and
-/// each case without a verdict finishes as interrupted.
-#[derive(Debug, Default)]
-pub(crate) struct Interrupt(pub Cell<bool>);

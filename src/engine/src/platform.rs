@@ -58,7 +58,7 @@ pub enum Absence {
 /// A socket that listens at an attempt's address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listener {
-    /// `None` for a Unix socket.
+    /// `None` for a Unix socket. An IPv6 socket that also takes IPv4 is two listeners.
     pub address: Option<SocketAddr>,
     /// False if it belongs to a process that the server did not start.
     pub ours: bool,
