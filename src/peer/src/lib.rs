@@ -1,0 +1,62 @@
+//! The reference server and client for Apache Thrift's `ThriftTest` service.
+//!
+//! From the bottom up: `net` moves bytes, `wire` turns them into Thrift messages, `service` says
+//! what those messages hold, and `server` and `client` are the two programs.
+
+mod client;
+mod matrix;
+mod net;
+mod options;
+mod output;
+mod server;
+mod service;
+mod wire;
+
+use clap::{CommandFactory, Parser};
+use options::{Program, Role};
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+pub use matrix::reference_matrix;
+
+/// The exit bit for bad usage and failed set-up. The usual 2 would read as "structs failed".
+const SETUP_FAILED: u8 = 64;
+
+/// The command line, for help and shell completions.
+pub fn command() -> clap::Command {
+    Program::command()
+}
+
+/// Runs the peer. `args` are the words from `server` or `client` on.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let words = std::iter::once(OsString::from("thrift-cross peer")).chain(args);
+    let outcome = match Program::try_parse_from(words).map(|program| program.role) {
+        Ok(Role::Server(options)) => server::run(options).map(|()| 0),
+        Ok(Role::Client(options)) => client::run(&options),
+        Err(usage) => {
+            // With the stream closed there is nowhere left to complain.
+            let _ = usage.print();
+            Ok(if usage.use_stderr() { SETUP_FAILED } else { 0 })
+        }
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        output::warn(format_args!("error: {error}"));
+        SETUP_FAILED
+    }))
+}
+
+/// Why a program could not start its work.
+#[derive(Debug, thiserror::Error)]
+enum SetupError {
+    #[error("{0} exists on Windows only")]
+    WindowsOnly(&'static str),
+    #[error("--server-type=nonblocking needs --transport=framed or --transport=http")]
+    NonblockingWithoutFrames,
+    // Runners look for these first words, and then try another port.
+    #[error("Could not bind {address}: {source}")]
+    Bind { address: String, source: std::io::Error },
+    #[error("could not start a thread: {0}")]
+    Thread(std::io::Error),
+    #[error(transparent)]
+    Tls(#[from] net::tls::TlsError),
+}

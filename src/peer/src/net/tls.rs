@@ -1,0 +1,206 @@
+//! TLS: identities, configuration, and one connection's session.
+
+use super::BUILTIN_CERTIFICATE;
+use super::reactor::Interest;
+use super::trust::{Trust, public_key};
+use crate::options::TlsOptions;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, ClientConnection, InconsistentKeys, ServerConfig, ServerConnection};
+use socket2::Socket;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The private P-256 scalar of `builtin.crt`. It protects nothing.
+const BUILTIN_SCALAR: &[u8; 32] = b"thrift-cross test key, no secret";
+
+#[derive(Debug, thiserror::Error)]
+pub enum TlsError {
+    #[error("could not read {}: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{} holds no {wanted} in PEM form: {source}", path.display())]
+    Pem { path: PathBuf, wanted: &'static str, source: pem::Error },
+    #[error("--key is not the key of --cert")]
+    KeyMismatch,
+    #[error("--host {0} is not a name that a certificate could have")]
+    Host(String),
+    #[error("could not use {flag}: {source}")]
+    Unusable { flag: &'static str, source: rustls::Error },
+}
+
+fn unusable(flag: &'static str) -> impl Fn(rustls::Error) -> TlsError {
+    move |source| TlsError::Unusable { flag, source }
+}
+
+pub enum Config {
+    Server(Arc<ServerConfig>),
+    Client(Arc<ClientConfig>, ServerName<'static>),
+}
+
+impl Config {
+    /// `None` without `--ssl`, in which case no file is read.
+    pub fn server(options: &TlsOptions) -> Result<Option<Self>, TlsError> {
+        if !options.ssl {
+            return Ok(None);
+        }
+        let provider = provider();
+        let builder = ServerConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .map_err(unusable("--ssl"))?;
+        let builder = match &options.ca {
+            Some(ca) => builder.with_client_cert_verifier(trust(Some(ca), &provider)?),
+            None => builder.with_no_client_auth(),
+        };
+        let mut config = builder.with_cert_resolver(identity(options, &provider)?);
+        // A client that polls its socket takes an unasked-for ticket for the start of a reply.
+        config.send_tls13_tickets = 0;
+        Ok(Some(Self::Server(Arc::new(config))))
+    }
+
+    /// `None` without `--ssl`, in which case no file is read.
+    pub fn client(options: &TlsOptions, host: &str) -> Result<Option<Self>, TlsError> {
+        if !options.ssl {
+            return Ok(None);
+        }
+        let name = host.to_owned().try_into().map_err(|_| TlsError::Host(host.to_owned()))?;
+        let provider = provider();
+        let mut config = ClientConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .map_err(unusable("--ssl"))?
+            .dangerous()
+            .with_custom_certificate_verifier(trust(options.ca.as_deref(), &provider)?)
+            .with_client_cert_resolver(identity(options, &provider)?);
+        // OpenSSL servers that verify clients fail a resumption unless they are set up for it.
+        config.resumption = rustls::client::Resumption::disabled();
+        Ok(Some(Self::Client(Arc::new(config), name)))
+    }
+
+    pub fn session(&self) -> io::Result<Session> {
+        let connection = match self {
+            Self::Server(config) => ServerConnection::new(config.clone()).map(Into::into),
+            Self::Client(config, name) => {
+                ClientConnection::new(config.clone(), name.clone()).map(Into::into)
+            }
+        };
+        connection.map(Session).map_err(io::Error::other)
+    }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum algorithms, but is what Fuchsia offers")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn trust(ca: Option<&Path>, provider: &CryptoProvider) -> Result<Arc<Trust>, TlsError> {
+    let trusted = ca.map_or_else(|| Ok(vec![builtin_certificate()]), certificates)?;
+    Trust::new(trusted, provider).map(Arc::new).map_err(unusable("--ca"))
+}
+
+fn identity(
+    options: &TlsOptions,
+    provider: &CryptoProvider,
+) -> Result<Arc<SingleCertAndKey>, TlsError> {
+    let (chain, key) = match (&options.cert, &options.key) {
+        (Some(cert), Some(key)) => {
+            let key = read_pem(key, "unencrypted private key", PrivateKeyDer::from_pem_slice)?;
+            (certificates(cert)?, key)
+        }
+        _ => (vec![builtin_certificate()], builtin_key()),
+    };
+    let key = provider.key_provider.load_private_key(key).map_err(unusable("--key"))?;
+    let identity = CertifiedKey::new(chain, key);
+    // Any other error says that rustls cannot parse the certificate, as with X.509 v1. It need
+    // not: the other side does that.
+    if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
+        return Err(TlsError::KeyMismatch);
+    }
+    Ok(Arc::new(identity.into()))
+}
+
+fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, TlsError> {
+    read_pem(path, "certificate", |text| {
+        let all = CertificateDer::pem_slice_iter(text).collect::<Result<Vec<_>, _>>()?;
+        if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) }
+    })
+}
+
+fn read_pem<T>(
+    path: &Path,
+    wanted: &'static str,
+    parse: impl Fn(&[u8]) -> Result<T, pem::Error>,
+) -> Result<T, TlsError> {
+    let text =
+        std::fs::read(path).map_err(|source| TlsError::Read { path: path.into(), source })?;
+    parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
+        .map_err(|source| TlsError::Pem { path: path.into(), wanted, source })
+}
+
+fn builtin_certificate() -> CertificateDer<'static> {
+    CertificateDer::from_pem_slice(BUILTIN_CERTIFICATE.as_bytes())
+        .expect("the embedded certificate is valid, as every TLS test shows")
+}
+
+/// An `ECPrivateKey` of RFC 5915: version 1, the scalar, and the public point.
+fn builtin_key() -> PrivateKeyDer<'static> {
+    let point = public_key(&builtin_certificate()).map(|key| key.bits).unwrap_or_default();
+    let (before_scalar, before_point) = (b"\x30\x6b\x02\x01\x01\x04\x20", b"\xa1\x44\x03\x42\x00");
+    PrivateKeyDer::Sec1([&before_scalar[..], BUILTIN_SCALAR, before_point, &point].concat().into())
+}
+
+/// TLS over a non-blocking socket. After `WouldBlock`, wait for `interest` and call again.
+pub struct Session(rustls::Connection);
+
+impl Session {
+    pub fn interest(&self) -> Interest {
+        if self.0.wants_write() { Interest::Write } else { Interest::Read }
+    }
+
+    pub fn handshake(&mut self, socket: &Socket) -> io::Result<()> {
+        while self.0.is_handshaking() {
+            if self.receive(socket)? == 0 {
+                let message = "the connection closed during the TLS handshake";
+                return Err(io::Error::new(ErrorKind::ConnectionAborted, message));
+            }
+        }
+        self.flush(socket)
+    }
+
+    pub fn read(&mut self, socket: &Socket, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.0.reader().read(buffer) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.receive(socket)?,
+                // Many peers close without notice. A message that is cut short shows by itself.
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(0),
+                outcome => return outcome,
+            };
+        }
+    }
+
+    pub fn write(&mut self, socket: &Socket, bytes: &[u8]) -> io::Result<usize> {
+        self.handshake(socket)?;
+        self.0.writer().write(bytes)
+    }
+
+    pub fn flush(&mut self, mut socket: &Socket) -> io::Result<()> {
+        while self.0.wants_write() {
+            self.0.write_tls(&mut socket)?;
+        }
+        Ok(())
+    }
+
+    /// Sends what is pending, such as an alert, if the socket takes it at once.
+    pub fn say_goodbye(&mut self, socket: &Socket) {
+        self.0.send_close_notify();
+        let _ = self.flush(socket);
+    }
+
+    fn receive(&mut self, mut socket: &Socket) -> io::Result<usize> {
+        self.flush(socket)?;
+        let count = self.0.read_tls(&mut socket)?;
+        self.0.process_new_packets().map_err(|error| io::Error::other(format!("TLS: {error}")))?;
+        Ok(count)
+    }
+}
