@@ -11,12 +11,16 @@ use crate::net::{BUILTIN_CERTIFICATE, Listener, Stream, tls};
 use crate::options::{ServerOptions, ServerType};
 use crate::output::{say, warn};
 use futures::stream::{self, StreamExt};
+use std::io;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 /// The wait after a failed accept, which mostly means that descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
+
+/// What a server's thread does over and over.
+type Work = fn(&Arc<Server>) -> io::Result<()>;
 
 struct Server {
     options: ServerOptions,
@@ -53,13 +57,12 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
 
 impl Server {
     fn start(self: &Arc<Self>) -> Result<(), SetupError> {
-        let (threads, work): (_, fn(&Arc<Self>) -> std::io::Result<()>) =
-            match self.options.server_type {
-                ServerType::Simple => (1, Self::serve_next),
-                ServerType::ThreadPool => (self.options.workers.get(), Self::serve_next),
-                ServerType::Threaded => (1, Self::give_next_a_thread),
-                ServerType::Nonblocking => (1, Self::serve_all_at_once),
-            };
+        let (threads, work): (_, Work) = match self.options.server_type {
+            ServerType::Simple => (1, Self::serve_next),
+            ServerType::ThreadPool => (self.options.workers.get(), Self::serve_next),
+            ServerType::Threaded => (1, Self::give_next_a_thread),
+            ServerType::Nonblocking => (1, Self::serve_all_at_once),
+        };
         for _ in 0..threads {
             let server = self.clone();
             let work_forever = move || {
@@ -74,22 +77,22 @@ impl Server {
         Ok(())
     }
 
-    async fn accept(&self) -> std::io::Result<Stream> {
+    async fn accept(&self) -> io::Result<Stream> {
         Stream::new(self.listener.accept().await?, self.tls.as_ref())
     }
 
-    fn serve_next(self: &Arc<Self>) -> std::io::Result<()> {
+    fn serve_next(self: &Arc<Self>) -> io::Result<()> {
         connection::serve_blocking(block_on(None, self.accept())?, &self.options);
         Ok(())
     }
 
-    fn give_next_a_thread(self: &Arc<Self>) -> std::io::Result<()> {
+    fn give_next_a_thread(self: &Arc<Self>) -> io::Result<()> {
         let (stream, server) = (block_on(None, self.accept())?, self.clone());
         let serve = move || connection::serve_blocking(stream, &server.options);
         thread::Builder::new().spawn(serve).map(drop)
     }
 
-    fn serve_all_at_once(self: &Arc<Self>) -> std::io::Result<()> {
+    fn serve_all_at_once(self: &Arc<Self>) -> io::Result<()> {
         let connections = stream::repeat(()).then(|()| async {
             yield_now().await;
             self.accept().await
@@ -107,7 +110,7 @@ impl Server {
     }
 }
 
-fn report_failed_accept(error: &std::io::Error) {
+fn report_failed_accept(error: &io::Error) {
     warn(format_args!("could not take a connection: {error}"));
     thread::sleep(ACCEPT_PAUSE);
 }
