@@ -1,0 +1,87 @@
+//! SIGINT, SIGTERM and SIGHUP: the first asks for an orderly stop, the second for an immediate one.
+
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use futures::future::{Either, select};
+use signal_hook::iterator::Signals;
+use std::mem::MaybeUninit;
+use std::pin::pin;
+use std::time::Duration;
+use std::{io, ptr, thread};
+
+/// After a second signal, the time to write what there is. A runner that is stuck, as on a full
+/// pipe, then exits and leaves its programs to the guardian.
+const LAST_WORDS: Duration = Duration::from_secs(3);
+
+pub struct Interrupts(UnboundedReceiver<i32>);
+
+/// How [`Interrupts::supervise`] ended.
+#[derive(Debug)]
+pub struct Supervised<T> {
+    /// `None` if a second signal cut the work short, dropping it.
+    pub output: Option<T>,
+    /// The first signal, if there was any.
+    pub signal: Option<i32>,
+}
+
+impl Interrupts {
+    pub fn install() -> io::Result<Self> {
+        // Under nohup a hang-up is to be ignored.
+        let hang_up = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
+        let wanted: Vec<_> = [libc::SIGINT, libc::SIGTERM].into_iter().chain(hang_up).collect();
+        let mut signals = Signals::new(&wanted)?;
+        // SAFETY: ignoring runs no code. A limit on file size then shows as a failed write.
+        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+        let (sender, receiver) = unbounded();
+        thread::Builder::new().name("interrupts".into()).spawn(move || {
+            unblock(&wanted);
+            let forwarded =
+                signals.forever().take(2).inspect(|&it| drop(sender.unbounded_send(it)));
+            if let Some(signal) = forwarded.last() {
+                thread::sleep(LAST_WORDS);
+                signal_hook::low_level::exit(128 + signal);
+            }
+        })?;
+        Ok(Self(receiver))
+    }
+
+    /// Runs `work`, calls `stop` at the first signal, and drops `work` at the second.
+    pub async fn supervise<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+        stop: impl FnOnce(),
+    ) -> Supervised<T> {
+        let mut work = pin!(work);
+        let signal = match select(self.0.next(), &mut work).await {
+            Either::Left((signal, _)) => signal,
+            Either::Right((output, _)) => return Supervised { output: Some(output), signal: None },
+        };
+        stop();
+        match select(self.0.next(), work).await {
+            Either::Left(_) => Supervised { output: None, signal },
+            Either::Right((output, _)) => Supervised { output: Some(output), signal },
+        }
+    }
+}
+
+fn is_ignored(signal: i32) -> bool {
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: without a new action this only writes to `action`, for which zeroes are valid too.
+    unsafe {
+        libc::sigaction(signal, ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// The runner may have been started with them blocked.
+fn unblock(signals: &[i32]) {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: the set is initialised by the first call, and the last changes only this thread.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        for &signal in signals {
+            libc::sigaddset(set.as_mut_ptr(), signal);
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), ptr::null_mut());
+    }
+}

@@ -1,0 +1,22 @@
+//! The engine's platform on Linux 5.3 or later.
+//!
+//! A process may hold one [`LinuxPlatform`], since it adopts the orphans of the whole process.
+
+mod cgroup;
+mod family;
+mod guardian;
+mod interrupts;
+mod listeners;
+mod load;
+mod locate;
+mod output;
+mod platform;
+mod ports;
+mod process;
+mod procfs;
+mod spawn;
+mod usage;
+
+pub use guardian::{GUARDIAN_COMMAND, guard};
+pub use interrupts::{Interrupts, Supervised};
+pub use platform::{LinuxPlatform, SetUpError};

@@ -1,0 +1,144 @@
+//! Asks the kernel who listens. Connecting to find out would upset some servers.
+
+mod diag;
+mod tables;
+
+use crate::ports::Lease;
+use diag::Diag;
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{self, UnixListener};
+use std::path::Path;
+use thrift_cross_engine::Listener;
+use thrift_cross_matrix::SocketKind;
+
+/// Looking up the two loopback addresses is far cheaper than listing every listener, which is only
+/// needed for a server that chose some other address.
+const LOOKS_PER_LISTING: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct TcpSocket {
+    address: SocketAddr,
+    inode: u64,
+}
+
+/// `sock_diag` where the kernel has it, else the slower tables in `/proc/net`.
+pub(crate) struct Listeners {
+    tcp: Option<Diag>,
+    unix: Option<Diag>,
+}
+
+impl Listeners {
+    /// A kernel without `sock_diag` answers as if nobody listened, so it is tried on known sockets.
+    pub fn new(token: &str) -> Self {
+        let finds_tcp = |diag: &Diag| {
+            let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+                .and_then(|listener| Ok((listener.local_addr()?, listener)));
+            address.is_ok_and(|(address, _open)| matches!(diag.look_up(address), Ok(Some(_))))
+        };
+        let finds_unix = |diag: &Diag| {
+            let name = format!("thrift-cross/trial/{token}");
+            let address = net::SocketAddr::from_abstract_name(&name);
+            address.and_then(|address| UnixListener::bind_addr(&address)).is_ok_and(|_open| {
+                diag.unix_names().is_ok_and(|names| names.contains(&format!("@{name}")))
+            })
+        };
+        Self {
+            tcp: Diag::open().ok().filter(finds_tcp),
+            unix: Diag::open().ok().filter(finds_unix),
+        }
+    }
+
+    /// `is_ours` tells, of a socket's inode, whether the server holds it.
+    pub fn at(&self, lease: &Lease, is_ours: impl Fn(u64) -> bool) -> io::Result<Vec<Listener>> {
+        let address = lease.as_ref();
+        let name = match lease.kind {
+            SocketKind::Tcp => {
+                lease.looks.update(|looks| looks + 1);
+                let list_all = lease.looks.get().is_multiple_of(LOOKS_PER_LISTING);
+                let sockets = self.tcp_sockets(address.port, list_all)?;
+                let listener = |socket: TcpSocket| Listener {
+                    address: Some(socket.address),
+                    ours: is_ours(socket.inode),
+                };
+                return Ok(sockets.into_iter().map(listener).collect());
+            }
+            SocketKind::Domain if !Path::new(&address.path).exists() => return Ok(Vec::new()),
+            SocketKind::Domain => address.path.clone(),
+            SocketKind::Abstract => format!("@{}", address.path),
+        };
+        let names = self.unix.as_ref().map_or_else(tables::unix_names, Diag::unix_names)?;
+        // Some libraries pad an abstract name with NULs. Only this server was told the name.
+        let found = names.iter().any(|each| each.trim_end_matches('@') == name);
+        Ok(found.then_some(Listener { address: None, ours: true }).into_iter().collect())
+    }
+
+    fn tcp_sockets(&self, port: u16, list_all: bool) -> io::Result<Vec<TcpSocket>> {
+        let Some(diag) = &self.tcp else { return tables::tcp_sockets(port) };
+        let mut sockets = Vec::from_iter(diag.look_up((Ipv4Addr::LOCALHOST, port).into())?);
+        // An IPv6 socket that answers for 127.0.0.1.
+        for socket in sockets.iter_mut().filter(|socket| socket.address.ip().is_unspecified()) {
+            socket.address.set_ip(Ipv4Addr::UNSPECIFIED.into());
+        }
+        sockets.extend(diag.look_up((Ipv6Addr::LOCALHOST, port).into())?);
+        if sockets.is_empty() && list_all {
+            let elsewhere = diag.tcp_sockets(port)?;
+            // A loopback listener that has just appeared is better described by the look-ups.
+            sockets = self.tcp_sockets(port, false)?;
+            if sockets.is_empty() {
+                return Ok(elsewhere);
+            }
+        }
+        Ok(sockets)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ports::Ports;
+    use rustix::net::{AddressFamily, SocketAddrUnix, SocketType, bind, listen, socket};
+
+    /// Runs `check` with `sock_diag` and with the tables.
+    fn both_ways(kind: SocketKind, check: impl Fn(&Lease, &dyn Fn() -> Vec<Listener>)) {
+        let token = format!("{:x}", fastrand::u64(..));
+        for listeners in [Listeners::new(&token), Listeners { tcp: None, unix: None }] {
+            let lease = async_io::block_on(Ports::new(&token).reserve(kind)).unwrap();
+            let look = |_| listeners.at(&lease, |_| true).unwrap();
+            check(&lease, &|| (0..LOOKS_PER_LISTING).map(look).max_by_key(Vec::len).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_tcp_socket_counts_once_it_listens_at_whatever_address() {
+        for ip in [Ipv4Addr::LOCALHOST, Ipv4Addr::new(127, 0, 0, 2)] {
+            both_ways(SocketKind::Tcp, |lease, look| {
+                let address = SocketAddr::from((ip, lease.as_ref().port));
+                let server = socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+                bind(&server, &address).unwrap();
+                assert_eq!(look(), []);
+                listen(&server, 1).unwrap();
+                assert_eq!(look(), [Listener { address: Some(address), ours: true }]);
+            });
+        }
+    }
+
+    #[test]
+    fn a_unix_socket_counts_once_it_listens() {
+        for kind in [SocketKind::Domain, SocketKind::Abstract] {
+            both_ways(kind, |lease, look| {
+                let path = &lease.as_ref().path;
+                let address = match kind {
+                    SocketKind::Domain => SocketAddrUnix::new(path),
+                    _ => SocketAddrUnix::new_abstract_name(format!("{path}\0\0").as_bytes()),
+                };
+                let server = socket(AddressFamily::UNIX, SocketType::STREAM, None).unwrap();
+                bind(&server, &address.unwrap()).unwrap();
+                assert_eq!(look(), []);
+                listen(&server, 1).unwrap();
+                assert_eq!(look(), [Listener { address: None, ours: true }]);
+            });
+        }
+    }
+}

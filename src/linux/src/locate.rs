@@ -1,0 +1,89 @@
+//! Finds the program that a side's `command` names.
+
+use rustix::fs::{Access, access};
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use thrift_cross_engine::{Absence, Program};
+use thrift_cross_matrix::Side;
+
+/// The reference peer, which on Linux is a subcommand of the runner.
+const PEER: &str = "thrift-cross-peer";
+
+pub(crate) fn locate(folder: &Path, side: &Side) -> Result<Program, Absence> {
+    let written = folder.join(&side.workdir);
+    let workdir = written.canonicalize().ok().filter(|workdir| workdir.is_dir());
+    let workdir = workdir.ok_or(Absence::NoWorkdir(written))?;
+    if let Some(missing) =
+        side.requires.iter().map(|path| workdir.join(path)).find(|it| !it.exists())
+    {
+        return Err(Absence::NoRequiredPath(missing));
+    }
+    let search = Search {
+        workdir: &workdir,
+        path: side.env.get("PATH").map(OsString::from).or_else(|| env::var_os("PATH")),
+    };
+    let mut leading_args = Vec::new();
+    let path = match (side.command[0].as_str(), env::current_exe()) {
+        ("python", _) => search.python(),
+        (PEER, Ok(runner)) if !workdir.join(PEER).is_file() => {
+            leading_args.push("peer".into());
+            Ok(runner)
+        }
+        (name, _) => search.find(name),
+    }?;
+    Ok(Program { path, leading_args, workdir })
+}
+
+struct Search<'a> {
+    workdir: &'a Path,
+    path: Option<OsString>,
+}
+
+impl Search<'_> {
+    fn python(&self) -> Result<PathBuf, Absence> {
+        match env::var("PYTHON").ok().filter(|chosen| !chosen.is_empty()) {
+            // A path is meant from where the user stands.
+            Some(chosen) if chosen.contains('/') => {
+                let absolute = std::path::absolute(&chosen);
+                self.find(&absolute.map_or(chosen, |path| path.display().to_string()))
+            }
+            Some(chosen) => self.on_path(&chosen),
+            None => self.on_path("python3").or_else(|_| self.on_path("python")),
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<PathBuf, Absence> {
+        let local: PathBuf = self.workdir.join(name).components().collect();
+        if local.is_file() {
+            return runnable(local);
+        }
+        let workdir = self.workdir.display();
+        let absent = |searched| Absence::NoProgram { program: name.into(), searched };
+        if name.contains('/') {
+            return Err(absent(workdir.to_string()));
+        }
+        self.on_path(name).map_err(|absence| match absence {
+            Absence::NoProgram { .. } => absent(format!("{workdir} or PATH")),
+            other => other,
+        })
+    }
+
+    /// As a shell does, passes over a file without a run bit if a later one has it.
+    fn on_path(&self, name: &str) -> Result<PathBuf, Absence> {
+        let folders =
+            env::split_paths(self.path.as_deref().unwrap_or_else(|| "/bin:/usr/bin".as_ref()));
+        let files = folders.map(|folder| self.workdir.join(folder).join(name));
+        let found = files.filter(|file| file.is_file()).map(runnable).min_by_key(Result::is_err);
+        found.unwrap_or_else(|| {
+            Err(Absence::NoProgram { program: name.into(), searched: "PATH".into() })
+        })
+    }
+}
+
+fn runnable(file: PathBuf) -> Result<PathBuf, Absence> {
+    match access(&file, Access::EXEC_OK) {
+        Ok(()) => Ok(file),
+        Err(_) => Err(Absence::NotExecutable(file)),
+    }
+}
