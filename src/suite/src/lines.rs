@@ -1,0 +1,161 @@
+//! Joins what two programs print into one stream of marked lines, under a cap.
+
+use std::collections::VecDeque;
+use std::mem;
+use thrift_cross_matrix::Role;
+
+/// How much of one program's output a stream of one case carries in full.
+pub const OUTPUT_CAP: usize = 16 << 20;
+/// Past the cap the end is kept too, since that is where a failure is explained.
+pub(crate) const TAIL_BYTES: usize = 16 << 10;
+/// A line is held until it ends, so that the other program cannot cut it, unless it gets this long.
+const HELD_BYTES: usize = 64 << 10;
+
+/// The mark of the Suite's own lines.
+pub(crate) const REMARK: &str = "[thrift-cross] ";
+
+fn mark(role: Role) -> &'static [u8] {
+    match role {
+        Role::Server => b"[server] ",
+        Role::Client => b"[client] ",
+    }
+}
+
+#[derive(Default)]
+struct Program {
+    passed_on: usize,
+    held: Vec<u8>,
+    past_cap: u64,
+    tail: VecDeque<u8>,
+}
+
+#[derive(Default)]
+pub(crate) struct Lines {
+    programs: [Program; 2],
+    /// Whose line has been started in the stream, but not ended.
+    open: Option<Role>,
+    ready: Vec<u8>,
+}
+
+impl Lines {
+    pub(crate) fn output(&mut self, role: Role, bytes: &[u8]) {
+        let program = &mut self.programs[role as usize];
+        let (within, beyond) = bytes.split_at(bytes.len().min(OUTPUT_CAP - program.passed_on));
+        program.passed_on += within.len();
+        program.past_cap += beyond.len() as u64;
+        program.tail.extend(&beyond[beyond.len().saturating_sub(TAIL_BYTES)..]);
+        program.tail.drain(..program.tail.len().saturating_sub(TAIL_BYTES));
+
+        let complete = match within.iter().rposition(|&byte| byte == b'\n') {
+            Some(last) => last + 1,
+            None if program.held.len() + within.len() >= HELD_BYTES => within.len(),
+            None => 0,
+        };
+        if complete > 0 {
+            self.release(role);
+            self.emit(role, &within[..complete]);
+        }
+        self.programs[role as usize].held.extend(&within[complete..]);
+    }
+
+    /// Passes on what is left of a program's output.
+    pub(crate) fn end(&mut self, role: Role) {
+        self.release(role);
+        let program = &mut self.programs[role as usize];
+        let tail = Vec::from(mem::take(&mut program.tail));
+        let left_out = mem::take(&mut program.past_cap) - tail.len() as u64;
+        if left_out > 0 {
+            let cap = OUTPUT_CAP >> 20;
+            self.remark(&format!(
+                "{left_out} bytes left out: the {role}'s output is past the cap of {cap} MiB"
+            ));
+        }
+        self.emit(role, &tail);
+        if self.open == Some(role) {
+            self.close_line();
+        }
+    }
+
+    /// Adds the Suite's own words, which no cap applies to.
+    pub(crate) fn remark(&mut self, text: &str) {
+        self.close_line();
+        for line in text.lines() {
+            self.ready.extend([REMARK, line, "\n"].concat().as_bytes());
+        }
+    }
+
+    /// The bytes of the stream since the last call.
+    pub(crate) fn take(&mut self) -> Vec<u8> {
+        mem::take(&mut self.ready)
+    }
+
+    fn release(&mut self, role: Role) {
+        let held = mem::take(&mut self.programs[role as usize].held);
+        self.emit(role, &held);
+    }
+
+    fn emit(&mut self, role: Role, bytes: &[u8]) {
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            if self.open != Some(role) {
+                self.close_line();
+                self.ready.extend_from_slice(mark(role));
+            }
+            self.ready.extend_from_slice(piece);
+            self.open = (!piece.ends_with(b"\n")).then_some(role);
+        }
+    }
+
+    fn close_line(&mut self) {
+        if self.open.take().is_some() {
+            self.ready.push(b'\n');
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Role::{Client, Server};
+
+    fn text(lines: &mut Lines) -> String {
+        String::from_utf8(lines.take()).unwrap()
+    }
+
+    #[test]
+    fn neither_program_cuts_a_line_of_the_other() {
+        let mut lines = Lines::default();
+        lines.output(Server, b"one\n\ntw");
+        lines.output(Client, b"a\nb");
+        assert_eq!(text(&mut lines), "[server] one\n[server] \n[client] a\n");
+        lines.output(Server, b"o\n");
+        Role::BOTH.into_iter().for_each(|role| lines.end(role));
+        assert_eq!(text(&mut lines), "[server] two\n[client] b\n");
+    }
+
+    #[test]
+    fn an_endless_line_flows_and_is_marked_again_after_a_break() {
+        let (mut lines, long) = (Lines::default(), "x".repeat(HELD_BYTES));
+        lines.output(Server, long.as_bytes());
+        lines.output(Server, long.as_bytes());
+        assert!(text(&mut lines) == format!("[server] {long}{long}"));
+        lines.output(Client, b"a\n");
+        lines.output(Server, b"end\n");
+        assert_eq!(text(&mut lines), "\n[client] a\n[server] end\n");
+    }
+
+    #[test]
+    fn the_cap_is_each_programs_own_and_every_byte_is_accounted_for() {
+        let notice = "\n[thrift-cross] 7 bytes left out: the server's output is past the cap of 16 MiB\n[server] ";
+        for (extra, between) in [(0, ""), (7, notice)] {
+            let (mut lines, head, tail) =
+                (Lines::default(), "h".repeat(OUTPUT_CAP), "t".repeat(TAIL_BYTES));
+            let printed = [&head[..], &"-".repeat(extra), &tail].concat();
+            printed.as_bytes().chunks(50_000).for_each(|piece| lines.output(Server, piece));
+            lines.end(Server);
+            lines.output(Client, b"heard\n");
+            assert!(
+                text(&mut lines) == format!("[server] {head}{between}{tail}\n[client] heard\n")
+            );
+        }
+    }
+}

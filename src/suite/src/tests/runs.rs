@@ -1,0 +1,242 @@
+use super::fixture::Seen::OnFinished;
+use super::fixture::{
+    Fixture, Seen, arguments, case, invocation, parallel, see, start, start_invocations, transcript,
+};
+use crate::Recording;
+use fidl_fuchsia_test::Status::{Failed, Passed, Skipped};
+use fidl_fuchsia_test::{self as ftest, RunOptions};
+use fuchsia_async as fasync;
+use futures::{StreamExt, future};
+use thrift_cross_engine::Rules;
+use thrift_cross_engine::fake::Script;
+use thrift_cross_results::{LogPolicy, RESULTS_FILE, Recorder, RunFacts};
+
+const SERVER: &str = "server command: cd /m && s --protocol=p --transport=t --port=9090";
+const CLIENT: &str = "client command: cd /m && a --protocol=p --transport=t --port=9090";
+const UNBUILT: &str = "client unbuilt is not built: there is no program unbuilt in the fake";
+
+async fn until(condition: impl Fn() -> bool) {
+    while !condition() {
+        fasync::yield_now().await;
+    }
+}
+
+#[test]
+fn every_invocation_is_answered_once_in_its_turn_with_its_tag() {
+    let mut fixture = Fixture::new(&["a", "b"]);
+    fixture.selection.client = vec!["a".into()];
+    let tagged = |tag: &str| ftest::Invocation { tag: Some(tag.into()), ..invocation(&case("a")) };
+    let nameless = ftest::Invocation::default();
+    let sent = [tagged("1"), invocation("x"), tagged(""), invocation(&case("b")), nameless.clone()];
+    let seen = fixture.connect(&fixture.suite(), async |suite| {
+        transcript(start_invocations(&suite, &sent, &parallel(1))).await
+    });
+    let unselected = "the case s-b_p_t-ip is not among those that this suite selects";
+    let expected = [
+        Seen::of(tagged("1"), Passed, &[]),
+        Seen::of(invocation("x"), Failed, &["there is no case named x"]),
+        Seen::of(tagged(""), Passed, &[]),
+        Seen::quiet("b", Failed, &[unselected]),
+        Seen::of(nameless, Failed, &["the invocation has no name"]),
+        OnFinished,
+    ];
+    assert_eq!(seen, expected);
+    assert_eq!(fixture.platform.started().len(), 4);
+}
+
+#[test]
+fn a_run_of_nothing_finishes() {
+    assert_eq!(Fixture::new(&["a"]).run(&[], RunOptions::default()), [OnFinished]);
+}
+
+#[test]
+fn a_failure_says_why_and_gives_both_commands() {
+    let faults = [
+        ("a", Script::exits(10, 10), "client exited 10: structs, exceptions"),
+        ("s", Script::default(), "server did not listen within 5 s"),
+    ];
+    for (program, script, why) in faults {
+        let fixture = Fixture::new(&["a"]);
+        fixture.platform.scripts(program, [script]);
+        let failed = Seen::quiet("a", Failed, &[why, SERVER, CLIENT]);
+        assert_eq!(fixture.run(&["a"], parallel(1)), [failed, OnFinished]);
+    }
+}
+
+#[test]
+fn a_disabled_case_runs_only_when_included() {
+    let mut fixture = Fixture::new(&["a"]);
+    fixture.definition.known_failures.names.extend([case("a")]);
+    let run = |include_disabled_tests| {
+        fixture.run(&["a"], RunOptions { include_disabled_tests, ..Default::default() })
+    };
+    for include in [None, Some(false)] {
+        let reason = "skipped: disabled, as a known failure; --run-disabled runs it";
+        assert_eq!(run(include), [Seen::quiet("a", Skipped, &[reason]), OnFinished]);
+    }
+    assert_eq!(fixture.platform.started(), []);
+    assert_eq!(run(Some(true)), [Seen::quiet("a", Passed, &[]), OnFinished]);
+}
+
+#[test]
+fn a_socket_kind_that_the_platform_lacks_is_skipped() {
+    let fixture = Fixture::on(Rules::FUCHSIA, "domain", &["a"]);
+    let only = [invocation("s-a_p_t-domain")];
+    let seen = fixture.connect(&fixture.suite(), async |suite| {
+        transcript(start_invocations(&suite, &only, &parallel(1))).await
+    });
+    let skipped = Seen::of(only[0].clone(), Skipped, &["skipped: Fuchsia has no Unix sockets"]);
+    assert_eq!(seen, [skipped, OnFinished]);
+}
+
+#[test]
+fn not_built_is_skipped_unless_it_could_be_a_packaging_mistake() {
+    // The rest of the matrix counts, although this Run has none of it.
+    let mut named = Fixture::new(&["a", "unbuilt"]);
+    let skipped = Seen::quiet("unbuilt", Skipped, &[&format!("skipped: {UNBUILT}")]);
+    assert_eq!(named.run(&["unbuilt"], parallel(1)), [skipped, OnFinished]);
+
+    named.selection.client = vec!["a,unbuilt".into()];
+    let fuchsia = Fixture::on(Rules::FUCHSIA, "ip", &["a", "unbuilt"]);
+    for fixture in [named, Fixture::new(&["unbuilt"]), fuchsia] {
+        let failed = Seen::quiet("unbuilt", Failed, &[UNBUILT]);
+        assert_eq!(fixture.run(&["unbuilt"], parallel(1)), [failed, OnFinished]);
+    }
+}
+
+#[test]
+fn parallel_is_the_number_of_cases_at_once() {
+    for (options, cases) in
+        [(parallel(0), 1), (parallel(1), 1), (parallel(3), 3), (RunOptions::default(), 6)]
+    {
+        let fixture = Fixture::new(&["a"]);
+        fixture.platform.scripts("a", [Script::exits(3000, 0)]);
+        assert_eq!(fixture.run(&["a"; 6], options).len(), 7);
+        assert_eq!(fixture.platform.most_alive(), 2 * cases);
+    }
+}
+
+#[test]
+fn a_retry_is_explained_and_may_pass() {
+    let fixture = Fixture::new(&["a"]);
+    fixture.platform.scripts("a", [Script::exits(10, 1), Script::exits(10, 0)]);
+    let story = [
+        "client exited 1: base types",
+        SERVER,
+        CLIENT,
+        "attempt 2: retry after a failure",
+        "flaky: passed after 1 retry",
+    ];
+    let seen = fixture.run(&["a"], arguments(&["--retry-count", "3"]));
+    assert_eq!(seen, [Seen::quiet("a", Passed, &story), OnFinished]);
+}
+
+#[test]
+fn arguments_reach_their_side_and_a_server_can_be_reused() {
+    let fixture = Fixture::new(&["a", "b"]);
+    let words = ["--server-arg", "--x", "--client-arg=y", "--client-arg", "-z", "--reuse-servers"];
+    let reused = "server: This server is reused: an earlier case started it.";
+    let expected = [Seen::quiet("a", Passed, &[]), Seen::quiet("b", Passed, &[reused]), OnFinished];
+    assert_eq!(fixture.run(&["a", "b"], arguments(&words)), expected);
+    let started = fixture.platform.started();
+    let added: Vec<_> = started.iter().map(|command| command.args[3..].join(" ")).collect();
+    assert_eq!(added, ["--x", "y -z", "y -z"]);
+}
+
+#[test]
+fn any_other_argument_fails_each_case_with_the_usage() {
+    let usage =
+        "usage: [--retry-count N] [--server-arg ARG]... [--client-arg ARG]... [--reuse-servers]";
+    let mistakes = [
+        ("--help", "error: unexpected argument '--help' found"),
+        ("word", "error: unexpected argument 'word' found"),
+        (
+            "--server-arg",
+            "error: a value is required for '--server-arg <ARG>' but none was supplied",
+        ),
+        (
+            "--retry-count=x",
+            "error: invalid value 'x' for '--retry-count <N>': invalid digit found in string",
+        ),
+    ];
+    let fixture = Fixture::new(&["a", "b"]);
+    for (word, message) in mistakes {
+        let failed = |client| Seen::quiet(client, Failed, &[message, usage]);
+        assert_eq!(
+            fixture.run(&["a", "b"], arguments(&[word])),
+            [failed("a"), failed("b"), OnFinished]
+        );
+    }
+    assert_eq!(fixture.platform.started(), []);
+}
+
+#[test]
+fn runs_overlap_and_outlive_their_connection() {
+    let fixture = Fixture::new(&["a"]);
+    fixture.platform.scripts("a", [Script::exits(3000, 0)]);
+    let seen = fixture.connect(&fixture.suite(), async |suite| {
+        let runs = [(); 2].map(|()| transcript(start(&suite, &["a"], &parallel(1))));
+        drop(suite);
+        future::join_all(runs).await
+    });
+    assert_eq!(seen, [(); 2].map(|()| [Seen::quiet("a", Passed, &[]), OnFinished]));
+    assert_eq!(fixture.platform.most_alive(), 4);
+}
+
+/// The client `a` never ends.
+fn hanging() -> Fixture {
+    let fixture = Fixture::new(&["a", "b"]);
+    fixture.platform.scripts("a", [Script::default()]);
+    fixture
+}
+
+#[test]
+fn closing_the_listener_cancels_that_run_alone() {
+    let fixture = hanging();
+    fixture.connect(&fixture.suite(), async |suite| {
+        let mut events = start(&suite, &["a", "a"], &parallel(1));
+        let first = events.next().await.unwrap();
+        until(|| fixture.platform.alive() == 2).await;
+        let other = start(&suite, &["b"], &parallel(1));
+        let ftest::RunListenerRequest::OnTestCaseStarted { listener, control_handle, .. } =
+            first.unwrap()
+        else {
+            panic!("the case did not start");
+        };
+        drop((events, control_handle));
+        assert!(listener.into_stream().next().await.is_none());
+        assert_eq!(transcript(other).await, [Seen::quiet("b", Passed, &[]), OnFinished]);
+    });
+    assert_eq!((fixture.platform.started().len(), fixture.platform.alive()), (4, 0));
+}
+
+#[test]
+fn an_interrupted_run_claims_no_result() {
+    let fixture = hanging();
+    let served = fixture.suite();
+    fixture.connect(&served, async |suite| {
+        let mut events = start(&suite, &["a", "b"], &parallel(1));
+        let first = events.next().await.unwrap();
+        until(|| fixture.platform.alive() == 2).await;
+        served.engine().unwrap().interrupt();
+        assert!(matches!(see(first).await, Seen::Case { results, .. } if results.is_empty()));
+        assert_eq!(transcript(events).await, []);
+    });
+    assert_eq!(fixture.platform.alive(), 0);
+}
+
+#[test]
+fn a_recording_is_saved_before_each_run_finishes_and_notes_a_cancelled_one() {
+    let (fixture, folder) = (hanging(), tempfile::tempdir().unwrap());
+    let recorder = Recorder::create(folder.path(), "Fake", RunFacts::default(), LogPolicy::All);
+    let served = fixture.suite().with_observer(Recording::new(recorder.unwrap()));
+    fixture.connect(&served, async |suite| {
+        transcript(start(&suite, &["b"], &parallel(1))).await;
+        let saved = std::fs::read_to_string(folder.path().join(RESULTS_FILE)).unwrap();
+        assert!(saved.contains(&case("b")), "{saved}");
+        let _events = start(&suite, &["a"], &parallel(1));
+        until(|| fixture.platform.alive() == 2).await;
+    });
+    let results = served.into_observer().finish().0.finish();
+    assert_eq!((results.judged.len(), results.interrupted.len()), (1, 1));
+}
