@@ -60,7 +60,7 @@ pub(crate) fn prepare_folder(folder: &Path) -> Result<(), WriteError> {
         .map_err(WriteError::at(folder))
 }
 
-pub(crate) fn remove_if_present(path: &Path) -> Result<(), WriteError> {
+pub fn remove_if_present(path: &Path) -> Result<(), WriteError> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.map_err(WriteError::at(path)),

@@ -1,0 +1,97 @@
+//! JUnit XML, in the dialect of Maven Surefire, which has words for flaky tests and reruns.
+
+use crate::logs::Quoter;
+use crate::report::Report;
+use crate::rows::safe;
+use crate::standing::{Standing, message, symptom};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::time::Duration;
+use thrift_cross_engine::Reason;
+use thrift_cross_matrix::Role;
+use thrift_cross_results::{CaseId, CaseResult};
+
+pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let results = report.results;
+    // A suite for each server with each client.
+    let mut suites = BTreeMap::new();
+    let mut add = |id: &CaseId, mut test: TestCase| {
+        let [server, client, ..] = id.values();
+        let pair = safe(&format!("{server}-{client}"));
+        test.set_classname(&*pair);
+        let suite = suites.entry(pair).or_insert_with_key(|pair| TestSuite::new(&**pair));
+        suite.time =
+            Some(suite.time.unwrap_or_default().saturating_add(test.time.unwrap_or_default()));
+        suite.add_test_case(test);
+    };
+    let is_quoted = |case: &CaseResult| {
+        matches!(Standing::of(case), Standing::New | Standing::Flaky | Standing::Rerun)
+    };
+    let quoted = results.judged.iter().filter(|case| is_quoted(case)).count();
+    let mut quoter = Quoter::new(report.folder, quoted);
+    for case in &results.judged {
+        let mut test = TestCase::new(safe(&case.id.name()), status(report, case));
+        test.set_time(duration(case.details.seconds));
+        if is_quoted(case) {
+            let logs = Role::BOTH.into_iter().zip(quoter.quote(case));
+            let logs = logs.filter_map(|(role, log)| Some(format!("##### {role}\n{}", log?)));
+            test.set_system_out(logs.collect::<Vec<_>>().join("\n"));
+        }
+        add(&case.id, test);
+    }
+    // An interrupted case is an error, so that half a run does not show as green.
+    let unjudged = [
+        (&results.skipped, TestCaseStatus::skipped()),
+        (&results.interrupted, TestCaseStatus::non_success(NonSuccessKind::Error)),
+    ];
+    for (cases, status) in unjudged {
+        for case in cases {
+            let mut status = status.clone();
+            status.set_message(safe(&case.reason));
+            add(&case.id, TestCase::new(safe(&case.id.name()), status));
+        }
+    }
+    let mut junit = quick_junit::Report::new("thrift-cross");
+    junit.set_time(duration(results.seconds)).add_test_suites(suites.into_values());
+    junit.serialize(out).map_err(|error| {
+        let cause = std::error::Error::source(&error).map(ToString::to_string);
+        io::Error::other(cause.unwrap_or_else(|| error.to_string()))
+    })
+}
+
+fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
+    let mut status = match Standing::of(case) {
+        // As pytest marks an expected failure.
+        Standing::Known => {
+            let mut skipped = TestCaseStatus::skipped();
+            skipped.set_message(safe(&format!("known failure: {}", message(case))));
+            return skipped;
+        }
+        Standing::New => {
+            let kind = match case.details.could_not_run {
+                true => NonSuccessKind::Error,
+                false => NonSuccessKind::Failure,
+            };
+            let mut failure = TestCaseStatus::non_success(kind);
+            let text = format!("{}\nrerun: {}", message(case), report.rerun_command(case));
+            failure.set_message(safe(&message(case))).set_type(safe(&symptom(case)));
+            failure.set_description(safe(&text));
+            failure
+        }
+        _ => TestCaseStatus::success(),
+    };
+    // Each attempt that another followed had failed, but a taken port is not the case's doing.
+    let failed = case.details.attempts.windows(2).filter(|two| two[1].reason != Reason::PortTaken);
+    status.add_reruns(failed.map(|two| {
+        let mut rerun = TestRerun::new(NonSuccessKind::Failure);
+        rerun.set_message(safe(&two[0].message)).set_type(format!("code {}", two[0].code));
+        rerun.set_time(duration(two[0].seconds));
+        rerun
+    }));
+    status
+}
+
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}

@@ -1,0 +1,23 @@
+//! Turns results into what people and CI systems read: rows and a progress bar while cases run,
+//! then a summary with causes, JUnit XML and a web page. It also merges shards, and derives the
+//! known failures from a run.
+
+mod comparison;
+mod expected_failures;
+mod junit;
+mod logs;
+mod merge;
+mod page;
+mod progress;
+mod report;
+mod rows;
+mod standing;
+mod summary;
+mod triage;
+
+pub use comparison::Baseline;
+pub use expected_failures::{merged_failures, overwritten_failures};
+pub use merge::{MergeError, Merged, merge};
+pub use progress::Progress;
+pub use report::Report;
+pub use triage::{Cause, Facet, Triage};

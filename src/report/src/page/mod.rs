@@ -1,0 +1,182 @@
+//! `log/report.html`: one file that holds its style, its script and the results as JSON.
+
+use crate::logs::{Quoter, last_output};
+use crate::report::Report;
+use crate::standing::{Standing, message};
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use thrift_cross_matrix::{Numbering, Role};
+use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord};
+
+const MARKUP: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str =
+    concat!(include_str!("model.js"), include_str!("views.js"), include_str!("main.js"));
+const LINES_A_LOG: usize = 5;
+
+/// The shapes here are those of the types in `model.js`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<'a, Cases> {
+    facts: Vec<String>,
+    caveats: Vec<String>,
+    partial: bool,
+    rerun_start: String,
+    values: &'a [Vec<&'a str>; 5],
+    commands: Vec<&'a str>,
+    cases: Cases,
+    causes: Vec<Cause<'a>>,
+    singles: &'a [usize],
+    changes: Option<Changes<'a>>,
+    /// The ends of some cases' logs, which a page may not read from files.
+    quotes: BTreeMap<usize, [Option<String>; 2]>,
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    text: String,
+    failures: &'a [usize],
+    example: usize,
+    output: [Vec<String>; 2],
+}
+
+#[derive(Serialize)]
+struct Changes<'a> {
+    since: &'a str,
+    failing: &'a [usize],
+    passing: &'a [usize],
+}
+
+/// Values, status, seconds, commands and the rest. An array, since there are so many.
+#[derive(Serialize)]
+struct Row<'a>([u32; 5], &'static str, f64, Option<[u32; 2]>, Rest<'a>);
+
+#[derive(Default, Serialize)]
+struct Rest<'a> {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    message: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attempts: Vec<(String, f64, &'a str)>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    strays: &'a [StrayRecord],
+    /// Left out if they are named after the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logs: Option<Vec<String>>,
+}
+
+pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let results = report.results;
+    let unjudged = || {
+        let skipped = results.skipped.iter().map(|case| (case, "skipped"));
+        skipped.chain(results.interrupted.iter().map(|case| (case, "interrupted")))
+    };
+    let ids =
+        results.judged.iter().map(|case| &case.id).chain(unjudged().map(|(case, _)| &case.id));
+    let numbering: Numbering<'_> = ids.map(CaseId::values).collect();
+    let rows = || {
+        let (judged, others) = numbering.rows.split_at(results.judged.len());
+        let others = unjudged().zip(others).map(|((case, status), &values)| {
+            let (message, logs) = (case.reason.to_string(), log_paths(&case.id, &case.logs));
+            Row(values, status, 0.0, None, Rest { message, logs, ..Rest::default() })
+        });
+        results.judged.iter().zip(judged).map(|(case, &values)| row(case, values)).chain(others)
+    };
+    let revision = Some(&results.revision).filter(|revision| !revision.is_empty());
+    let facts =
+        [results.date.clone(), results.platform.clone(), format!("{:.1} s", results.seconds)];
+    let page = Page {
+        facts: facts.into_iter().chain(revision.map(|it| format!("revision {it}"))).collect(),
+        caveats: report.caveats(),
+        partial: results.partial,
+        rerun_start: report.rerun_command_start(),
+        values: &numbering.values,
+        commands: results.commands.iter().map(|command| &**command).collect(),
+        cases: Streamed(rows),
+        causes: report.triage.causes.iter().map(|cause| shown_cause(report, cause)).collect(),
+        singles: &report.triage.singles,
+        changes: report.comparison.as_ref().map(|comparison| Changes {
+            since: &comparison.title,
+            failing: &comparison.newly_failing,
+            passing: &comparison.newly_passing,
+        }),
+        quotes: quotes(report),
+    };
+    write!(
+        out,
+        "{MARKUP}<style>\n{STYLE}</style>\n<script id=\"data\" type=\"application/json\">"
+    )?;
+    page.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InScript))?;
+    writeln!(out, "</script>\n<script type=\"module\">\n{SCRIPT}</script>")
+}
+
+fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
+    let status = match Standing::of(case) {
+        Standing::New => "new",
+        Standing::Flaky | Standing::Rerun => "flaky",
+        Standing::Fixed => "fixed",
+        Standing::Known => "known",
+        Standing::Passed => "passed",
+    };
+    let details = &case.details;
+    let attempts = details.attempts.iter();
+    let attempts =
+        attempts.map(|one| (one.reason.to_string(), one.seconds, &*one.message)).collect();
+    let logs = log_paths(&case.id, &case.logs);
+    let rest = Rest { message: message(case), attempts, strays: &details.strays, logs };
+    Row(values, status, details.seconds, details.commands, rest)
+}
+
+fn log_paths(id: &CaseId, logs: &Logs) -> Option<Vec<String>> {
+    let paths = || Role::BOTH.into_iter().filter_map(|role| logs.path(id, role)).collect();
+    (*logs != Logs::Named).then(paths)
+}
+
+fn shown_cause<'a>(report: &Report<'_>, cause: &'a crate::Cause<'_>) -> Cause<'a> {
+    let example = &report.results.judged[cause.example];
+    let output = Role::BOTH.map(|role| last_output(report.folder, example, role, LINES_A_LOG));
+    Cause { text: cause.to_string(), failures: &cause.failures, example: cause.example, output }
+}
+
+/// The cases that are likeliest to be opened come first, while the budget lasts.
+fn quotes(report: &Report<'_>) -> BTreeMap<usize, [Option<String>; 2]> {
+    let cases = &report.results.judged;
+    let examples = report.triage.causes.iter().map(|cause| cause.example);
+    let mut notable: Vec<_> =
+        (0..cases.len()).filter(|&at| Standing::of(&cases[at]) != Standing::Passed).collect();
+    notable.sort_by_key(|&at| Standing::of(&cases[at]));
+    let mut quoter = Quoter::new(report.folder, notable.len());
+    let mut quotes = BTreeMap::new();
+    for at in examples.chain(report.triage.singles.iter().copied()).chain(notable) {
+        quotes.entry(at).or_insert_with(|| quoter.quote(&cases[at]));
+    }
+    quotes.retain(|_, quote| quote.iter().any(Option::is_some));
+    quotes
+}
+
+/// An array that is never in memory as a whole.
+struct Streamed<Make>(Make);
+
+impl<Make: Fn() -> Items, Items: Iterator<Item: Serialize>> Serialize for Streamed<Make> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// JSON without `<`, so that no text can end the script element or open a comment in it.
+struct InScript;
+
+impl Formatter for InScript {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        for (at, piece) in text.split('<').enumerate() {
+            out.write_all(if at == 0 { b"" } else { br"\u003c" })?;
+            out.write_all(piece.as_bytes())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! Shows a run as it goes: a bar and the surprises on a terminal, a row a case elsewhere.
+
+use crate::rows::{heading, row, safe};
+use crate::standing::Standing;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::io::{self, Write};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use thrift_cross_results::CaseResult;
+
+const TEMPLATE: &str = "{elapsed_precise} [{bar:24.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
+const TICK: Duration = Duration::from_millis(250);
+
+/// Prints on a thread of its own: a pager or a paused terminal must not hold up the engine while
+/// time-outs run.
+#[derive(Debug)]
+pub struct Progress {
+    updates: Sender<Update>,
+    printer: JoinHandle<io::Result<()>>,
+}
+
+#[derive(Debug)]
+enum Update {
+    Judged(Box<CaseResult>),
+    Skipped,
+    Remark(String),
+}
+
+impl Progress {
+    pub fn start(cases: usize) -> io::Result<Self> {
+        let (updates, received) = mpsc::channel();
+        let printer = thread::Builder::new().spawn(move || {
+            let mut printer = Printer::new(cases);
+            let printed = printer.follow(&received);
+            printer.bar.finish_and_clear();
+            printed
+        })?;
+        Ok(Self { updates, printer })
+    }
+
+    pub fn judged(&self, case: &CaseResult) {
+        self.send(Update::Judged(Box::new(case.clone())));
+    }
+
+    pub fn skipped(&self) {
+        self.send(Update::Skipped);
+    }
+
+    /// A line for standard error, which does not disturb the bar.
+    pub fn remark(&self, line: &str) {
+        self.send(Update::Remark(safe(line)));
+    }
+
+    /// Standard output is closed or full. [`Progress::finish`] has the error.
+    pub fn has_failed(&self) -> bool {
+        self.printer.is_finished()
+    }
+
+    /// Waits until everything is printed.
+    pub fn finish(self) -> io::Result<()> {
+        drop(self.updates);
+        self.printer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn send(&self, update: Update) {
+        // If the printer has ended, `finish` tells why.
+        let _ = self.updates.send(update);
+    }
+}
+
+struct Printer {
+    /// Hidden unless standard output is a terminal.
+    bar: ProgressBar,
+    on_terminal: bool,
+    has_heading: bool,
+    passed: usize,
+    failed: usize,
+    known: usize,
+    skipped: usize,
+}
+
+impl Printer {
+    fn new(cases: usize) -> Self {
+        let style = ProgressStyle::with_template(TEMPLATE);
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+        let bar = ProgressBar::with_draw_target(Some(cases as u64), ProgressDrawTarget::stdout());
+        let (on_terminal, bar) = (!bar.is_hidden(), bar.with_style(style));
+        Self { bar, on_terminal, has_heading: false, passed: 0, failed: 0, known: 0, skipped: 0 }
+    }
+
+    fn follow(&mut self, updates: &Receiver<Update>) -> io::Result<()> {
+        loop {
+            match updates.recv_timeout(TICK) {
+                Ok(Update::Judged(case)) => self.judged(&case)?,
+                Ok(Update::Skipped) => self.skipped += 1,
+                // A closed standard error is no reason to stop.
+                Ok(Update::Remark(line)) => self.bar.suspend(|| {
+                    let _ = writeln!(io::stderr(), "{line}");
+                }),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+            if self.on_terminal {
+                let Self { passed, failed, known, skipped, .. } = *self;
+                self.bar.set_position((passed + failed + known + skipped) as u64);
+                self.bar.set_message(format!(
+                    "{passed} passed, {failed} failed, {known} known, {skipped} skipped"
+                ));
+            }
+        }
+    }
+
+    fn judged(&mut self, case: &CaseResult) -> io::Result<()> {
+        let standing = Standing::of(case);
+        *match standing {
+            Standing::New => &mut self.failed,
+            Standing::Known => &mut self.known,
+            _ => &mut self.passed,
+        } += 1;
+        let line = match standing {
+            _ if !self.on_terminal => row(case),
+            Standing::New => format!("{}\n    {}", row(case), safe(&case.details.message)),
+            Standing::Flaky => row(case),
+            _ => return Ok(()),
+        };
+        let first = !std::mem::replace(&mut self.has_heading, true);
+        let text = if first { format!("{}\n{line}\n", heading()) } else { line + "\n" };
+        self.bar.suspend(|| io::stdout().write_all(text.as_bytes()))
+    }
+}

@@ -1,0 +1,121 @@
+//! One run's results, with what is worked out from them once for every form of report.
+
+use crate::comparison::{Baseline, Comparison};
+use crate::standing::Standing;
+use crate::triage::Triage;
+use crate::{junit, logs, page, summary};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use thrift_cross_engine::shell_word;
+use thrift_cross_results::{
+    CaseResult, KNOWN_FAILURES_LOG, REPORT_PAGE, Results, SubsetKind, UNEXPECTED_LOG, WriteError,
+    remove_if_present, replace_file,
+};
+
+/// Where a single case is run again, so that the results being looked into stay as they are.
+const RERUN_FOLDER: &str = "log/rerun";
+
+#[derive(Debug)]
+pub struct Report<'a> {
+    pub(crate) results: &'a Results,
+    /// The output folder.
+    pub(crate) folder: &'a Path,
+    pub(crate) triage: Triage<'a>,
+    pub(crate) comparison: Option<Comparison>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(results: &'a Results, folder: &'a Path, baseline: Option<Baseline>) -> Self {
+        let comparison = baseline.map(|baseline| baseline.compare(&results.judged));
+        Self { results, folder, triage: Triage::new(&results.judged), comparison }
+    }
+
+    /// Whether the run is complete and nothing failed unexpectedly. A `strict` run also allows no
+    /// unexpected pass, and no pass that took a retry or a rerun.
+    pub fn passes(&self, strict: bool) -> bool {
+        let fails = |standing: Standing| match strict {
+            true => standing.fails_strict_run(),
+            false => standing == Standing::New,
+        };
+        !self.results.partial && !self.results.judged.iter().map(Standing::of).any(fails)
+    }
+
+    /// The joined logs and the page, in `log/`.
+    pub fn write_files(&self) -> Result<(), WriteError> {
+        for (file, standing) in
+            [(UNEXPECTED_LOG, Standing::New), (KNOWN_FAILURES_LOG, Standing::Known)]
+        {
+            let path = self.folder.join(file);
+            match self.cases(standing).next() {
+                Some(_) => {
+                    replace_file(&path, |out| logs::join(self.folder, self.cases(standing), out))
+                }
+                None => remove_if_present(&path),
+            }?;
+        }
+        replace_file(&self.folder.join(REPORT_PAGE), |out| page::write(self, out))
+    }
+
+    pub fn write_junit(&self, path: &Path) -> Result<(), WriteError> {
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(WriteError::at(path))?;
+        replace_file(path, |out| junit::write(self, out))
+    }
+
+    pub fn write_summary(&self, strict: bool, out: &mut dyn Write) -> io::Result<()> {
+        summary::write(self, strict, out)
+    }
+
+    pub(crate) fn cases(
+        &self,
+        standing: Standing,
+    ) -> impl Iterator<Item = &'a CaseResult> + use<'a> {
+        self.results.judged.iter().filter(move |case| Standing::of(case) == standing)
+    }
+
+    /// The ways in which these results are less than the whole selection.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let Results { run, interrupted, partial, .. } = self.results;
+        let cases = self.results.case_count();
+        let subset_cases = run.shard.as_ref().map_or(cases, |shard| shard.total_cases);
+        let subset = run.subset.map(|subset| match subset.kind {
+            SubsetKind::Pairwise => {
+                format!("This was a pairwise subset: {subset_cases} of {} cases.", subset.of)
+            }
+            SubsetKind::RerunFailed => {
+                format!("This was a rerun of failures only: {cases} of {} cases.", subset.of)
+            }
+        });
+        let shard = run.shard.as_ref().map(|shard| {
+            let (index, count, total) = (shard.index, shard.count, shard.total_cases);
+            format!("This was shard {index}/{count}: {cases} of {total} cases.")
+        });
+        let stopped = partial.then(|| {
+            format!(
+                "The run was interrupted: the results are partial, {} short.",
+                interrupted.len()
+            )
+        });
+        [subset, shard, stopped].into_iter().flatten().collect()
+    }
+
+    /// The start of a command that runs cases of the same matrix, ending in `--output-dir`.
+    pub(crate) fn command_writing_to(&self, folder: &Path) -> String {
+        let arguments = self.results.run.arguments.iter().map(|argument| shell_word(argument));
+        let arguments: String = arguments.map(|argument| format!(" {argument}")).collect();
+        format!(
+            "thrift-cross run{arguments} --output-dir {}",
+            shell_word(&folder.to_string_lossy())
+        )
+    }
+
+    pub(crate) fn rerun_command_start(&self) -> String {
+        self.command_writing_to(&self.folder.join(RERUN_FOLDER))
+    }
+
+    pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
+        // A dash is special only between brackets, and every name has several.
+        let name = regex_lite::escape(&case.id.name()).replace(r"\-", "-");
+        format!("{} -R {}", self.rerun_command_start(), shell_word(&format!("^{name}$")))
+    }
+}

@@ -1,0 +1,45 @@
+//! The table of test.py: a row a case.
+
+use crate::standing::{Standing, counted};
+use console::{Style, style};
+use thrift_cross_engine::text::printable;
+use thrift_cross_results::{CaseId, CaseResult};
+
+pub(crate) fn heading() -> String {
+    style(columns("server-client:", "protocol:", "transport:", "result:")).bold().to_string()
+}
+
+pub(crate) fn row(case: &CaseResult) -> String {
+    let result = match (case.passed, case.details.retries) {
+        (true, 0) => "success".into(),
+        (true, retries) => format!("flaky({})", counted(retries as usize, "retry", "retries")),
+        (false, _) if case.details.timed_out => "failure(timeout)".into(),
+        (false, _) => format!("failure({})", case.code),
+    };
+    row_with(&case.id, &colour(Standing::of(case)).apply_to(result).to_string())
+}
+
+fn row_with(id: &CaseId, result: &str) -> String {
+    let [server, client, protocol, transport, socket] = id.values().map(safe);
+    columns(&format!("{server}-{client}"), &protocol, &format!("{transport}-{socket}"), result)
+}
+
+/// A long name pushes the next column along instead of being cut.
+fn columns(pair: &str, protocol: &str, transport: &str, result: &str) -> String {
+    format!("{pair:23} {protocol:17} {transport:24} {result}")
+}
+
+pub(crate) fn colour(standing: Standing) -> Style {
+    match standing {
+        Standing::New => Style::new().red().bold(),
+        Standing::Flaky | Standing::Rerun => Style::new().yellow(),
+        Standing::Fixed => Style::new().cyan(),
+        Standing::Known => Style::new().dim(),
+        Standing::Passed => Style::new().green(),
+    }
+}
+
+/// Text from a program or a file, in a form on which no terminal or parser acts.
+pub(crate) fn safe(text: &str) -> String {
+    printable(text.as_bytes())
+}

@@ -1,0 +1,180 @@
+//! What the terminal says after a run. The most useful part comes last, where the eye is.
+
+use crate::logs::last_output;
+use crate::report::Report;
+use crate::rows::{colour, heading, row, safe};
+use crate::standing::{Standing, counted, message};
+use console::style;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use thrift_cross_matrix::Role;
+use thrift_cross_results::{CaseResult, REPORT_PAGE, UNEXPECTED_LOG};
+
+/// How many causes and single failures come with their logs' ends.
+const EXAMPLES: usize = 5;
+const LINES_A_LOG: usize = 5;
+const LINE_LETTERS: usize = 200;
+/// Longer lists of side issues are cut: the page and results.json have them whole.
+const LISTED: usize = 10;
+
+pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mut summary = Summary { report, out };
+    summary.table(Standing::Fixed, "Known to fail, but passed")?;
+    summary.table(Standing::Flaky, "Passed only after a retry")?;
+    summary.table(Standing::New, "Unexpected failures")?;
+    summary.side_issues()?;
+    summary.changes()?;
+    summary.causes()?;
+    summary.closing(strict)
+}
+
+struct Summary<'a> {
+    report: &'a Report<'a>,
+    out: &'a mut dyn Write,
+}
+
+impl Summary<'_> {
+    fn title(&mut self, title: &str) -> io::Result<()> {
+        writeln!(self.out, "\n{}", style(safe(title)).bold())
+    }
+
+    fn line(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.out, "{}", safe(line))
+    }
+
+    fn table(&mut self, standing: Standing, title: &str) -> io::Result<()> {
+        let count = self.report.cases(standing).count();
+        if count == 0 {
+            return Ok(());
+        }
+        self.title(&format!("{title} ({count}):"))?;
+        writeln!(self.out, "{}", heading())?;
+        self.report.cases(standing).try_for_each(|case| writeln!(self.out, "{}", row(case)))
+    }
+
+    fn list(&mut self, title: &str, items: impl Iterator<Item = String>) -> io::Result<()> {
+        let mut items = items.fuse();
+        let listed: Vec<_> = items.by_ref().take(LISTED).collect();
+        let more = items.count();
+        if listed.is_empty() {
+            return Ok(());
+        }
+        self.title(&format!("{title} ({}):", listed.len() + more))?;
+        listed.iter().try_for_each(|item| self.line(&format!("  {item}")))?;
+        if more > 0 { self.line(&format!("  and {more} more")) } else { Ok(()) }
+    }
+
+    fn side_issues(&mut self) -> io::Result<()> {
+        let results = self.report.results;
+        let reruns = results.judged.iter().filter_map(|case| {
+            let rerun = case.details.attempts.iter().find(|attempt| attempt.reason.is_rerun())?;
+            let end = if case.passed { "passed" } else { "failed" };
+            Some(format!("{}: {}; {end}", case.id.name(), rerun.reason))
+        });
+        self.list("Run again by the runner", reruns)?;
+
+        let strays = results.judged.iter().flat_map(|case| {
+            let strays = case.details.strays.iter();
+            strays.map(|stray| {
+                format!("{}: the {} left {}", case.id.name(), stray.left_by, stray.name)
+            })
+        });
+        self.list("Processes that were left behind, and ended", strays)?;
+        let stale = results.run.stale_known_failures.iter().cloned();
+        self.list("Known failures that name no case", stale)?;
+
+        let mut skips = BTreeMap::<&str, usize>::new();
+        results.skipped.iter().for_each(|case| *skips.entry(&case.reason).or_default() += 1);
+        if !skips.is_empty() {
+            self.title(&format!("Skipped ({}):", results.skipped.len()))?;
+        }
+        skips.into_iter().try_for_each(|(reason, cases)| {
+            self.line(&format!("  {reason} ({})", counted(cases, "case", "cases")))
+        })
+    }
+
+    fn changes(&mut self) -> io::Result<()> {
+        let Some(comparison) = &self.report.comparison else { return Ok(()) };
+        let (failing, passing) = (&comparison.newly_failing, &comparison.newly_passing);
+        let change = match counted(comparison.in_common, "case", "cases") {
+            _ if comparison.in_common == 0 => "no case in common".into(),
+            common if failing.is_empty() && passing.is_empty() => {
+                format!("no change in the {common} in common")
+            }
+            _ => format!("{} newly failing, {} newly passing", failing.len(), passing.len()),
+        };
+        self.line(&format!("\nSince {}: {change}.", comparison.title))?;
+        let name = |&position: &usize| self.report.results.judged[position].id.name();
+        self.list("Newly failing", failing.iter().map(name))?;
+        self.list("Newly passing", passing.iter().map(name))
+    }
+
+    fn causes(&mut self) -> io::Result<()> {
+        let (triage, cases) = (&self.report.triage, &self.report.results.judged);
+        let alarm = colour(Standing::New);
+        if !triage.causes.is_empty() {
+            self.title(&format!("Causes ({}):", triage.causes.len()))?;
+        }
+        for (rank, cause) in triage.causes.iter().enumerate() {
+            writeln!(self.out, "  {}", alarm.apply_to(safe(&cause.to_string())))?;
+            if rank < EXAMPLES {
+                let example = &cases[cause.example];
+                self.line(&format!("    example: {}: {}", example.id.name(), message(example)))?;
+                self.evidence(example)?;
+            }
+        }
+        if !triage.singles.is_empty() {
+            self.title(&format!("Failures that fit no cause ({}):", triage.singles.len()))?;
+        }
+        for (rank, &position) in (triage.causes.len()..).zip(&triage.singles) {
+            let case = &cases[position];
+            let name = alarm.apply_to(safe(&case.id.name()));
+            writeln!(self.out, "  {name}: {}", safe(&message(case)))?;
+            if rank < EXAMPLES {
+                self.evidence(case)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn evidence(&mut self, case: &CaseResult) -> io::Result<()> {
+        for role in Role::BOTH {
+            for line in last_output(self.report.folder, case, role, LINES_A_LOG) {
+                let shown: String = line.chars().take(LINE_LETTERS).collect();
+                let cut = if shown.len() < line.len() { " [...]" } else { "" };
+                writeln!(self.out, "    {} {shown}{cut}", style(format!("{role} |")).dim())?;
+            }
+        }
+        self.line(&format!("    rerun: {}", self.report.rerun_command(case)))
+    }
+
+    fn closing(&mut self, strict: bool) -> io::Result<()> {
+        let (report, results) = (self.report, self.report.results);
+        let [new, known] = [Standing::New, Standing::Known].map(|one| report.cases(one).count());
+        let path = |file: &str| report.folder.join(file).display().to_string();
+        self.line(&format!("\nReport: {}", path(REPORT_PAGE)))?;
+        if new > 0 {
+            self.line(&format!("Logs of the unexpected failures: {}", path(UNEXPECTED_LOG)))?;
+            let command = report.command_writing_to(report.folder);
+            self.line(&format!("To run them again: {command} --rerun-failed"))?;
+        }
+        self.line(&format!("Test execution took {:.1} seconds.", results.seconds))?;
+        for caveat in report.caveats() {
+            writeln!(self.out, "{}", style(caveat).yellow())?;
+        }
+        let doubtful = results.judged.iter().filter(|case| case.passed).map(Standing::of);
+        let doubtful = doubtful.filter(|standing| standing.fails_strict_run()).count();
+        let alarm = colour(Standing::New);
+        if strict && doubtful > 0 {
+            let passes = counted(doubtful, "pass that was", "passes that were");
+            let line = format!("--strict fails the run on {passes} unexpected, flaky or a rerun.");
+            writeln!(self.out, "{}", alarm.apply_to(line))?;
+        }
+        let verdict = match new {
+            0 => colour(Standing::Passed).apply_to("No unexpected failures.".into()),
+            _ => alarm.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
+        };
+        writeln!(self.out, "{verdict}")?;
+        writeln!(self.out, "{} failed of {} tests in total.", new + known, results.judged.len())
+    }
+}

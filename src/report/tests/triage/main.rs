@@ -1,0 +1,115 @@
+//! Triage on matrices with planted causes.
+
+mod planting;
+
+use fastrand::Rng;
+use planting::{results, trial};
+use serde_json::{Value, json};
+use thrift_cross_matrix::{Definition, Matrix, Selection, Source};
+use thrift_cross_report::Triage;
+use thrift_cross_results::{CaseId, CaseResult};
+
+fn ids_of(tests_json: Source) -> Vec<CaseId> {
+    let matrix = Matrix::new(&Definition::new(".", "Linux", tests_json), &Selection::default());
+    matrix.unwrap().cases().map(|case| CaseId(case.values().map(Into::into))).collect()
+}
+
+/// About as large and as uneven as Apache Thrift's: each language has a random share of the
+/// features, and a few have implementations of their own. `x` and `y` have every feature.
+fn matrix() -> Vec<CaseId> {
+    let mut random = Rng::with_seed(1);
+    let mut target = |name: String, chance: f64| {
+        let mut some = |usual: &[&str], own: &[&str]| -> Vec<String> {
+            let mut chosen = vec![usual[0].into()];
+            chosen
+                .extend(usual[1..].iter().filter(|_| random.f64() < chance).map(|&one| one.into()));
+            chosen
+                .extend(own.iter().filter(|_| random.f64() < chance / 4.0).map(|&one| one.into()));
+            chosen
+        };
+        json!({
+            "name": name,
+            "protocols": some(&["binary", "compact", "json", "header", "multi"], &["binary:accel", "compact:accelc"]),
+            "transports": some(&["buffered", "framed", "http", "zlib"], &["framed:fastframed"]),
+            "sockets": some(&["ip", "ip-ssl", "domain"], &[]),
+            "server": {"command": ["server"]},
+            "client": {"command": ["client"]},
+        })
+    };
+    let mut targets = vec![target("x".into(), 4.0), target("y".into(), 4.0)];
+    targets.extend((0..22).map(|number| target(format!("t{number}"), 0.58)));
+    ids_of(Source::new("tests.json", Value::from(targets).to_string()))
+}
+
+fn causes(cases: &[CaseResult]) -> Vec<String> {
+    Triage::new(cases).causes.iter().map(ToString::to_string).collect()
+}
+
+fn share_found(ids: &[CaseId], trials: u64) -> f64 {
+    let missed: Vec<_> = (0..trials).filter(|&seed| !trial(ids, seed)).collect();
+    println!("{} cases, {trials} trials, missed with the seeds {missed:?}", ids.len());
+    1.0 - missed.len() as f64 / trials as f64
+}
+
+#[test]
+fn names_exactly_the_planted_causes() {
+    let ids = matrix();
+    assert!((8000..12_000).contains(&ids.len()), "{} cases", ids.len());
+    assert!(share_found(&ids, 60) >= 0.95);
+}
+
+#[test]
+#[ignore = "needs THRIFT_TESTS_JSON, the path of Apache Thrift's test/tests.json"]
+fn names_exactly_the_planted_causes_in_thrifts_matrix() {
+    let path = std::env::var_os("THRIFT_TESTS_JSON").expect("THRIFT_TESTS_JSON is not set");
+    assert!(share_found(&ids_of(Source::read(path.as_ref()).unwrap()), 1000) >= 0.95);
+}
+
+#[test]
+fn a_cause_may_have_a_few_passes() {
+    let mut seen = 0;
+    let cases = results(&matrix(), |_, id| {
+        let inside = matches!(id.values(), [_, "x", _, "http", _]);
+        seen += usize::from(inside);
+        inside && seen % 20 != 0
+    });
+    let failed = seen - seen / 20;
+    assert_eq!(
+        causes(&cases),
+        [format!("client x + transport http: {failed} of {seen} fail (exceptions)")]
+    );
+}
+
+#[test]
+fn one_sides_implementation_is_one_cause_under_all_its_names() {
+    let cases =
+        results(&matrix(), |_, id| matches!(id.values(), [_, "x", "accel" | "binary-accel", ..]));
+    let titles: Vec<_> = Triage::new(&cases).causes.iter().map(|cause| cause.title()).collect();
+    assert_eq!(titles, ["client x + client's protocol accel"]);
+}
+
+#[test]
+fn known_failures_neither_make_a_cause_nor_hide_one() {
+    let mut cases = results(&matrix(), |_, id| matches!(id.values(), ["x", ..] | [.., "domain"]));
+    for case in &mut cases {
+        case.details.known_failure = case.id.values()[4] == "domain";
+    }
+    let new = cases.iter().filter(|case| case.is_unexpected_failure()).count();
+    assert_eq!(causes(&cases), [format!("server x: {new} of {new} fail (exceptions)")]);
+}
+
+#[test]
+fn scattered_failures_are_listed_singly() {
+    let mut random = Rng::with_seed(2);
+    let cases = results(&matrix(), |_, _| random.u32(..500) == 0);
+    let triage = Triage::new(&cases);
+    assert!(triage.causes.is_empty(), "{:?}", causes(&cases));
+    assert_eq!(triage.singles.len(), cases.iter().filter(|case| !case.passed).count());
+}
+
+#[test]
+fn a_run_in_which_all_fails_has_one_cause_with_its_commonest_symptom() {
+    let mut cases = results(&matrix()[..30], |_, _| true);
+    cases[..20].iter_mut().for_each(|case| case.details.timed_out = true);
+    assert_eq!(causes(&cases), ["the whole run: 30 of 30 fail (most often: time-out)"]);
+}
