@@ -7,6 +7,7 @@ use crate::run::Run;
 use crate::{arguments, listing};
 use fidl::endpoints::{ClientEnd, ServerEnd};
 use fidl_fuchsia_test as ftest;
+use futures::channel::oneshot;
 use futures::{StreamExt, future};
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -23,6 +24,8 @@ pub struct Suite<P, O = ()> {
     engine: Result<Engine<P>, String>,
     observer: RefCell<O>,
     budget: Budget,
+    /// Each ends when the engine is done with one Run.
+    runs: RefCell<Vec<oneshot::Receiver<()>>>,
 }
 
 impl<P: Platform> Suite<P> {
@@ -37,11 +40,12 @@ impl<P: Platform> Suite<P> {
 
     fn of(engine: Result<Engine<P>, String>) -> Self {
         let budget = Budget::new(DEFAULT_BACKLOG_LIMIT);
-        Self { engine, observer: RefCell::new(()), budget }
+        Self { engine, observer: RefCell::new(()), budget, runs: RefCell::default() }
     }
 
     pub fn with_observer<O: Observer>(self, observer: O) -> Suite<P, O> {
-        Suite { engine: self.engine, observer: RefCell::new(observer), budget: self.budget }
+        let Self { engine, budget, runs, .. } = self;
+        Suite { engine, observer: RefCell::new(observer), budget, runs }
     }
 }
 
@@ -55,8 +59,11 @@ impl<P: Platform, O: Observer> Suite<P, O> {
         Self { budget: Budget::new(bytes), ..self }
     }
 
-    pub fn engine(&self) -> Option<&Engine<P>> {
-        self.engine.as_ref().ok()
+    /// Ends the programs of every Run in good order, for which the connections must still be
+    /// served. Their listeners close without a result.
+    pub async fn stop(&self) {
+        self.engine.iter().for_each(Engine::interrupt);
+        future::join_all(self.runs.take()).await;
     }
 
     /// Serves one connection until it is closed and all that it began has ended. Its iterators and
@@ -109,7 +116,12 @@ impl<P: Platform, O: Observer> Suite<P, O> {
         match (&self.engine, arguments::parse(options)) {
             (Err(message), _) => run.refuse_all(message),
             (_, Err(usage)) => run.refuse_all(&usage.to_string()),
-            (Ok(engine), Ok(options)) => run.execute(engine, &options, &self.observer).await,
+            (Ok(engine), Ok(options)) => {
+                let (_running, ended) = oneshot::channel();
+                self.runs.borrow_mut().retain_mut(|ended| ended.try_recv().is_ok());
+                self.runs.borrow_mut().push(ended);
+                run.execute(engine, &options, &self.observer).await;
+            }
         }
         if run.conclude()? {
             delivery.settle().await;

@@ -218,11 +218,11 @@ fn an_interrupted_run_claims_no_result() {
         let mut events = start(&suite, &["a", "b"], &parallel(1));
         let first = events.next().await.unwrap();
         until(|| fixture.platform.alive() == 2).await;
-        served.engine().unwrap().interrupt();
+        served.stop().await;
+        assert_eq!(fixture.platform.alive(), 0);
         assert!(matches!(see(first).await, Seen::Case { results, .. } if results.is_empty()));
         assert_eq!(transcript(events).await, []);
     });
-    assert_eq!(fixture.platform.alive(), 0);
 }
 
 #[test]
