@@ -1,1 +1,57 @@
-fn main() {}
+//! The `thrift-cross` command.
+
+mod config;
+mod list;
+
+use clap::Parser;
+use std::env;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use thrift_cross_linux::{GUARDIAN_COMMAND, guard};
+
+/// Runs Apache Thrift's cross-language tests: every server against every client
+#[derive(Debug, Parser)]
+#[command(name = "thrift-cross", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// List the cases of a matrix
+    List(list::ListArgs),
+}
+
+/// The whole command line, for help and completions. The peer parses its own part.
+fn command() -> clap::Command {
+    <Cli as clap::CommandFactory>::command().subcommand(thrift_cross_peer::command().name("peer"))
+}
+
+fn main() -> ExitCode {
+    let mut args = env::args_os().skip(1);
+    let result = match args.next() {
+        Some(first) if first == "peer" => return thrift_cross_peer::main(args),
+        Some(first) if first == GUARDIAN_COMMAND => {
+            let token = args.next().unwrap_or_default();
+            guard(&token.to_string_lossy()).map(|()| ExitCode::SUCCESS).map_err(Into::into)
+        }
+        _ => dispatch(),
+    };
+    result.unwrap_or_else(|error| {
+        // The reader has all that it wanted, as with `head`.
+        let closed = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if closed == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::from(128 + libc::SIGPIPE as u8);
+        }
+        let _ = writeln!(io::stderr(), "error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch() -> anyhow::Result<ExitCode> {
+    let parsed = <Cli as clap::FromArgMatches>::from_arg_matches(&command().get_matches());
+    match parsed.unwrap_or_else(|error| error.exit()).command {
+        Command::List(args) => list::main(&args),
+    }
+}

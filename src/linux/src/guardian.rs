@@ -87,6 +87,9 @@ impl Drop for Guardian {
 
 /// The guardian's whole life.
 pub fn guard(token: &str) -> io::Result<()> {
+    if token.is_empty() {
+        return Err(io::Error::other("only the runner starts its guardian"));
+    }
     io::copy(&mut io::stdin(), &mut io::sink())?;
     let mut table = Vec::new();
     File::from(io::stdout().as_fd().try_clone_to_owned()?).read_to_end(&mut table)?;
@@ -95,10 +98,11 @@ pub fn guard(token: &str) -> io::Result<()> {
         Some(((), Marks { pid: Pid::from_raw(pid.try_into().ok()?)?, pipes: [out, err] }))
     });
 
+    let prefix = format!("{token}-");
     let own_start = Stat::of(process::getpid()).map_or(0, |own| own.start_tick);
     let is_ours = |process: &Stat| {
         process.start_tick >= own_start
-            && (procfs::variable(process.pid, MARKER).is_some_and(|it| it.starts_with(token))
+            && (procfs::variable(process.pid, MARKER).is_some_and(|it| it.starts_with(&prefix))
                 || family::trace(process, programs.clone()).is_some())
     };
     let (began, mut quiet_rounds) = (Instant::now(), 0);

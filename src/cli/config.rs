@@ -1,0 +1,94 @@
+//! The flags that say which matrix to use, shared by `run`, `list` and `suite`.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{self, Path, PathBuf};
+use thrift_cross_engine::Rules;
+use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, SourceError};
+use thrift_cross_peer::reference_matrix;
+
+const FILE_NAME: &str = "tests.json";
+const DEFAULT_FILES: [&str; 2] = ["test/tests.json", FILE_NAME];
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(
+        "there is no test/tests.json or tests.json here; \
+         name one with --config PATH, or use --builtin"
+    )]
+    NotFound,
+    #[error("the built-in matrix has no feature tests; name a tests.json with --config PATH")]
+    BuiltinFeatures,
+    #[error("cannot tell the current folder: {0}")]
+    CurrentFolder(io::Error),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct MatrixArgs {
+    /// A tests.json, or its folder [default: test/tests.json, else tests.json]
+    #[arg(long, value_name = "PATH", help_heading = "Matrix")]
+    pub config: Option<PathBuf>,
+
+    /// The built-in matrix: the reference peer against itself
+    #[arg(long, conflicts_with = "config", help_heading = "Matrix")]
+    pub builtin: bool,
+
+    /// Add the reference peer to the matrix, as the target "ref"
+    #[arg(long, help_heading = "Matrix")]
+    pub with_reference: bool,
+
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+impl MatrixArgs {
+    /// Reads the files. The built-in matrix has the current folder as its own.
+    pub fn definition(&self) -> Result<Definition, ConfigError> {
+        let platform = Rules::LINUX.name;
+        if self.builtin {
+            if self.selection.features.is_some() {
+                return Err(ConfigError::BuiltinFeatures);
+            }
+            let source = Source::new("the built-in matrix", reference_matrix(None));
+            return Ok(Definition::new(absolute(Path::new("."))?, platform, source));
+        }
+        let mut definition =
+            Definition::read(&absolute(&self.file()?)?, platform, &self.selection)?;
+        if self.with_reference {
+            let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
+            let source = Source::new("the reference peer", reference_matrix(keys.as_deref()));
+            definition.targets.push(source);
+        }
+        Ok(definition)
+    }
+
+    pub fn load(&self) -> Result<Matrix, ConfigError> {
+        Ok(Matrix::new(&self.definition()?, &self.selection)?)
+    }
+
+    /// The flags that choose the same files again, without those of the selection.
+    pub fn source_args(&self) -> Vec<OsString> {
+        let config = self.config.iter().flat_map(|path| ["--config".into(), path.into()]);
+        let flags = [(self.builtin, "--builtin"), (self.with_reference, "--with-reference")];
+        config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
+    }
+
+    fn file(&self) -> Result<PathBuf, ConfigError> {
+        match &self.config {
+            Some(folder) if folder.is_dir() => Ok(folder.join(FILE_NAME)),
+            Some(file) => Ok(file.clone()),
+            None => {
+                let mut defaults = DEFAULT_FILES.into_iter().map(PathBuf::from);
+                defaults.find(|file| file.exists()).ok_or(ConfigError::NotFound)
+            }
+        }
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {
+    path::absolute(path).map_err(ConfigError::CurrentFolder)
+}

@@ -1,0 +1,83 @@
+//! `thrift-cross list`: the selected cases, and the commands that they would run.
+
+use crate::config::MatrixArgs;
+use serde::Serialize;
+use serde_json::Number;
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+use thrift_cross_matrix::{Address, Case, Role};
+
+#[derive(Debug, clap::Args)]
+pub struct ListArgs {
+    #[arg(long, value_enum, default_value = "names", help = "What to print for each case")]
+    format: Format,
+
+    #[command(flatten)]
+    matrix: MatrixArgs,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// Its name
+    Names,
+    /// One line of JSON, with its limits and both commands
+    Json,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    delay: Option<Number>,
+    timeout: Option<Number>,
+    stop_signal: i32,
+    server: ListedSide<'a>,
+    client: ListedSide<'a>,
+}
+
+#[derive(Serialize)]
+struct ListedSide<'a> {
+    argv: Vec<String>,
+    workdir: &'a Path,
+    env: &'a BTreeMap<String, String>,
+}
+
+impl<'a> Listed<'a> {
+    fn new(case: &'a Case, address: &Address) -> Self {
+        let [server, client] = Role::BOTH.map(|role| {
+            let side = case.side(role);
+            ListedSide {
+                argv: case.argv(role, address, &[]),
+                workdir: &side.workdir,
+                env: &side.env,
+            }
+        });
+        let (delay, timeout) = (seconds(case.delay()), seconds(case.timeout()));
+        Self { name: case.name(), delay, timeout, stop_signal: case.stop_signal(), server, client }
+    }
+}
+
+fn seconds(duration: Duration) -> Option<Number> {
+    match duration.subsec_nanos() {
+        0 => Some(duration.as_secs().into()),
+        _ => Number::from_f64(duration.as_secs_f64()),
+    }
+}
+
+pub fn main(args: &ListArgs) -> anyhow::Result<ExitCode> {
+    let matrix = args.matrix.load()?;
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let address = Address::placeholder();
+    for case in matrix.cases() {
+        match args.format {
+            Format::Names => out.write_all(case.name().as_bytes())?,
+            Format::Json => serde_json::to_writer(&mut out, &Listed::new(case, &address))
+                .map_err(io::Error::from)?,
+        }
+        out.write_all(b"\n")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
