@@ -75,7 +75,7 @@ impl<'a> Report<'a> {
 
     /// The ways in which these results are less than the whole selection.
     pub(crate) fn caveats(&self) -> Vec<String> {
-        let Results { run, interrupted, partial, .. } = self.results;
+        let Results { run, partial, .. } = self.results;
         let cases = self.results.case_count();
         let subset_cases = run.shard.as_ref().map_or(cases, |shard| shard.total_cases);
         let subset = run.subset.map(|subset| match subset.kind {
@@ -90,12 +90,7 @@ impl<'a> Report<'a> {
             let (index, count, total) = (shard.index, shard.count, shard.total_cases);
             format!("This was shard {index}/{count}: {cases} of {total} cases.")
         });
-        let stopped = partial.then(|| {
-            format!(
-                "The run was interrupted: the results are partial, {} short.",
-                interrupted.len()
-            )
-        });
+        let stopped = partial.then(|| "The run was interrupted, so the results are partial.".into());
         [subset, shard, stopped].into_iter().flatten().collect()
     }
 

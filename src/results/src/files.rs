@@ -52,7 +52,7 @@ pub fn replace_file(
 }
 
 /// Makes `folder` if it is missing, and finds out whether it takes new files.
-pub(crate) fn prepare_folder(folder: &Path) -> Result<(), WriteError> {
+pub fn prepare_folder(folder: &Path) -> Result<(), WriteError> {
     let probe = draft_beside(&folder.join("probe"));
     fs::create_dir_all(folder)
         .and_then(|()| File::create(&probe))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::sync::Arc;
 use thrift_cross_engine::Reason;
-use thrift_cross_matrix::{Case, Role};
+use thrift_cross_matrix::{Case, Role, Sharding};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -74,6 +74,13 @@ pub struct ShardFacts {
     pub total_cases: usize,
     /// Equal for shards of the same selection.
     pub digest: String,
+}
+
+impl From<Sharding> for ShardFacts {
+    fn from(Sharding { shard, total_cases, digest }: Sharding) -> Self {
+        let digest = format!("{digest:016x}");
+        Self { index: shard.index(), count: shard.count(), total_cases, digest }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

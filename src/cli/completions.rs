@@ -1,0 +1,26 @@
+//! `thrift-cross completions`: a script that teaches a shell the commands and flags.
+
+use clap_complete::{Shell, generate};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  source <(thrift-cross completions bash)
+  thrift-cross completions zsh > ~/.zfunc/_thrift-cross
+  thrift-cross completions fish > ~/.config/fish/completions/thrift-cross.fish";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct CompletionsArgs {
+    /// The shell to write the script for
+    shell: Shell,
+}
+
+pub fn main(args: &CompletionsArgs, mut command: clap::Command) -> anyhow::Result<ExitCode> {
+    // Not straight to standard output: `generate` panics if that is closed.
+    let mut script = Vec::new();
+    generate(args.shell, &mut command, "thrift-cross", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}

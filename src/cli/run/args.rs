@@ -1,0 +1,135 @@
+//! The flags of `thrift-cross run`: all of test.py's, and ours.
+
+use crate::config::MatrixArgs;
+use crate::reporting::{ReportArgs, note};
+use clap::{Arg, ArgAction};
+use std::env;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use thrift_cross_engine::RunOptions;
+
+const JOBS_VARIABLE: &str = "THRIFT_CROSSTEST_CONCURRENCY";
+
+const EXIT_CODES: &str = "\
+Exit status:
+  0      nothing failed unexpectedly
+  1      an unexpected failure, or an error such as filters that match no case
+  2      bad usage
+  128+N  stopped by signal N";
+
+/// Like argparse, this takes any unambiguous start of a flag, and the last of a repeated one.
+/// The short aliases are the starts that are unambiguous only among test.py's flags.
+#[derive(Debug, clap::Args)]
+#[command(about = None, long_about = None, after_help = EXIT_CODES)]
+#[command(infer_long_args = true, args_override_self = true)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub matrix: MatrixArgs,
+
+    /// Leave out the cases in known_failures_Linux.json
+    #[arg(short, long, help_heading = "Selection")]
+    pub skip_known_failures: bool,
+
+    /// Only the cases in known_failures_Linux.json
+    #[arg(short, long, aliases = ["only-known_failures", "o"], help_heading = "Selection")]
+    pub only_known_failures: bool,
+
+    /// Only the unexpected failures of the last run in the output folder
+    #[arg(long, conflicts_with_all = ["shard", "pairwise"], help_heading = "Selection")]
+    pub rerun_failed: bool,
+
+    /// Print the names of the selected cases, and run nothing
+    #[arg(long, help_heading = "Selection")]
+    pub dry_run: bool,
+
+    /// How many cases run at once [default: $THRIFT_CROSSTEST_CONCURRENCY, else as many as the
+    /// machine has room for]
+    #[arg(short, long, alias = "j", value_name = "N", help_heading = "Running")]
+    jobs: Option<usize>,
+
+    /// Try a failed case up to N more times; a later pass counts, as flaky
+    #[arg(short, long, value_name = "N", default_value_t = 0, help_heading = "Running")]
+    retry_count: usize,
+
+    /// Keep one server for successive clients: faster, but cases are less isolated
+    #[arg(long, help_heading = "Running")]
+    reuse_servers: bool,
+
+    /// An argument for every server; may be repeated
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Running")]
+    server_arg: Vec<String>,
+
+    /// An argument for every client; may be repeated
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Running")]
+    client_arg: Vec<String>,
+
+    /// Say on standard error what each case is doing
+    #[arg(short, long, help_heading = "Running")]
+    pub verbose: bool,
+
+    /// Where results.json and log/ go [default: the folder of tests.json; with --builtin,
+    /// thrift-cross-output]
+    #[arg(long, value_name = "DIR", help_heading = "Results")]
+    pub output_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub report: ReportArgs,
+
+    /// Run nothing: write the known failures from the last results.json
+    #[arg(short = 'U', long, value_name = "HOW", help_heading = "Known failures")]
+    pub update_expected_failures: Option<Update>,
+
+    /// Like -U, but print them instead
+    #[arg(short = 'P', long, alias = "p", value_name = "HOW", help_heading = "Known failures")]
+    pub print_expected_failures: Option<Update>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Update {
+    /// Add the cases that failed
+    Merge,
+    /// Also remove the cases that passed or no longer exist
+    Overwrite,
+}
+
+/// Gives the flags that `run` shares with other commands the habits that they have in test.py.
+pub fn like_test_py(run: clap::Command) -> clap::Command {
+    run.mut_args(|arg: Arg| match arg.get_id().as_str() {
+        "server" => arg.action(ArgAction::Set).aliases(["se", "ser", "serv", "serve"]),
+        "client" => arg.action(ArgAction::Set).aliases(["c", "cl", "cli", "clie", "clien"]),
+        "features" => arg.action(ArgAction::Set),
+        _ => arg,
+    })
+}
+
+impl RunArgs {
+    pub fn options(&self) -> RunOptions {
+        // As in test.py, zero means one.
+        let jobs = self.jobs.or_else(jobs_from_environment);
+        RunOptions {
+            parallel: jobs.map(|jobs| NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)),
+            retry_count: self.retry_count,
+            run_known_failures: true,
+            reuse_servers: self.reuse_servers,
+            merge_output: true,
+            server_args: self.server_arg.clone(),
+            client_args: self.client_arg.clone(),
+        }
+    }
+
+    /// The flags with which any of this run's cases is found again, and has the same commands.
+    pub fn arguments_for_reruns(&self) -> Vec<String> {
+        let sources = self.matrix.source_args().into_iter();
+        let mut arguments: Vec<_> = sources.map(|arg| arg.to_string_lossy().into_owned()).collect();
+        arguments.extend(self.matrix.selection.features.as_ref().map(|_| "--features".into()));
+        arguments.extend(self.server_arg.iter().map(|arg| format!("--server-arg={arg}")));
+        arguments.extend(self.client_arg.iter().map(|arg| format!("--client-arg={arg}")));
+        arguments
+    }
+}
+
+fn jobs_from_environment() -> Option<usize> {
+    let text = env::var(JOBS_VARIABLE).ok().filter(|text| !text.trim().is_empty())?;
+    let warn = |_: &_| note(&format!("{JOBS_VARIABLE}={text} is no number, and is ignored"));
+    text.trim().parse().inspect_err(warn).ok()
+}

@@ -1,0 +1,66 @@
+//! `-U` and `-P`: the known failures that the last run calls for.
+
+use super::args::{RunArgs, Update};
+use crate::reporting::note;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use thrift_cross_engine::Rules;
+use thrift_cross_matrix::{Definition, KnownFailures, Matrix, Selection};
+use thrift_cross_report::{merged_failures, overwritten_failures};
+use thrift_cross_results::{RESULTS_FILE, Results, replace_file};
+
+#[derive(Debug, thiserror::Error)]
+enum UpdateError {
+    #[error("the built-in matrix has no file of known failures; -P prints what it would hold")]
+    Builtin,
+    #[error("{} is from {platform}; only Linux and Fuchsia have their cases here", file.display())]
+    OtherPlatform { file: PathBuf, platform: String },
+    #[error(
+        "no case in {} is one of this matrix; give the --config and --features of that run",
+        .0.display()
+    )]
+    OtherMatrix(PathBuf),
+}
+
+pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow::Result<ExitCode> {
+    if args.matrix.builtin && args.update_expected_failures.is_some() {
+        return Err(UpdateError::Builtin.into());
+    }
+    let (results, file) = (Results::read(output)?, output.join(RESULTS_FILE));
+    match &*results.platform {
+        platform if platform.is_empty() || platform == definition.platform => {}
+        platform if platform == Rules::FUCHSIA.name => {
+            definition.platform = Rules::FUCHSIA.name;
+            definition.known_failures = KnownFailures::read(&definition.known_failures_path())?;
+        }
+        _ => return Err(UpdateError::OtherPlatform { file, platform: results.platform }.into()),
+    }
+    // As in test.py, the filters play no part.
+    let matrix = Matrix::new(&definition, &Selection::default())?;
+    let mut names = results.judged.iter().map(|case| case.id.name());
+    if !results.judged.is_empty() && !names.any(|name| matrix.defines(&name)) {
+        return Err(UpdateError::OtherMatrix(file).into());
+    }
+    if results.partial {
+        note("the last run was interrupted; the entries of cases that it did not finish are kept");
+    }
+
+    let old = &definition.known_failures;
+    let updated = |how| match how {
+        Update::Merge => merged_failures(old.clone(), &results),
+        Update::Overwrite => overwritten_failures(old.clone(), &results, |name| matrix.defines(name)),
+    };
+    if let Some(new) = args.update_expected_failures.map(updated) {
+        let path = definition.known_failures_path();
+        replace_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
+        let added = new.names.difference(&old.names).count();
+        let removed = old.names.difference(&new.names).count();
+        let changes = format!("{added} added, {removed} removed, {} in all", new.names.len());
+        writeln!(io::stdout(), "Updated {}: {changes}.", path.display())?;
+    }
+    if let Some(new) = args.print_expected_failures.map(updated) {
+        writeln!(io::stdout(), "{}", new.to_json())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,158 @@
+//! `thrift-cross run` when its output is in trouble: floods, full folders, closed pipes, signals.
+
+mod cli_support;
+mod support;
+
+use cli_support::{HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_known};
+use serde_json::json;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::process::Command;
+use std::ptr;
+use support::{Project, RUNNER, Ran, eventually, signal, target, with};
+use thrift_cross_results::{HEAD_BYTES, TAIL_BYTES};
+
+const CLIENT_LOG: &str = "log/a-a_binary_buffered-ip_client.log";
+
+/// Three cases, on the protocols `a`, `b` and `c`, whose clients hang after the first.
+fn hanging_project() -> Project {
+    let client = "out:begun mark:begun if:protocol=b:hang if:protocol=c:hang";
+    Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))])
+}
+
+#[test]
+fn a_flood_keeps_its_head_and_tail_and_its_verdict() {
+    let project = Project::new([target("a", "serve", "out:first line:200000000 out:\\x0alast exit:4")]);
+    let ran = expect(&project, 1, "run --junit junit.xml");
+    assert_has(&ran.stdout, "failure(4)");
+    assert_has(&ran.stdout, "client | last\n");
+    let log = project.read(CLIENT_LOG);
+    let left_out = 200_000_000 + "first\n\nlast\n".len() - HEAD_BYTES - TAIL_BYTES;
+    for part in ["\nfirst\nxxx", &format!("x\n[thrift-cross: {left_out} bytes left out]\nx"), "xxx\nlast\n"] {
+        assert!(log.contains(part), "no {part:?}");
+    }
+    assert!(ran.stdout.len() < 3000 && project.read("junit.xml").len() < 40_000);
+}
+
+#[test]
+fn what_a_program_prints_stays_text_everywhere() {
+    let printed = r"out:</script><!--]]>&\x00\x1b[2J\xff\x0d\xef\xbf\xbf";
+    let shown = r"</script><!--]]>&\x00\x1b[2J\xff\x0d\xef\xbf\xbf";
+    let project = Project::new([target("a", "serve", &format!("{printed} exit:1"))]);
+    assert_has(&expect(&project, 1, "run --junit junit.xml").stdout, &format!("client | {shown}\n"));
+    assert_has(&project.read(CLIENT_LOG), shown);
+    let junit = project.read("junit.xml");
+    let junit = roxmltree::Document::parse(&junit).unwrap();
+    let output = junit.descendants().find(|node| node.has_tag_name("system-out")).unwrap();
+    assert_has(output.text().unwrap(), shown);
+
+    let page = project.read("log/report.html");
+    let data = page.split_once("application/json\">").unwrap().1.split_once('<').unwrap().0;
+    let data: serde_json::Value = serde_json::from_str(data).unwrap();
+    assert_has(data["quotes"]["0"][1].as_str().unwrap(), shown);
+}
+
+#[test]
+fn a_place_that_cannot_be_written_is_an_error_before_anything_runs() {
+    let project = Project::new([target("a", "mark:started serve", "call")]);
+    // Not even root can make a file in /proc.
+    for flags in ["--output-dir /proc/sys", "--output-dir tests.json/x", "--junit /proc/sys/j.xml", "--junit ."] {
+        let ran = expect(&project, 1, &format!("run {flags}"));
+        assert!(ran.stderr.starts_with("error: cannot write ") && ran.stdout.is_empty(), "{ran:?}");
+    }
+    assert_has(&expect(&project, 1, "run --baseline old").stderr, "there is no old/results.json");
+    assert_eq!(project.marks("started"), 0);
+}
+
+#[test]
+fn a_log_that_cannot_be_written_stops_the_run_with_one_message() {
+    let client = "if:protocol=a:flood:200000 if:protocol=b:hang";
+    let project = Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b"]}))]);
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -f 100 && exec \"$0\" run -j2", RUNNER]).current_dir(project.path());
+    let ran = Ran::from(limited.output().unwrap());
+    assert_eq!((ran.code, ran.stderr.lines().count()), (Some(1), 1), "{ran:?}");
+    assert_has(&ran.stderr, "error: cannot write ./log/a-a_a_buffered-ip_client.log: File too large");
+    let results = project.json("results.json");
+    assert_eq!((&results["partial"], &results["results"][0][5]), (&json!(true), &json!(true)));
+    assert_eq!(project.processes(), [0; 0]);
+}
+
+#[test]
+fn a_closed_standard_output_ends_the_run_quietly() {
+    // The first row finds the pipe closed, and the second case's end finds that out.
+    let client = "if:protocol=b:sleep:300 if:protocol=c:hang";
+    let project = Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))]);
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    let ran = Ran::from(project.command(&["run", "-j1"]).stdout(writer).output().unwrap());
+    assert_eq!((ran.code, &*ran.stderr), (Some(141), ""));
+    assert_eq!(project.json("results.json")["partial"], true);
+    assert_eq!(project.processes(), [0; 0]);
+}
+
+#[test]
+fn a_full_standard_output_is_an_error() {
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    let ran = Ran::from(project("call").command(&["run"]).stdout(full).output().unwrap());
+    assert_eq!(ran.code, Some(1));
+    assert_has(&ran.stderr, "cannot write to standard output: No space left");
+}
+
+#[test]
+fn an_interrupted_run_writes_what_it_has() {
+    let project = hanging_project();
+    let unfinished = "a-a_c_buffered-ip".to_string();
+    set_known(&project, std::slice::from_ref(&unfinished));
+    let runner = project.command(&["run", "-j1", "--junit=junit.xml"]).spawn().unwrap();
+    eventually("the second client", || project.marks("begun") == 2);
+    signal(runner.id(), libc::SIGTERM);
+    let ran = Ran::from(runner.wait_with_output().unwrap());
+    assert_eq!(ran.code, Some(143), "{ran:?}");
+    assert_has(&ran.stdout, "The run was interrupted, so the results are partial.");
+    assert_has(&ran.stdout, "0 failed of 1 tests in total.");
+    let results = project.json("results.json");
+    assert_eq!((&results["partial"], results["interrupted"].as_array().unwrap().len()), (&json!(true), 2));
+    assert_has(&project.read("log/a-a_b_buffered-ip_client.log"), "\nbegun\n");
+    assert_has(&project.read("junit.xml"), "errors=\"2\"");
+    assert_has(&expect(&project, 0, "run -U overwrite").stderr, "interrupted");
+    assert_eq!(project.json(KNOWN_FILE), json!([unfinished]));
+}
+
+/// What `run` shows on a terminal.
+fn on_terminal(project: &Project, no_colour: &str) -> String {
+    let (mut outer, mut inner) = (0, 0);
+    let size = libc::winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the pointers are valid or null, and the two new descriptors have no other owner.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut outer, &mut inner, ptr::null_mut(), ptr::null(), &size), 0);
+        assert_eq!(libc::fcntl(inner, libc::F_SETFD, libc::FD_CLOEXEC), 0);
+        (File::from_raw_fd(outer), OwnedFd::from_raw_fd(inner))
+    };
+    let mut command = project.command(&["run"]);
+    command.env("TERM", "xterm").env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    if !no_colour.is_empty() {
+        command.env("NO_COLOR", no_colour);
+    }
+    let mut runner = command.stdout(terminal).spawn().unwrap();
+    drop(command);
+    let mut shown = Vec::new();
+    // This ends in EIO, once the runner has closed its side.
+    let _ = screen.read_to_end(&mut shown);
+    assert_eq!(runner.wait().unwrap().code(), Some(1));
+    String::from_utf8(shown).unwrap()
+}
+
+#[test]
+fn a_terminal_gets_a_bar_and_failures_in_colour_unless_that_is_refused() {
+    let project = project(HTTP_FAILS);
+    let red = "\x1b[31m";
+    assert!(on_terminal(&project, "").contains(red));
+    let plain = on_terminal(&project, "1");
+    assert!(!plain.contains(red) && !plain.contains("success"), "{plain}");
+    assert_has(&plain, "/8, ");
+    assert_has(&plain, " passed, ");
+    assert_has(&plain, "failure(8)\r\n client exited 8: exceptions\r\n");
+    assert_has(&plain, &name("a-b", "http"));
+}
