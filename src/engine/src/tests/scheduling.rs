@@ -1,0 +1,70 @@
+//! How many cases run at once.
+
+use super::{Bench, cases, ms, parallel};
+use crate::fake::Script;
+use crate::{Capacity, Memory};
+
+fn waiting(count: usize) -> Bench {
+    Bench::of(cases(count), [Script::listens(0)], [Script::exits(1000, 0)])
+}
+
+/// The most cases at once, in a run where all pass at the first attempt.
+fn width(bench: &Bench) -> usize {
+    let mut most = 0;
+    let outcomes = bench.watch(|engine, _| most = most.max(engine.scheduler.running()));
+    assert!(outcomes.iter().all(|each| each.verdict().passed() && each.attempts.len() == 1));
+    most
+}
+
+#[test]
+fn a_fixed_parallelism_is_reached_and_kept_whatever_the_load() {
+    for count in [1, 7] {
+        let busy = Script::listens(10).busy(1.0, 0.0);
+        let bench = Bench::of(cases(20), [busy], [Script::exits(10, 0)]).with(parallel(count));
+        assert_eq!(width(&bench), count);
+    }
+}
+
+#[test]
+fn cases_that_wait_overlap() {
+    let bench = waiting(60);
+    assert_eq!(width(&bench), 60);
+    assert_eq!(bench.now(), ms(1052));
+}
+
+#[test]
+fn cases_that_compute_keep_two_threads_for_each_core() {
+    let bench = Bench::of(cases(20), [Script::listens(100).busy(1.0, 0.0)], [Script::exits(0, 0)]);
+    assert_eq!(width(&bench), 4);
+}
+
+#[test]
+fn the_descriptor_limit_binds_both_ways_of_scheduling() {
+    for count in [0, 50] {
+        let bench = waiting(20).with(parallel(count));
+        bench.platform.set_capacity(Capacity { cores: 2, cases: 5 });
+        assert_eq!(width(&bench), 5);
+    }
+}
+
+#[test]
+fn cases_are_held_back_before_memory_runs_out() {
+    let memory = |gib: u64| Memory { available_bytes: gib << 30, total_bytes: 8 << 30 };
+    for (available, most) in [(8, 5), (0, 1)] {
+        let server = Script { memory_bytes: 1 << 30, ..Script::listens(0) };
+        let bench = Bench::of(cases(20), [server], [Script::exits(1000, 0)]);
+        bench.platform.set_memory(memory(available));
+        assert_eq!(width(&bench), most);
+    }
+}
+
+#[test]
+fn two_runs_share_the_machine() {
+    let bench = waiting(10);
+    bench.platform.set_capacity(Capacity { cores: 2, cases: 6 });
+    let engine = bench.engine();
+    let all: Vec<_> = engine.matrix().cases().collect();
+    let run = || engine.run(&all, &bench.options, |_| {});
+    bench.platform.block_on(futures::future::join(run(), run()));
+    assert_eq!((bench.starts_of("a-client"), bench.platform.most_alive()), (20, 12));
+}
