@@ -23,13 +23,16 @@ fn hanging_project() -> Project {
 
 #[test]
 fn a_flood_keeps_its_head_and_tail_and_its_verdict() {
-    let project = Project::new([target("a", "serve", "out:first line:200000000 out:\\x0alast exit:4")]);
+    let project =
+        Project::new([target("a", "serve", "out:first line:200000000 out:\\x0alast exit:4")]);
     let ran = expect(&project, 1, "run --junit junit.xml");
     assert_has(&ran.stdout, "failure(4)");
     assert_has(&ran.stdout, "client | last\n");
     let log = project.read(CLIENT_LOG);
     let left_out = 200_000_000 + "first\n\nlast\n".len() - HEAD_BYTES - TAIL_BYTES;
-    for part in ["\nfirst\nxxx", &format!("x\n[thrift-cross: {left_out} bytes left out]\nx"), "xxx\nlast\n"] {
+    for part in
+        ["\nfirst\nxxx", &format!("x\n[thrift-cross: {left_out} bytes left out]\nx"), "xxx\nlast\n"]
+    {
         assert!(log.contains(part), "no {part:?}");
     }
     assert!(ran.stdout.len() < 3000 && project.read("junit.xml").len() < 40_000);
@@ -40,7 +43,10 @@ fn what_a_program_prints_stays_text_everywhere() {
     let printed = r"out:</script><!--]]>&\x00\x1b[2J\xff\x0d\xef\xbf\xbf";
     let shown = r"</script><!--]]>&\x00\x1b[2J\xff\x0d\xef\xbf\xbf";
     let project = Project::new([target("a", "serve", &format!("{printed} exit:1"))]);
-    assert_has(&expect(&project, 1, "run --junit junit.xml").stdout, &format!("client | {shown}\n"));
+    assert_has(
+        &expect(&project, 1, "run --junit junit.xml").stdout,
+        &format!("client | {shown}\n"),
+    );
     assert_has(&project.read(CLIENT_LOG), shown);
     let junit = project.read("junit.xml");
     let junit = roxmltree::Document::parse(&junit).unwrap();
@@ -57,7 +63,12 @@ fn what_a_program_prints_stays_text_everywhere() {
 fn a_place_that_cannot_be_written_is_an_error_before_anything_runs() {
     let project = Project::new([target("a", "mark:started serve", "call")]);
     // Not even root can make a file in /proc.
-    for flags in ["--output-dir /proc/sys", "--output-dir tests.json/x", "--junit /proc/sys/j.xml", "--junit ."] {
+    for flags in [
+        "--output-dir /proc/sys",
+        "--output-dir tests.json/x",
+        "--junit /proc/sys/j.xml",
+        "--junit .",
+    ] {
         let ran = expect(&project, 1, &format!("run {flags}"));
         assert!(ran.stderr.starts_with("error: cannot write ") && ran.stdout.is_empty(), "{ran:?}");
     }
@@ -68,12 +79,18 @@ fn a_place_that_cannot_be_written_is_an_error_before_anything_runs() {
 #[test]
 fn a_log_that_cannot_be_written_stops_the_run_with_one_message() {
     let client = "if:protocol=a:flood:200000 if:protocol=b:hang";
-    let project = Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b"]}))]);
+    let project =
+        Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b"]}))]);
     let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -f 100 && exec \"$0\" run -j2", RUNNER]).current_dir(project.path());
+    limited
+        .args(["-c", "ulimit -f 100 && exec \"$0\" run -j2", RUNNER])
+        .current_dir(project.path());
     let ran = Ran::from(limited.output().unwrap());
     assert_eq!((ran.code, ran.stderr.lines().count()), (Some(1), 1), "{ran:?}");
-    assert_has(&ran.stderr, "error: cannot write ./log/a-a_a_buffered-ip_client.log: File too large");
+    assert_has(
+        &ran.stderr,
+        "error: cannot write ./log/a-a_a_buffered-ip_client.log: File too large",
+    );
     let results = project.json("results.json");
     assert_eq!((&results["partial"], &results["results"][0][5]), (&json!(true), &json!(true)));
     assert_eq!(project.processes(), [0; 0]);
@@ -83,7 +100,8 @@ fn a_log_that_cannot_be_written_stops_the_run_with_one_message() {
 fn a_closed_standard_output_ends_the_run_quietly() {
     // The first row finds the pipe closed, and the second case's end finds that out.
     let client = "if:protocol=b:sleep:300 if:protocol=c:hang";
-    let project = Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))]);
+    let project =
+        Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))]);
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
     let ran = Ran::from(project.command(&["run", "-j1"]).stdout(writer).output().unwrap());
@@ -113,7 +131,10 @@ fn an_interrupted_run_writes_what_it_has() {
     assert_has(&ran.stdout, "The run was interrupted, so the results are partial.");
     assert_has(&ran.stdout, "0 failed of 1 tests in total.");
     let results = project.json("results.json");
-    assert_eq!((&results["partial"], results["interrupted"].as_array().unwrap().len()), (&json!(true), 2));
+    assert_eq!(
+        (&results["partial"], results["interrupted"].as_array().unwrap().len()),
+        (&json!(true), 2)
+    );
     assert_has(&project.read("log/a-a_b_buffered-ip_client.log"), "\nbegun\n");
     assert_has(&project.read("junit.xml"), "errors=\"2\"");
     assert_has(&expect(&project, 0, "run -U overwrite").stderr, "interrupted");
@@ -131,7 +152,11 @@ fn on_terminal(project: &Project, no_colour: &str) -> String {
         (File::from_raw_fd(outer), OwnedFd::from_raw_fd(inner))
     };
     let mut command = project.command(&["run"]);
-    command.env("TERM", "xterm").env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    command
+        .env("TERM", "xterm")
+        .env_remove("CLICOLOR")
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("NO_COLOR");
     if !no_colour.is_empty() {
         command.env("NO_COLOR", no_colour);
     }

@@ -3,7 +3,9 @@
 mod cli_support;
 mod support;
 
-use cli_support::{HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_client_b, set_known};
+use cli_support::{
+    HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_client_b, set_known,
+};
 use serde_json::json;
 use std::path::Path;
 use std::process::Command;
@@ -33,7 +35,10 @@ Causes (1):
 #[test]
 fn the_printed_commands_work_whatever_the_names_and_keep_the_results() {
     let project = Project::empty();
-    let odd = with(target("c++ (it's #1)", "serve", "if:-x:if:framed:exit:2"), json!({"transports": ["framed", "http"]}));
+    let odd = with(
+        target("c++ (it's #1)", "serve", "if:-x:if:framed:exit:2"),
+        json!({"transports": ["framed", "http"]}),
+    );
     project.write("my tests/tests.json", json!([odd]).to_string());
     let summary = project.run(&["run", "--config", "my tests", "--client-arg=-x"]).stdout;
     assert_has(&paste(&project, &summary, "rerun: ").stdout, "1 failed of 1 tests");
@@ -47,7 +52,10 @@ fn rerun_failed_narrows_until_nothing_is_left() {
     assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "there is no ./results.json");
     set_known(&project, &[name("b-b", "http")]);
     expect(&project, 1, "run");
-    assert_eq!(expect(&project, 0, "run --rerun-failed --dry-run").stdout, name("a-b", "http") + "\n");
+    assert_eq!(
+        expect(&project, 0, "run --rerun-failed --dry-run").stdout,
+        name("a-b", "http") + "\n"
+    );
     assert_has(&expect(&project, 1, "run --rerun-failed --server b").stderr, "is selected now");
 
     set_client_b(&project, "call");
@@ -66,7 +74,10 @@ fn a_failure_that_is_skipped_on_its_rerun_does_not_pass() {
     let project = Project::new([target("a", "serve", "call"), unbuilt]);
     expect(&project, 1, "run --client b");
     for _ in 0..2 {
-        assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "skipped instead of run again");
+        assert_has(
+            &expect(&project, 1, "run --rerun-failed").stderr,
+            "skipped instead of run again",
+        );
     }
 }
 
@@ -95,7 +106,8 @@ fn junit_marks_new_known_flaky_and_skipped_cases() {
     let text = project.read("reports/junit.xml");
     let junit = roxmltree::Document::parse(&text).unwrap();
     let cases = junit.descendants().filter(|node| node.has_tag_name("testcase")).map(|case| {
-        let marks = case.children().filter(|child| child.is_element()).map(|mark| mark.tag_name().name());
+        let marks =
+            case.children().filter(|child| child.is_element()).map(|mark| mark.tag_name().name());
         format!("{}: {}", case.attribute("name").unwrap(), marks.collect::<Vec<_>>().join(" "))
     });
     let expected = [
@@ -133,8 +145,10 @@ fn merged_shards_equal_the_whole_run() {
     let view = |file| {
         let results = project.json(file);
         let details = results["details"].as_array().unwrap().iter();
-        let commands = details.flat_map(|one| [0, 1].map(|role| one["commands"][role].as_u64().unwrap()));
-        let commands: Vec<_> = commands.map(|at| results["commands"][at as usize].clone()).collect();
+        let commands =
+            details.flat_map(|one| [0, 1].map(|role| one["commands"][role].as_u64().unwrap()));
+        let commands: Vec<_> =
+            commands.map(|at| results["commands"][at as usize].clone()).collect();
         (results["results"].clone(), commands)
     };
     assert_eq!(view("all/results.json"), view("results.json"));
@@ -179,7 +193,10 @@ fn shards_that_are_not_one_whole_run_are_refused() {
         assert_has(&expect(&project, 1, &format!("merge {shards} --output-dir all")).stderr, cause);
     }
     assert!(!project.path().join("all").exists());
-    assert_has(&expect(&project, 1, "merge s1 s2 s3 --output-dir ./s1").stderr, "cannot also be the output");
+    assert_has(
+        &expect(&project, 1, "merge s1 s2 s3 --output-dir ./s1").stderr,
+        "cannot also be the output",
+    );
 }
 
 #[test]

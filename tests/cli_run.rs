@@ -19,13 +19,20 @@ fn writes_the_rows_and_files_of_test_py() {
     assert_has(&ran.stdout, &format!("but passed (1):\n{heading}\na-a binary http-ip success\n"));
     assert_has(&ran.stdout, &format!("failures (1):\n{heading}\na-b binary http-ip failure(8)\n"));
     assert_has(&ran.stdout, "Known failures that name no case (1):\n gone\n");
-    assert!(ran.stdout.ends_with("\n2 failed of 8 tests in total.\n") && !ran.stdout.contains('\x1b'));
+    assert!(
+        ran.stdout.ends_with("\n2 failed of 8 tests in total.\n") && !ran.stdout.contains('\x1b')
+    );
 
     let results = project.json("results.json");
-    assert!(["date", "revision", "platform", "duration"].iter().all(|key| results[key].is_string()));
+    assert!(
+        ["date", "revision", "platform", "duration"].iter().all(|key| results[key].is_string())
+    );
     let log = |role| format!("log/a-b_binary_http-ip_{role}.log");
     let logs = json!({"server": log("server"), "client": log("client")});
-    assert_eq!(results["results"][3], json!(["a", "b", "binary", "http", "ip", false, false, 8, logs]));
+    assert_eq!(
+        results["results"][3],
+        json!(["a", "b", "binary", "http", "ip", false, false, 8, logs])
+    );
     let rows = results["results"].as_array().unwrap().iter();
     let as_expected: Vec<_> = rows.map(|row| row[6] == true).collect();
     assert_eq!(as_expected, [true, false, true, false, true, true, true, true]);
@@ -33,7 +40,10 @@ fn writes_the_rows_and_files_of_test_py() {
     for (file, pair) in [("unexpected", "a-b"), ("known", "b-b")] {
         let joined = project.read(&format!("log/{file}_failures.log"));
         assert!(joined.starts_with(&format!("TEST: [{}]\n", name(pair, "http"))));
-        assert_eq!((joined.matches("TEST: ").count(), joined.matches("\nno http\n").count()), (1, 1));
+        assert_eq!(
+            (joined.matches("TEST: ").count(), joined.matches("\nno http\n").count()),
+            (1, 1)
+        );
     }
     assert_eq!(project.read("index.html"), "upstream's");
 }
@@ -61,7 +71,9 @@ fn flags_have_the_habits_of_argparse() {
 #[test]
 fn exit_codes_tell_usage_from_filters_from_an_emptied_selection() {
     let project = project("call");
-    for usage in ["--re x", "-j many", "-U maybe", "-R (?=a)", "--shard 0/2", "--rerun-failed --shard 1/2"] {
+    for usage in
+        ["--re x", "-j many", "-U maybe", "-R (?=a)", "--shard 0/2", "--rerun-failed --shard 1/2"]
+    {
         expect(&project, 2, &format!("run {usage}"));
     }
     assert_has(&expect(&project, 1, "run -R nothing").stderr, "no case matches");
@@ -72,9 +84,13 @@ fn exit_codes_tell_usage_from_filters_from_an_emptied_selection() {
 
 #[test]
 fn a_later_pass_is_flaky_and_only_strict_minds() {
-    let flaky = |times| Project::new([target("a", "serve", &format!("call first:{times}:tries:exit:3"))]);
+    let flaky =
+        |times| Project::new([target("a", "serve", &format!("call first:{times}:tries:exit:3"))]);
     let project = flaky(2);
-    assert_has(&expect(&project, 0, "run -r 5").stdout, "a-a binary buffered-ip flaky(2 retries)\n");
+    assert_has(
+        &expect(&project, 0, "run -r 5").stdout,
+        "a-a binary buffered-ip flaky(2 retries)\n",
+    );
     let log = project.read("log/a-a_binary_buffered-ip_client.log");
     assert_eq!(log.matches("Verdict: client exited 3: base types, structs").count(), 2);
     assert_has(&log, "=== Attempt 3: retry after a failure ===");
@@ -89,9 +105,15 @@ fn a_later_pass_is_flaky_and_only_strict_minds() {
 
 #[test]
 fn a_pass_on_a_fresh_server_is_shown_as_a_rerun() {
-    let project = Project::new([target("a", "serve", "call"), target("b", "serve", "call first:1:tries:exit:1")]);
+    let project = Project::new([
+        target("a", "serve", "call"),
+        target("b", "serve", "call first:1:tries:exit:1"),
+    ]);
     let ran = expect(&project, 1, "run --server a --reuse-servers -j1 --strict");
-    assert_has(&ran.stdout, "Run again by the runner (1):\n a-b_binary_buffered-ip: rerun on a fresh server");
+    assert_has(
+        &ran.stdout,
+        "Run again by the runner (1):\n a-b_binary_buffered-ip: rerun on a fresh server",
+    );
     assert_has(&ran.stdout, "0 failed of 2 tests");
     assert_eq!(project.json("results.json")["details"][1]["reruns"], 1);
 }
@@ -139,7 +161,11 @@ fn jobs_come_from_the_flag_or_else_the_environment() {
 #[test]
 fn extra_arguments_reach_their_side_and_verbose_shows_them() {
     let project = Project::new([target("a", "args serve", "args call")]);
-    let ran = expect(&project, 0, "run -v --server-arg --one --server-arg=--two --client-arg -x --output-dir o");
+    let ran = expect(
+        &project,
+        0,
+        "run -v --server-arg --one --server-arg=--two --client-arg -x --output-dir o",
+    );
     assert_has(&project.read("o/log/a-a_binary_buffered-ip_server.log"), " --one --two\n---");
     assert_has(&project.read("o/log/a-a_binary_buffered-ip_client.log"), " -x\n---");
     assert_has(&ran.stderr, "a-a_binary_buffered-ip: client exited 0 after");
@@ -153,9 +179,15 @@ fn feature_tests_keep_to_their_own_folder() {
         let offers = json!({"name": name, "protocols": ["binary"], "transports": ["buffered"], "sockets": ["ip"]});
         with(offers, with(side(steps), json!({"timeout": 60})))
     };
-    project.write("features/tests.json", json!([feature("good", "call"), feature("bad", "exit:1")]).to_string());
+    project.write(
+        "features/tests.json",
+        json!([feature("good", "call"), feature("bad", "exit:1")]).to_string(),
+    );
     assert_has(&expect(&project, 0, "run -F go").stdout, "0 failed of 1 tests");
-    assert_has(&expect(&project, 1, "run -F").stdout, "run --features --output-dir features --rerun-failed");
+    assert_has(
+        &expect(&project, 1, "run -F").stdout,
+        "run --features --output-dir features --rerun-failed",
+    );
     assert_has(&expect(&project, 1, "run -P merge --output-dir features").stderr, "no case in");
     expect(&project, 0, "run -F -U merge");
     assert_eq!(project.json(&format!("features/{KNOWN_FILE}")), json!([name("a-bad", "buffered")]));
@@ -196,6 +228,9 @@ fn the_builtin_matrix_says_where_it_writes_and_needs_no_git() {
 #[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
-        assert_has(&expect(&Project::empty(), 0, &format!("completions {shell}")).stdout, "rerun-failed");
+        assert_has(
+            &expect(&Project::empty(), 0, &format!("completions {shell}")).stdout,
+            "rerun-failed",
+        );
     }
 }

@@ -1,7 +1,11 @@
 //! The `thrift-cross` command.
 
+mod completions;
 mod config;
 mod list;
+mod merge;
+mod reporting;
+mod run;
 
 use clap::Parser;
 use std::env;
@@ -19,13 +23,21 @@ struct Cli {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    /// Run the cases, in place of Thrift's test/test.py
+    Run(Box<run::RunArgs>),
     /// List the cases of a matrix
     List(list::ListArgs),
+    /// Join the output folders of a run's shards into one result
+    Merge(merge::MergeArgs),
+    /// Print a completion script for a shell
+    Completions(completions::CompletionsArgs),
 }
 
 /// The whole command line, for help and completions. The peer parses its own part.
 fn command() -> clap::Command {
-    <Cli as clap::CommandFactory>::command().subcommand(thrift_cross_peer::command().name("peer"))
+    <Cli as clap::CommandFactory>::command()
+        .mut_subcommand("run", run::like_test_py)
+        .subcommand(thrift_cross_peer::command().name("peer"))
 }
 
 fn main() -> ExitCode {
@@ -52,6 +64,9 @@ fn main() -> ExitCode {
 fn dispatch() -> anyhow::Result<ExitCode> {
     let parsed = <Cli as clap::FromArgMatches>::from_arg_matches(&command().get_matches());
     match parsed.unwrap_or_else(|error| error.exit()).command {
+        Command::Run(args) => run::main(*args),
         Command::List(args) => list::main(&args),
+        Command::Merge(args) => merge::main(&args),
+        Command::Completions(args) => completions::main(&args, command()),
     }
 }

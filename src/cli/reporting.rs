@@ -35,7 +35,9 @@ impl ReportArgs {
     /// Finds a JUnit file that cannot be written now, instead of after the run.
     pub fn check_destination(&self) -> Result<(), WriteError> {
         match &self.junit {
-            Some(file) if file.is_dir() => Err(WriteError::at(file)(io::ErrorKind::IsADirectory.into())),
+            Some(file) if file.is_dir() => {
+                Err(WriteError::at(file)(io::ErrorKind::IsADirectory.into()))
+            }
             Some(file) if !file.exists() => file.parent().map_or(Ok(()), prepare_folder),
             _ => Ok(()),
         }

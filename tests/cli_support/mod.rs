@@ -21,7 +21,10 @@ pub fn project(steps_of_client_b: &str) -> Project {
 pub fn set_client_b(project: &Project, steps: &str) {
     let transports = json!({"transports": ["framed", "http"]});
     let targets = [target("a", "serve", "call"), target("b", "serve", steps)];
-    project.write("tests.json", Value::from_iter(targets.map(|it| with(it, transports.clone()))).to_string());
+    project.write(
+        "tests.json",
+        Value::from_iter(targets.map(|it| with(it, transports.clone()))).to_string(),
+    );
 }
 
 /// `("a-b", "http")` is `a-b_binary_http-ip`.
@@ -44,6 +47,7 @@ pub fn expect(project: &Project, status: i32, words: &str) -> Ran {
 /// Compares with single spaces, whatever the columns' widths.
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
-    let squeezed = |text: &str| text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let squeezed =
+        |text: &str| text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     assert!(squeezed(text).contains(&squeezed(part)), "no {part:?} in:\n{text}");
 }

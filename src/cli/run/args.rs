@@ -17,10 +17,10 @@ Exit status:
   2      bad usage
   128+N  stopped by signal N";
 
-/// Like argparse, this takes any unambiguous start of a flag, and the last of a repeated one.
-/// The short aliases are the starts that are unambiguous only among test.py's flags.
+// Like argparse, this takes any unambiguous start of a flag, and the last of a repeated one.
+// The short aliases are the starts that are unambiguous only among test.py's flags.
 #[derive(Debug, clap::Args)]
-#[command(about = None, long_about = None, after_help = EXIT_CODES)]
+#[command(after_help = EXIT_CODES)]
 #[command(infer_long_args = true, args_override_self = true)]
 pub struct RunArgs {
     #[command(flatten)]

@@ -27,13 +27,18 @@ pub fn names(matrix: &Matrix, output: &Path) -> Result<HashSet<String>, RerunErr
     } else if last.partial {
         note("the last run was interrupted; the cases that it did not finish are not run now");
     }
-    let cases: HashSet<_> = names.iter().filter(|name| matrix.find(name).is_some()).cloned().collect();
+    let cases: HashSet<_> =
+        names.iter().filter(|name| matrix.find(name).is_some()).cloned().collect();
     match names.iter().min() {
         Some(example) if cases.is_empty() => {
             return Err(RerunError::NoneSelected { example: example.clone() });
         }
         _ if cases.len() < names.len() => {
-            note(&format!("{} of the last run's {} failures are selected", cases.len(), names.len()));
+            note(&format!(
+                "{} of the last run's {} failures are selected",
+                cases.len(),
+                names.len()
+            ));
         }
         _ => {}
     }

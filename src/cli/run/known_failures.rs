@@ -49,7 +49,9 @@ pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow
     let old = &definition.known_failures;
     let updated = |how| match how {
         Update::Merge => merged_failures(old.clone(), &results),
-        Update::Overwrite => overwritten_failures(old.clone(), &results, |name| matrix.defines(name)),
+        Update::Overwrite => {
+            overwritten_failures(old.clone(), &results, |name| matrix.defines(name))
+        }
     };
     if let Some(new) = args.update_expected_failures.map(updated) {
         let path = definition.known_failures_path();

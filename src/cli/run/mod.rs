@@ -81,7 +81,8 @@ fn conclude(
     results.revision = revision.unwrap_or_default();
     let saved = results.write(output);
     let report = Report::new(&results, output, baseline);
-    let written = watcher.write_error.map_or(saved, Err).and_then(|()| args.report.write_files(&report));
+    let written =
+        watcher.write_error.map_or(saved, Err).and_then(|()| args.report.write_files(&report));
     let printed = watcher.progress.finish();
     written?;
     let status = printed.and_then(|()| args.report.conclude(&report));
@@ -135,6 +136,7 @@ fn facts(args: &RunArgs, matrix: &Matrix) -> RunFacts {
 fn revision(folder: &Path) -> Option<String> {
     let mut git = Command::new("git");
     git.args(["rev-parse", "--short", "HEAD"]).current_dir(folder);
-    let answer = git.stderr(Stdio::null()).output().ok().filter(|answer| answer.status.success())?;
+    let answer =
+        git.stderr(Stdio::null()).output().ok().filter(|answer| answer.status.success())?;
     Some(String::from_utf8_lossy(&answer.stdout).trim().into())
 }

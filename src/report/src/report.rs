@@ -90,7 +90,8 @@ impl<'a> Report<'a> {
             let (index, count, total) = (shard.index, shard.count, shard.total_cases);
             format!("This was shard {index}/{count}: {cases} of {total} cases.")
         });
-        let stopped = partial.then(|| "The run was interrupted, so the results are partial.".into());
+        let stopped =
+            partial.then(|| "The run was interrupted, so the results are partial.".into());
         [subset, shard, stopped].into_iter().flatten().collect()
     }
 
