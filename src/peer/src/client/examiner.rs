@@ -109,6 +109,8 @@ impl<'a> Examiner<'a> {
             warn(format_args!("FAILED {name} ({})\n  sent:     {sent}\n  {fault}", group.name()));
             self.tally.status |= group.bit();
             self.tally.failed += 1;
+            // A server may hang up after refusing a call, and the next check is not to blame.
+            self.link = None;
         } else {
             if self.options.verbose {
                 say(format_args!("ok {name} {}", check.arguments));

@@ -1,0 +1,92 @@
+//! What sets each server type apart.
+
+use crate::support::{PATIENCE, Server, VOID_CALL, VOID_REPLY, framed, posted};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+fn start(flags: &str) -> Server {
+    Server::start(&format!("--transport=framed {flags}"))
+}
+
+fn call(server: &Server) -> TcpStream {
+    let mut stream = server.connect();
+    stream.write_all(&framed(VOID_CALL)).unwrap();
+    stream
+}
+
+fn served(mut stream: TcpStream) -> TcpStream {
+    let mut reply = framed(VOID_CALL);
+    stream.read_exact(&mut reply).unwrap();
+    assert_eq!(reply, framed(VOID_REPLY));
+    stream
+}
+
+fn serves_exactly(connections: usize, server: &Server) {
+    let mut open: Vec<_> = (0..connections).map(|_| served(call(server))).collect();
+    let one_more = call(server);
+    one_more.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
+    assert!(one_more.peek(&mut [0]).is_err(), "served over {connections} at a time");
+    open.pop();
+    one_more.set_read_timeout(Some(PATIENCE)).unwrap();
+    served(one_more);
+}
+
+#[test]
+fn simple_serves_one_connection_at_a_time() {
+    serves_exactly(1, &start(""));
+}
+
+#[test]
+fn thread_pool_serves_as_many_as_it_has_workers() {
+    serves_exactly(4, &start("--server-type=thread-pool"));
+    serves_exactly(2, &start("--server-type=thread-pool -n 2"));
+}
+
+#[test]
+fn threaded_gives_each_connection_a_thread() {
+    let server = start("--server-type=threaded");
+    let open: Vec<_> = (0..20).map(|_| served(call(&server))).collect();
+    assert!(server.measure("Threads") > open.len());
+}
+
+#[test]
+fn nonblocking_serves_all_on_one_thread_past_half_sent_calls() {
+    for (transport, whole) in [("framed", framed(VOID_CALL)), ("http", posted(VOID_CALL))] {
+        let flags = format!("--transport={transport}");
+        let server = Server::start(&format!("--server-type=nonblocking {flags}"));
+        let mut stalled: Vec<_> = (0..whole.len()).map(|_| server.connect()).collect();
+        for (sent, stream) in stalled.iter_mut().enumerate() {
+            stream.write_all(&whole[..sent]).unwrap();
+        }
+        server.client(&format!("{flags} --threads=3")).expect(0, "passed");
+        assert_eq!(server.measure("Threads"), 2, "one serves, and one waits for a signal");
+        for (sent, mut stream) in stalled.into_iter().enumerate() {
+            stream.write_all(&whole[sent..]).unwrap();
+            stream.shutdown(std::net::Shutdown::Write).unwrap();
+            let mut reply = Vec::new();
+            stream.read_to_end(&mut reply).unwrap();
+            assert!(reply.ends_with(VOID_REPLY));
+        }
+    }
+}
+
+#[test]
+fn nonblocking_is_not_held_up_by_a_client_that_does_not_read() {
+    let server = start("--server-type=nonblocking");
+    let header = b"\x80\x01\x00\x01\0\0\0\x0atestBinary\0\0\0\x01\x0b\0\x01";
+    let huge_call = [&header[..], &framed(&vec![0; 15_000_000]), &[0]].concat();
+    let mut deaf = server.connect();
+    deaf.write_all(&framed(&huge_call)).unwrap();
+    deaf.peek(&mut [0]).unwrap();
+    served(call(&server));
+}
+
+#[test]
+#[cfg(feature = "tls")]
+fn nonblocking_is_not_held_up_by_a_stalled_handshake() {
+    let server = start("--server-type=nonblocking --ssl --zlib");
+    let mut stalled = server.connect();
+    stalled.write_all(b"\x16\x03\x01").unwrap();
+    server.client("--transport=framed --ssl --zlib --threads=2").expect(0, "passed");
+}
