@@ -77,7 +77,7 @@ impl MatrixArgs {
         config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
     }
 
-    fn file(&self) -> Result<PathBuf, ConfigError> {
+    pub fn file(&self) -> Result<PathBuf, ConfigError> {
         match &self.config {
             Some(folder) if folder.is_dir() => Ok(folder.join(FILE_NAME)),
             Some(file) => Ok(file.clone()),

@@ -6,6 +6,7 @@ mod list;
 mod merge;
 mod reporting;
 mod run;
+mod suite;
 
 use clap::Parser;
 use std::env;
@@ -25,6 +26,9 @@ struct Cli {
 enum Command {
     /// Run the cases, in place of Thrift's test/test.py
     Run(Box<run::RunArgs>),
+    /// Run the cases as a fuchsia.test.Suite component, as `ffx test` does
+    #[command(subcommand)]
+    Suite(suite::SuiteCommand),
     /// List the cases of a matrix
     List(list::ListArgs),
     /// Join the output folders of a run's shards into one result
@@ -65,6 +69,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
     let parsed = <Cli as clap::FromArgMatches>::from_arg_matches(&command().get_matches());
     match parsed.unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::main(*args),
+        Command::Suite(command) => suite::main(command),
         Command::List(args) => list::main(&args),
         Command::Merge(args) => merge::main(&args),
         Command::Completions(args) => completions::main(&args, command()),

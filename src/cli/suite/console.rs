@@ -1,0 +1,165 @@
+//! What `ffx test run` prints.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::time::Duration;
+
+/// How a case or a suite ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Outcome {
+    Skipped,
+    Passed,
+    Failed,
+    Inconclusive,
+    TimedOut,
+    Cancelled,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Skipped => "SKIPPED",
+            Self::Passed => "PASSED",
+            Self::Failed => "FAILED",
+            Self::Inconclusive => "INCONCLUSIVE",
+            Self::TimedOut => "TIMED_OUT",
+            Self::Cancelled => "CANCELLED",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct CaseId(usize);
+
+#[derive(Default)]
+struct Tally {
+    started: usize,
+    passed: usize,
+    skipped: usize,
+    failed: Vec<String>,
+    never_completed: Vec<String>,
+}
+
+/// Standard output. An error in writing is kept for [`Console::flush`] to report.
+pub(super) struct Console {
+    out: BufWriter<StdoutLock<'static>>,
+    error: Option<io::Error>,
+    url: String,
+    open: BTreeMap<CaseId, String>,
+    tally: Tally,
+    /// Whose output was printed last, and so needs no header to go on.
+    speaker: Option<(CaseId, &'static str)>,
+    is_mid_line: bool,
+}
+
+impl Console {
+    pub(super) fn new(url: String) -> Self {
+        Self {
+            out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
+            error: None,
+            url,
+            open: BTreeMap::new(),
+            tally: Tally::default(),
+            speaker: None,
+            is_mid_line: false,
+        }
+    }
+
+    pub(super) fn suite_started(&mut self) {
+        self.line(&format!("Running test '{}'", self.url));
+    }
+
+    pub(super) fn case_started(&mut self, name: String) -> CaseId {
+        self.line(&format!("[RUNNING]\t{name}"));
+        let case = CaseId(self.tally.started);
+        self.tally.started += 1;
+        self.open.insert(case, name);
+        case
+    }
+
+    /// `stream` is "stdout" or "stderr".
+    pub(super) fn case_output(&mut self, case: CaseId, stream: &'static str, bytes: &[u8]) {
+        let Some(name) = self.open.get(&case).filter(|_| !bytes.is_empty()) else { return };
+        if self.speaker != Some((case, stream)) {
+            self.line(&format!("[{stream} - {name}]"));
+            self.speaker = Some((case, stream));
+        }
+        self.write(&thrift_cross_engine::text::printable(bytes));
+    }
+
+    pub(super) fn case_is_slow(&mut self, case: CaseId, after: Duration) {
+        let Some(name) = self.open.get(&case) else { return };
+        self.line(&format!(
+            "[duration - {name}]:\tStill running after {} seconds",
+            after.as_secs()
+        ));
+    }
+
+    pub(super) fn case_stopped(&mut self, case: CaseId, outcome: Outcome) {
+        let Some(name) = self.open.remove(&case) else { return };
+        if outcome != Outcome::Inconclusive {
+            self.line(&format!("[{outcome}]\t{name}"));
+        }
+        match outcome {
+            Outcome::Skipped => self.tally.skipped += 1,
+            Outcome::Passed => self.tally.passed += 1,
+            Outcome::Failed | Outcome::TimedOut => self.tally.failed.push(name),
+            Outcome::Inconclusive => self.tally.never_completed.push(name),
+            Outcome::Cancelled => {}
+        }
+    }
+
+    /// Cases that are still open share the suite's outcome. `round` is given with `--count`.
+    pub(super) fn suite_stopped(&mut self, outcome: Outcome, round: Option<(u32, u32)>) {
+        while let Some(&case) = self.open.keys().next() {
+            self.case_stopped(case, outcome.max(Outcome::Inconclusive));
+        }
+        let Tally { started, passed, skipped, mut failed, mut never_completed } =
+            std::mem::take(&mut self.tally);
+        if let Some((round, rounds)) = round {
+            self.line(&format!("\nTest suite count {round}/{rounds}"));
+        }
+        self.line("");
+        if !failed.is_empty() {
+            failed.sort();
+            self.line(&format!("Failed tests: {}", failed.join(", ")));
+        }
+        if !never_completed.is_empty() {
+            never_completed.sort();
+            self.line("\nThe following test(s) never completed:");
+            self.line(&never_completed.join("\n"));
+        }
+        let attempted = started - skipped;
+        self.line(&match skipped {
+            0 => format!("{passed} out of {attempted} tests passed..."),
+            _ => format!(
+                "{passed} out of {attempted} attempted tests passed, {skipped} tests skipped..."
+            ),
+        });
+        self.line(&match outcome {
+            Outcome::Cancelled => format!("{} was cancelled before completion.", self.url),
+            _ => format!("{} completed with result: {outcome}", self.url),
+        });
+    }
+
+    pub(super) fn line(&mut self, text: &str) {
+        if self.is_mid_line {
+            self.write("\n");
+        }
+        self.write(text);
+        self.write("\n");
+        self.speaker = None;
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.error.take().map_or_else(|| self.out.flush(), Err)
+    }
+
+    fn write(&mut self, text: &str) {
+        self.is_mid_line = !text.ends_with('\n');
+        if let Err(error) = self.out.write_all(text.as_bytes()) {
+            self.error.get_or_insert(error);
+        }
+    }
+}

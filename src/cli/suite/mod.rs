@@ -1,0 +1,33 @@
+//! `thrift-cross suite`: the component on Linux, and the two ffx commands that drive it.
+
+mod component;
+mod console;
+mod endpoint;
+mod ffx;
+mod filter;
+mod manager;
+mod relay;
+mod serve;
+
+use crate::config::MatrixArgs;
+use std::process::ExitCode;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum SuiteCommand {
+    /// Start the component and run its cases, as `ffx test run` does
+    #[command(after_help = ffx::EXIT_CODES)]
+    Run(ffx::RunArgs),
+    /// Start the component and print the names of its cases, as `ffx test list-cases` does
+    ListCases(MatrixArgs),
+    /// Be the component: serve fuchsia.test.Suite on a Unix socket
+    Serve(serve::ServeArgs),
+}
+
+pub fn main(command: SuiteCommand) -> anyhow::Result<ExitCode> {
+    let mut executor = fuchsia_async::LocalExecutor::default();
+    match command {
+        SuiteCommand::Run(args) => executor.run_singlethreaded(ffx::run(&args)),
+        SuiteCommand::ListCases(args) => executor.run_singlethreaded(ffx::list_cases(&args)),
+        SuiteCommand::Serve(args) => executor.run_singlethreaded(serve::serve(&args)),
+    }
+}

@@ -1,0 +1,100 @@
+//! `suite serve`: the component, on the Linux platform.
+
+use super::endpoint::Endpoint;
+use crate::config::MatrixArgs;
+use anyhow::Context;
+use fidl::endpoints::ServerEnd;
+use fidl_fuchsia_test as ftest;
+use futures::channel::oneshot;
+use futures::{FutureExt, StreamExt, future, stream};
+use rustix::process::{Resource, Rlimit, Signal};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use thrift_cross_engine::{Engine, Rules};
+use thrift_cross_linux::{Interrupts, LinuxPlatform};
+use thrift_cross_results::{LogPolicy, Recorder, RunFacts};
+use thrift_cross_suite::{Recording, Suite};
+
+/// One Run can name 1,300 cases, and each holds three descriptors until its client takes them.
+const WANTED_DESCRIPTORS: u64 = 16_384;
+
+#[derive(Debug, clap::Args)]
+pub struct ServeArgs {
+    /// The socket to make. Each connection to it is one Suite channel
+    #[arg(long, value_name = "PATH", required_unless_present = "for_parent")]
+    listen: Option<PathBuf>,
+
+    /// Serve the one channel that is standard output, and never outlive the parent process
+    #[arg(long, hide = true, conflicts_with = "listen")]
+    for_parent: bool,
+
+    /// Also write logs and results.json to this folder
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    matrix: MatrixArgs,
+}
+
+pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
+    if args.for_parent {
+        // The guardian then ends the test programs. A parent that is dead already has closed the
+        // channel, which ends this process too.
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    } else {
+        allow_more_descriptors();
+    }
+    let matrix = args.matrix.load()?;
+    let mut interrupts = Interrupts::install().context("cannot handle signals")?;
+    let endpoint = args.listen.as_ref().map(|path| {
+        Endpoint::listen(path).with_context(|| format!("cannot listen on {}", path.display()))
+    });
+    let endpoint = endpoint.transpose()?;
+    let recorder = args.output_dir.as_ref().map(|folder| {
+        Recorder::create(folder, Rules::LINUX.name, RunFacts::default(), LogPolicy::All)
+    });
+    // A parent sends hundreds of Runs, and reads nothing until this process has ended.
+    let record = if args.for_parent { Recording::unsaved } else { Recording::new };
+    let recording = recorder.transpose()?.map(record);
+    let suite = Suite::new(Engine::new(LinuxPlatform::new()?, matrix)).with_observer(recording);
+
+    let channels = match &endpoint {
+        Some(endpoint) => {
+            // Whether anyone reads this does not matter to the clients.
+            let _ = writeln!(
+                io::stderr(),
+                "serving fuchsia.test.Suite on {}",
+                endpoint.path().display()
+            );
+            stream::repeat(endpoint).then(Endpoint::accept).left_stream()
+        }
+        None => {
+            let channel = zx::linux::adopt(io::stdout().as_fd().try_clone_to_owned()?).into();
+            stream::once(future::ready(channel)).right_stream()
+        }
+    };
+    let connections = channels.for_each_concurrent(None, |channel| {
+        suite.serve(ServerEnd::<ftest::SuiteMarker>::new(channel).into_stream())
+    });
+    let (stop, stopping) = oneshot::channel::<()>();
+    let stopped = stopping.then(|_| suite.stop());
+    let work = future::select(Box::pin(stopped), Box::pin(connections)).map(drop);
+    interrupts.supervise(work, || drop(stop)).await;
+
+    if let (Some(recording), Some(folder)) = (suite.into_observer(), &args.output_dir) {
+        let (recorder, first_error) = recording.finish();
+        recorder.finish().write(folder)?;
+        first_error.map_or(Ok(()), Err)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn allow_more_descriptors() {
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(WANTED_DESCRIPTORS, |most| most.min(WANTED_DESCRIPTORS));
+    let current = limit.current.map(|current| current.max(wanted));
+    // The old limit serves every client that keeps up.
+    let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+}
