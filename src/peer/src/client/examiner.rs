@@ -121,10 +121,6 @@ impl<'a> Examiner<'a> {
     }
 
     fn lacks_method(&mut self, check: &Check, reply: &thrift::Result<Reply>) -> Result<bool, Stop> {
-        let is_unknown = |reply: &thrift::Result<Reply>| {
-            matches!(reply, Ok(Reply::Exception(error))
-                if error.kind == ApplicationErrorKind::UnknownMethod)
-        };
         // A library from before the uuid type cannot skip the argument, and hangs up before it
         // can say that the method is unknown. Without the argument it can.
         let has_hung_up = matches!(reply, Err(Error::Transport(_)));
@@ -149,6 +145,14 @@ impl<'a> Examiner<'a> {
         }
         Ok(reply)
     }
+}
+
+/// Whether `reply` says that the method is unknown. Node's library leaves out the exception's
+/// type, so that only its words tell.
+fn is_unknown(reply: &thrift::Result<Reply>) -> bool {
+    let Ok(Reply::Exception(error)) = reply else { return false };
+    error.kind == ApplicationErrorKind::UnknownMethod
+        || error.message.starts_with("Unknown function")
 }
 
 /// What is wrong with `reply`, if anything.

@@ -79,8 +79,12 @@ fn client_behind(
 }
 
 fn unknown_method(call: &[u8]) -> Vec<u8> {
+    exception(call, b"\x08\0\x02\0\0\0\x01")
+}
+
+fn exception(call: &[u8], fields: &[u8]) -> Vec<u8> {
     let name_and_sequence = &call[4..12 + usize::from(call[7])];
-    framed(&[b"\x80\x01\x00\x03", name_and_sequence, b"\x08\0\x02\0\0\0\x01\0"].concat())
+    framed(&[b"\x80\x01\x00\x03", name_and_sequence, fields, &[0]].concat())
 }
 
 #[test]
@@ -92,6 +96,17 @@ fn only_test_uuid_may_be_unknown() {
     };
     lacking("testUuid").expect(0, "the server has no testUuid");
     lacking("testNest").expect(2, "TApplicationException 1");
+}
+
+#[test]
+fn an_exception_without_a_type_is_judged_by_its_words() {
+    for (words, status) in [("Unknown function testUuid", 0), ("Internal error", 1)] {
+        let message = [b"\x0b\0\x01", &framed(words.as_bytes())[..]].concat();
+        let ending = client_behind("--skip=large", move |call, real| {
+            Some(if contains(call, "testUuid") { exception(call, &message) } else { real(call) })
+        });
+        ending.expect(status, "testUuid");
+    }
 }
 
 #[test]
