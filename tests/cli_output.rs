@@ -98,10 +98,7 @@ fn a_log_that_cannot_be_written_stops_the_run_with_one_message() {
 
 #[test]
 fn a_closed_standard_output_ends_the_run_quietly() {
-    // The first row finds the pipe closed, and the second case's end finds that out.
-    let client = "if:protocol=b:sleep:300 if:protocol=c:hang";
-    let project =
-        Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))]);
+    let project = hanging_project();
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
     let ran = Ran::from(project.command(&["run", "-j1"]).stdout(writer).output().unwrap());

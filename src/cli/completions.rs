@@ -18,9 +18,12 @@ pub struct CompletionsArgs {
 }
 
 pub fn main(args: &CompletionsArgs, mut command: clap::Command) -> anyhow::Result<ExitCode> {
+    // clap_complete's script for bash finds no subcommand of a name with a dash in it.
+    let name = if args.shell == Shell::Bash { "thrift_cross" } else { "thrift-cross" };
     // Not straight to standard output: `generate` panics if that is closed.
     let mut script = Vec::new();
-    generate(args.shell, &mut command, "thrift-cross", &mut script);
-    io::stdout().write_all(&script)?;
+    generate(args.shell, &mut command, name, &mut script);
+    let script = String::from_utf8(script)?.replace(" thrift_cross\n", " thrift-cross\n");
+    io::stdout().write_all(script.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -75,7 +75,8 @@ pub struct RunArgs {
     #[command(flatten)]
     pub report: ReportArgs,
 
-    /// Run nothing: write the known failures from the last results.json
+    /// Run nothing: write the known failures from the last results.json. merge adds the cases that
+    /// failed; overwrite also removes those that passed or no longer exist
     #[arg(short = 'U', long, value_name = "HOW", help_heading = "Known failures")]
     pub update_expected_failures: Option<Update>,
 
@@ -86,9 +87,7 @@ pub struct RunArgs {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Update {
-    /// Add the cases that failed
     Merge,
-    /// Also remove the cases that passed or no longer exist
     Overwrite,
 }
 

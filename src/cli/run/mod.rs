@@ -56,12 +56,7 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
     let cases: Vec<_> = engine.matrix().cases().filter(is_chosen).collect();
     let options = args.options();
     let mut watcher = Watcher::new(recorder, cases.len(), args.verbose)?;
-    let run = engine.run(&cases, &options, |event| {
-        watcher.see(&event);
-        if watcher.must_stop() {
-            engine.interrupt();
-        }
-    });
+    let run = watcher.run(&engine, &cases, &options);
     let ending = async_io::block_on(interrupts.supervise(run, || engine.interrupt()));
     drop(engine);
     conclude(&args, watcher, &ending, &output, revision, baseline)

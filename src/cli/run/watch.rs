@@ -1,6 +1,12 @@
 //! Takes the engine's events to the recorder and the screen.
 
-use thrift_cross_engine::{Event, EventKind, Status};
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::{Either, Shared, select};
+use std::io;
+use std::pin::pin;
+use thrift_cross_engine::{Engine, Event, EventKind, Platform, RunOptions, Status};
+use thrift_cross_matrix::Case;
 use thrift_cross_report::Progress;
 use thrift_cross_results::{Recorder, RunId, WriteError};
 
@@ -9,17 +15,40 @@ pub struct Watcher {
     pub progress: Progress,
     /// The first, since a full disk fails every write after it too.
     pub write_error: Option<WriteError>,
+    output_failure: Shared<oneshot::Receiver<()>>,
     run: RunId,
     verbose: bool,
 }
 
 impl Watcher {
-    pub fn new(mut recorder: Recorder, cases: usize, verbose: bool) -> std::io::Result<Self> {
-        let (run, progress) = (recorder.start_run(cases), Progress::start(cases)?);
-        Ok(Self { recorder, progress, write_error: None, run, verbose })
+    pub fn new(mut recorder: Recorder, cases: usize, verbose: bool) -> io::Result<Self> {
+        let (failed, output_failure) = oneshot::channel();
+        let progress = Progress::start(cases, move || failed.send(()).unwrap_or_default())?;
+        let (run, output_failure) = (recorder.start_run(cases), output_failure.shared());
+        Ok(Self { recorder, progress, write_error: None, output_failure, run, verbose })
     }
 
-    pub fn see(&mut self, event: &Event<'_>) {
+    /// Runs the cases, and interrupts the engine once going on would lose logs or rows.
+    pub async fn run(
+        &mut self,
+        engine: &Engine<impl Platform>,
+        cases: &[&Case],
+        options: &RunOptions,
+    ) {
+        let output_failure = self.output_failure.clone();
+        let run = engine.run(cases, options, |event| {
+            self.see(&event);
+            if self.write_error.is_some() {
+                engine.interrupt();
+            }
+        });
+        if let Either::Right((_, run)) = select(pin!(run), output_failure).await {
+            engine.interrupt();
+            run.await;
+        }
+    }
+
+    fn see(&mut self, event: &Event<'_>) {
         let recorded = self.recorder.record(self.run, event);
         self.remember(recorded);
         if let Some(what) = self.verbose.then(|| describe(event.kind)).flatten() {
@@ -31,11 +60,6 @@ impl Watcher {
             (Status::Skipped(_), _) => self.progress.skipped(),
             _ => {}
         }
-    }
-
-    /// Whether going on would lose logs or rows.
-    pub fn must_stop(&self) -> bool {
-        self.write_error.is_some() || self.progress.has_failed()
     }
 
     /// For a run that was dropped, and sends no more events.

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use thrift_cross_engine::text::printable;
 use thrift_cross_matrix::Role;
-use thrift_cross_results::{CaseResult, OUTPUT_ENDS, OUTPUT_STARTS};
+use thrift_cross_results::{CaseResult, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS};
 
 /// What one report may quote of all logs together, so that it stays quick to open.
 const QUOTED_BYTES: usize = 8 << 20;
@@ -43,7 +43,10 @@ pub(crate) fn last_output(
     let attempt = log.rsplit("\n=== Attempt ").next().unwrap_or_default();
     let Some((before, _)) = attempt.rsplit_once(OUTPUT_ENDS) else { return Vec::new() };
     let output = before.rsplit(OUTPUT_STARTS).next().unwrap_or_default();
-    let printed = output.lines().rev().filter(|line| !line.trim().is_empty());
+    let printed = output
+        .lines()
+        .rev()
+        .filter(|line| !line.trim().is_empty() && !line.starts_with(NOTE_STARTS));
     let mut last: Vec<_> = printed.take(lines).map(String::from).collect();
     last.reverse();
     last

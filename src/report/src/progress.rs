@@ -28,13 +28,15 @@ enum Update {
 }
 
 impl Progress {
-    pub fn start(cases: usize) -> io::Result<Self> {
+    /// `on_failure` is called if standard output is closed or full. [`Progress::finish`] then has
+    /// the error.
+    pub fn start(cases: usize, on_failure: impl FnOnce() + Send + 'static) -> io::Result<Self> {
         let (updates, received) = mpsc::channel();
         let printer = thread::Builder::new().spawn(move || {
             let mut printer = Printer::new(cases);
             let printed = printer.follow(&received);
             printer.bar.finish_and_clear();
-            printed
+            printed.inspect_err(|_| on_failure())
         })?;
         Ok(Self { updates, printer })
     }
@@ -50,11 +52,6 @@ impl Progress {
     /// A line for standard error, which does not disturb the bar.
     pub fn remark(&self, line: &str) {
         self.send(Update::Remark(safe(line)));
-    }
-
-    /// Standard output is closed or full. [`Progress::finish`] has the error.
-    pub fn has_failed(&self) -> bool {
-        self.printer.is_finished()
     }
 
     /// Waits until everything is printed.

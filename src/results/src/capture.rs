@@ -1,5 +1,6 @@
 //! Keeps the start and the end of a program's output, however much it prints.
 
+use crate::case_log::NOTE_STARTS;
 use std::collections::VecDeque;
 use thrift_cross_engine::text::unfinished_character;
 
@@ -40,7 +41,7 @@ impl Capture {
             head.truncate(head.len() - before);
             tail.drain(..after);
             let left_out = left_out + (before + after) as u64;
-            head.extend(format!("\n[thrift-cross: {left_out} bytes left out]\n").bytes());
+            head.extend(format!("\n{NOTE_STARTS}{left_out} bytes left out]\n").bytes());
         }
         log.reserve(head.len() + tail.len() + 1024);
         log.append(&mut head);

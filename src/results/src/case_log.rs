@@ -14,6 +14,9 @@ pub const OUTPUT_STARTS: &str =
 pub const OUTPUT_ENDS: &str =
     "---------------------------- end of output ---------------------------";
 
+/// How a line of the runner's own starts, between those of a program.
+pub const NOTE_STARTS: &str = "[thrift-cross: ";
+
 /// Now, in the form that upstream's files have.
 pub(crate) fn date() -> String {
     chrono::Local::now().format("%a %b %d %H:%M:%S %Y").to_string()
@@ -63,7 +66,7 @@ impl ProgramLog {
     }
 
     pub fn note(&mut self, text: &str) {
-        self.line(format_args!("[thrift-cross: {text}]"));
+        self.line(format_args!("{NOTE_STARTS}{text}]"));
     }
 
     pub fn judged(&mut self, role: Role, attempt: &Attempt) {

@@ -15,7 +15,7 @@ mod recorder;
 mod write;
 
 pub use capture::{HEAD_BYTES, TAIL_BYTES};
-pub use case_log::{OUTPUT_ENDS, OUTPUT_STARTS};
+pub use case_log::{NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS};
 pub use files::{WriteError, prepare_folder, remove_if_present, replace_file};
 pub use log_folder::{KNOWN_FAILURES_LOG, LOG_FOLDER, LogPolicy, REPORT_PAGE, UNEXPECTED_LOG};
 pub use model::{

@@ -1,0 +1,79 @@
+# Apache Thrift's cross tests in four shards, joined into one result.
+name: Cross tests
+
+on:
+  pull_request:
+  push:
+    branches: [master]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      # Install the toolchains and libraries of your languages here, and in the job "shard".
+      - name: Build the test programs
+        run: ./bootstrap.sh && ./configure && make -j"$(nproc)" precross
+      - name: Build thrift-cross
+        # The repository variable holds the address of your copy of thrift-cross.
+        env:
+          SOURCE: ${{ vars.THRIFT_CROSS_REPOSITORY }}
+        run: cargo install --locked --git "$SOURCE" --root . thrift-cross
+      # An artifact loses run bits and links, which an archive keeps.
+      - run: tar -czf "$RUNNER_TEMP/built.tar.gz" .
+      - uses: actions/upload-artifact@v4
+        with:
+          name: built
+          path: ${{ runner.temp }}/built.tar.gz
+          retention-days: 1
+
+  shard:
+    needs: build
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: built
+      - run: tar -xzf built.tar.gz
+      # The job "merge" gives the verdict. It also fails if a shard has left no whole results.
+      - name: Run this shard
+        continue-on-error: true
+        run: >-
+          bin/thrift-cross run --skip-known-failures --retry-count 2
+          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --output-dir shard
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard
+          overwrite: true
+
+  merge:
+    needs: shard
+    # A job that is skipped would count as passed.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: built
+      - run: tar -xzf built.tar.gz ./bin/thrift-cross
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+      - name: Merge the shards
+        run: bin/thrift-cross merge shards/* --output-dir results --junit results/junit.xml
+      # Open log/report.html in this artifact.
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: results
+          overwrite: true
