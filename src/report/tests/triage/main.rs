@@ -5,6 +5,7 @@ mod planting;
 use fastrand::Rng;
 use planting::{results, trial};
 use serde_json::{Value, json};
+use std::time::Instant;
 use thrift_cross_matrix::{Definition, Matrix, Selection, Source};
 use thrift_cross_report::Triage;
 use thrift_cross_results::{CaseId, CaseResult};
@@ -46,8 +47,10 @@ fn causes(cases: &[CaseResult]) -> Vec<String> {
 }
 
 fn share_found(ids: &[CaseId], trials: u64) -> f64 {
+    let began = Instant::now();
     let missed: Vec<_> = (0..trials).filter(|&seed| !trial(ids, seed)).collect();
-    println!("{} cases, {trials} trials, missed with the seeds {missed:?}", ids.len());
+    let (cases, each) = (ids.len(), began.elapsed() / trials as u32);
+    println!("{cases} cases, {trials} trials of {each:.0?} each, missed the seeds {missed:?}");
     1.0 - missed.len() as f64 / trials as f64
 }
 
