@@ -16,7 +16,7 @@
 //! | `stdin` | exits 1 unless standard input is empty |
 //! | `exit:N`, `raise:SIGNAL` | ends, or stops, itself |
 //! | `ignore`, `trap:N` | ignores every signal; exits N at SIGHUP, SIGINT or SIGTERM |
-//! | `mark:FILE` | appends a line to a file |
+//! | `mark:FILE`, `note:FILE` | appends a line to a file: its process id, or its flags |
 //! | `await:FILE:N` | waits until the file has N lines |
 //! | `first:N:FILE:STEP` | marks the file, and takes STEP if it had fewer than N lines |
 //! | `if:TEXT:STEP` | takes STEP if a flag contains TEXT |
@@ -111,7 +111,8 @@ impl Actor {
                 TRAP_STATUS.store(number(status), Ordering::Relaxed);
                 handle([1, 2, 15], trapped as *const () as usize);
             }
-            ("mark", file) => mark(file)?,
+            ("mark", file) => mark(file, std::process::id())?,
+            ("note", file) => mark(file, self.flags.join(" "))?,
             ("await", rest) => {
                 let (file, lines) = split(rest);
                 while marks(file) < number(lines) {
@@ -121,7 +122,7 @@ impl Actor {
             ("first", rest) => {
                 let (times, (file, step)) = (split(rest).0, split(split(rest).1));
                 let early = marks(file) < number(times);
-                mark(file)?;
+                mark(file, std::process::id())?;
                 if early {
                     self.take(step)?;
                 }
@@ -202,9 +203,9 @@ fn flood(mut out: impl Write, mut bytes: usize, every_hundredth: u8) -> io::Resu
     out.flush()
 }
 
-fn mark(file: &str) -> io::Result<()> {
+fn mark(file: &str, line: impl std::fmt::Display) -> io::Result<()> {
     let mut file = fs::File::options().create(true).append(true).open(file)?;
-    file.write_all(format!("{}\n", std::process::id()).as_bytes())
+    file.write_all(format!("{line}\n").as_bytes())
 }
 
 fn marks(file: &str) -> usize {
