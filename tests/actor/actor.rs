@@ -7,7 +7,7 @@
 //! | `bind`, `bind:IP` | binds, without `SO_REUSEADDR` and without listening; exits 1 if it cannot |
 //! | `listen` | listens, binding first if need be |
 //! | `accept` | serves one client; exits 9 at a connection that sends nothing |
-//! | `serve` | accepts for ever |
+//! | `serve`, `serve:anyone` | accepts for ever; the second bears a connection that sends nothing |
 //! | `call` | dials the server and exits 64 unless it answers with the same `ID` variable |
 //! | `sleep:MS`, `burn:MS`, `hang` | waits, uses that much CPU, waits for ever |
 //! | `out:TEXT`, `err:TEXT`, `args` | prints a line; `\xNN` stands for a byte |
@@ -83,9 +83,9 @@ impl Actor {
         match split(step) {
             ("bind", ip) => self.server.bind(ip)?,
             ("listen", _) => self.server.listen()?,
-            ("accept", _) => self.server.accept()?,
-            ("serve", _) => loop {
-                self.server.accept()?;
+            ("accept", _) => self.server.accept(false)?,
+            ("serve", whom) => loop {
+                self.server.accept(whom == "anyone")?;
             },
             ("call", _) => sockets::call(&self.flags)?,
             ("sleep", ms) => thread::sleep(Duration::from_millis(number(ms))),

@@ -92,12 +92,13 @@ impl Server {
     }
 
     /// The server closes first, so that its port is the one left in TIME_WAIT.
-    pub fn accept(&mut self) -> io::Result<()> {
+    pub fn accept(&mut self, anyone: bool) -> io::Result<()> {
         self.listen()?;
         let mut connection = own(accept(self.socket()?, 0, 0))?;
-        if connection.read(&mut [0])? == 0 {
-            process::exit(9);
+        match connection.read(&mut [0])? {
+            0 if anyone => Ok(()),
+            0 => process::exit(9),
+            _ => connection.write_all(format!("!{}", identity()).as_bytes()),
         }
-        connection.write_all(format!("!{}", identity()).as_bytes())
     }
 }

@@ -1,0 +1,92 @@
+//! Everything else that a user calls, on small and large inputs.
+
+use crate::Args;
+use crate::measure::{self, Cost};
+use crate::support::{Project, side, target, with};
+use serde_json::{Value, json};
+use std::process::Command;
+
+fn show(label: &str, cost: &Cost) {
+    let peak = cost.peak_mb().map(|peak| format!("{peak:>7.1} MB")).unwrap_or_default();
+    println!("{label:<52}{:>10.1} ms{peak}", cost.wall * 1000.0);
+}
+
+fn time_command(args: &Args, label: &str, code: i32, command: &mut Command) {
+    let cost = args.median(|| measure::cost(command));
+    assert_eq!(cost.code, Some(code), "{command:?}");
+    show(label, &cost);
+}
+
+fn time_line(args: &Args, project: &Project, code: i32, line: &str) {
+    time_command(args, line, code, &mut project.command(&line.split(' ').collect::<Vec<_>>()));
+}
+
+/// Ten languages, of which one has a client that always fails: a hundred cases for each protocol.
+fn languages(protocols: usize) -> Project {
+    let protocols: Vec<_> = (0..protocols).map(|number| format!("protocol{number}")).collect();
+    Project::new((0..10).map(|number| {
+        let client = if number == 3 { "call out:mismatch exit:2" } else { "call" };
+        with(target(&format!("language{number}"), "serve", client), json!({"protocols": protocols}))
+    }))
+}
+
+fn time_matrix(args: &Args, cases: usize) {
+    println!("{cases} cases:");
+    let project = languages(cases / 100);
+    for line in ["list", "list --format json", "list --pairwise", "suite list-cases"] {
+        time_line(args, &project, 0, line);
+    }
+    let whole = measure::cost(&mut project.command(&["run", "--junit", "junit.xml"]));
+    show("run --junit junit.xml (once)", &whole);
+    println!("    the runner's CPU: {:.2} ms a case", whole.own_cpu * 1000.0 / cases as f64);
+    if cases <= 10_000 {
+        for shard in ["1", "2"] {
+            project.run(&["run", "--shard", &format!("{shard}/2"), "--output-dir", shard]);
+        }
+        time_line(args, &project, 1, "merge 1 2 --output-dir merged --junit junit.xml");
+    }
+    time_line(args, &project, 0, "run -U overwrite");
+
+    let names = project.run(&["list"]).stdout;
+    project.write("known_failures_Linux.json", Value::from_iter(names.lines()).to_string());
+    time_command(args, "suite run, every case skipped", 0, &mut project.command(&["suite", "run"]));
+}
+
+fn time_floods(args: &Args) {
+    println!("1 GB of output:");
+    let one = Project::new([target("a", "serve", "flood:1000000000 call")]);
+    let protocols: Vec<_> = (0..100).map(|number| number.to_string()).collect();
+    let changes = json!({"protocols": protocols, "client": side("flood:10000000 call")});
+    let many = Project::new([with(target("a", "serve", ""), changes)]);
+    for (project, source) in [(one, "one case"), (many, "100 cases")] {
+        for line in [&["run"][..], &["suite", "run"]] {
+            let label = format!("{}, from {source}", line.join(" "));
+            time_command(args, &label, 0, &mut project.command(line));
+        }
+    }
+}
+
+fn time_upstream(args: &Args) {
+    let Some(folder) = args.test_folder() else { return };
+    println!("Apache Thrift's matrix:");
+    let project = Project::empty();
+    std::os::unix::fs::symlink(&folder, project.path().join("test")).unwrap();
+    time_command(args, "test.py --dry-run", 0, args.test_py(&folder).arg("--dry-run"));
+    for line in ["list", "run --dry-run", "list --format json", "suite list-cases"] {
+        time_line(args, &project, 0, line);
+    }
+    for name in ["ref", "cpp", "rs"] {
+        let regex = format!("^{name}-{name}_binary_buffered-ip$");
+        let mut pair =
+            project.command(&["run", "--with-reference", "--output-dir", "out", "-R", &regex]);
+        time_command(args, &format!("run, one {name} pair"), 0, &mut pair);
+    }
+}
+
+pub fn time(args: &Args) {
+    time_upstream(args);
+    for cases in [100, 10_000, 100_000] {
+        time_matrix(args, cases);
+    }
+    time_floods(args);
+}

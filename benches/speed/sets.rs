@@ -1,0 +1,174 @@
+//! Whole runs: their time, their floor, and their verdicts against those of `-j1`.
+
+use crate::measure::{self, Cost};
+use crate::support::{Project, RUNNER, target, with};
+use crate::{Args, Part};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const JOBS_TO_TRY: [&str; 6] = ["4", "8", "16", "32", "64", "128"];
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn protocols(count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("p{number}")).collect()
+}
+
+/// One way of running a set, and how its verdicts compare.
+struct Timed {
+    cost: Cost,
+    cases: usize,
+    reruns: u64,
+    differences: Vec<String>,
+}
+
+struct Set<'a> {
+    args: &'a Args,
+    /// Where its tests.json is.
+    folder: PathBuf,
+    selection: Vec<&'static str>,
+    reference: Option<Vec<(String, i64)>>,
+}
+
+impl Set<'_> {
+    fn time(&mut self, runs: u8, mut run: impl FnMut(&Self, &Path) -> (Cost, PathBuf)) -> Timed {
+        let (mut costs, mut cases, mut reruns, mut differences) = (Vec::new(), 0, 0, Vec::new());
+        for _ in 0..runs {
+            let output = Project::empty();
+            let (cost, written) = run(self, output.path());
+            let results = measure::results(&written);
+            let codes = measure::codes(&results);
+            let reference = self.reference.get_or_insert_with(|| codes.clone());
+            differences.extend(measure::differing(reference, &codes));
+            (cases, reruns) = (codes.len(), reruns + measure::reruns(&results));
+            costs.push(cost);
+        }
+        Timed { cost: measure::median(costs), cases, reruns, differences }
+    }
+
+    fn ours(&mut self, runs: u8, before: &[&str], after: &[&str]) -> Timed {
+        let timed = self.time(runs, |set, output| {
+            let mut command = Command::new(RUNNER);
+            command.args(before).arg("--config").arg(&set.folder).arg("--output-dir").arg(output);
+            command.args(&set.selection).args(after).env_remove("THRIFT_CROSSTEST_CONCURRENCY");
+            (measure::cost(&mut command), output.into())
+        });
+        timed.show(&[before, after].concat().join(" "))
+    }
+
+    fn test_py(&mut self, runs: u8, jobs: &[&str]) -> Timed {
+        let timed = self.time(runs, |set, _| {
+            let mut command = set.args.test_py(&set.folder);
+            (measure::cost(command.args(&set.selection).args(jobs)), set.folder.clone())
+        });
+        timed.show(&format!("test.py {}", jobs.join(" ")))
+    }
+}
+
+impl Timed {
+    fn show(self, label: &str) -> Self {
+        let Self { cost, cases, reruns, differences } = &self;
+        let (wall, differing) = (cost.wall, differences.len());
+        println!(
+            "{label:<26}{wall:>8.2} s {cases:>5} cases {reruns:>3} reruns {differing:>3} differing"
+        );
+        differences.iter().take(3).for_each(|difference| println!("    {difference}"));
+        self
+    }
+}
+
+/// test.py runs the tests.json beside it, so it is copied to a matrix of ours.
+fn own_matrix(args: &Args, project: &Project, tests_json: &str) -> PathBuf {
+    project.write("test/tests.json", tests_json);
+    let folder = project.path().join("test");
+    if let Some(upstream) = args.test_folder() {
+        let parts = ["test.py", "crossrunner"].map(|part| upstream.join(part));
+        assert!(Command::new("cp").arg("-r").args(parts).arg(&folder).status().unwrap().success());
+    }
+    folder
+}
+
+pub fn time(part: Part, args: &Args) {
+    let project = Project::empty();
+    let (folder, selection) = match (part, args.test_folder()) {
+        (Part::A, Some(folder)) => (folder, "--server cpp,rs --client cpp,rs"),
+        (Part::B, Some(folder)) => (
+            folder,
+            "--server cpp,py,nodejs --client cpp,py,nodejs -R _(binary|compact)_(buffered|framed)-",
+        ),
+        (Part::A | Part::B, None) => return println!("needs --thrift DIR"),
+        (Part::C, _) => {
+            let changes = json!({"protocols": protocols(600), "delay": 5, "timeout": 5});
+            let tiny = json!([with(target("c", "serve:anyone", "call"), changes)]);
+            (own_matrix(args, &project, &tiny.to_string()), "")
+        }
+        _ => {
+            let peer = format!("{}, \"peer\"", json!(RUNNER));
+            let builtin =
+                thrift_cross_peer::reference_matrix(None).replace("\"thrift-cross-peer\"", &peer);
+            (own_matrix(args, &project, &builtin), "")
+        }
+    };
+    let selection = selection.split_whitespace().collect();
+    let mut set = Set { args, folder, selection, reference: None };
+    if !args.quick {
+        set.ours(1, &["run"], &["-j1"]);
+    }
+    let ours = set.ours(args.runs, &["run"], &[]);
+    let mut ways = vec![
+        ("run", ours.cost.wall),
+        ("suite run", set.ours(args.runs, &["suite", "run"], &["--run-disabled"]).cost.wall),
+    ];
+    if part == Part::B {
+        ways.push((
+            "--reuse-servers",
+            set.ours(args.runs, &["run"], &["--reuse-servers"]).cost.wall,
+        ));
+    }
+    let floor = ours.cost.children_cpu / cores() as f64;
+    let own_ms = ours.cost.own_cpu * 1000.0 / ours.cases as f64;
+    let above = (ours.cost.wall / floor - 1.0) * 100.0;
+    println!(
+        "floor {floor:.2} s; run is {above:.0}% above it, and uses {own_ms:.2} ms of CPU a case"
+    );
+    if args.quick || args.thrift.is_none() {
+        return;
+    }
+
+    let default = set.test_py(args.runs, &[]).cost.wall;
+    let tried = JOBS_TO_TRY.map(|jobs| (jobs, set.test_py(1, &["-j", jobs])));
+    let best = tried.iter().min_by(|(_, a), (_, b)| {
+        a.differences.len().cmp(&b.differences.len()).then(a.cost.wall.total_cmp(&b.cost.wall))
+    });
+    let jobs = best.unwrap().0;
+    let best = set.test_py(args.runs, &["-j", jobs]).cost.wall;
+    for (way, wall) in ways {
+        println!(
+            "{way}: {:.2}x test.py's default, {:.2}x its best (-j{jobs})",
+            default / wall,
+            best / wall
+        );
+    }
+}
+
+/// Sets that are made to mislead the scheduler. Every case of one has the same right code.
+pub fn time_crowds(args: &Args) {
+    let crowds = [
+        ("clients idle for 1 s, then compute for 1 s", 60, "serve", "call sleep:1000 burn:1000", 0),
+        ("servers do so", 60, "accept sleep:1000 burn:1000 serve", "call call", 0),
+        ("clients hang", 60, "serve", "call hang", 128),
+        ("clients spin for ever", 8, "serve", "call burn:100000", 128),
+    ];
+    for (label, cases, server, client, code) in crowds {
+        println!("{label}:");
+        let changes = json!({"protocols": protocols(cases), "delay": 5, "timeout": 5});
+        let project = Project::new([with(target("c", server, client), changes)]);
+        let name = |protocol| (format!("c-c_{protocol}_buffered-ip"), code);
+        let reference = Some(protocols(cases).into_iter().map(name).collect());
+        let mut set = Set { args, folder: project.path().into(), selection: Vec::new(), reference };
+        set.ours(1, &["run"], &[]);
+    }
+}
