@@ -15,7 +15,7 @@ use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_linux::{Interrupts, LinuxPlatform, Supervised};
 use thrift_cross_matrix::{Case, Definition, KnownFilter, Matrix};
 use thrift_cross_report::{Baseline, Report};
-use thrift_cross_results::{LogPolicy, Recorder, RunFacts, ShardFacts, Subset, SubsetKind};
+use thrift_cross_results::{LogPolicy, Recorder, RunFacts, Subset, SubsetKind};
 use watch::Watcher;
 
 /// The built-in matrix has no folder of its own.
@@ -117,14 +117,10 @@ fn print_names<'a>(cases: impl Iterator<Item = &'a Case>) -> io::Result<()> {
 }
 
 fn facts(args: &RunArgs, matrix: &Matrix) -> RunFacts {
-    let pairwise = matrix.pairwise_of().map(|of| Subset { kind: SubsetKind::Pairwise, of });
     let rerun = Subset { kind: SubsetKind::RerunFailed, of: matrix.cases().len() };
-    RunFacts {
-        arguments: args.arguments_for_reruns(),
-        shard: matrix.sharding().map(ShardFacts::from),
-        subset: if args.rerun_failed { Some(rerun) } else { pairwise },
-        stale_known_failures: matrix.stale_known_failures().to_vec(),
-    }
+    let facts = RunFacts::of(matrix);
+    let subset = if args.rerun_failed { Some(rerun) } else { facts.subset };
+    RunFacts { arguments: args.arguments_for_reruns(), subset, ..facts }
 }
 
 /// `None` without git, or outside a repository.

@@ -1,11 +1,11 @@
 //! What `results.json` holds.
 
 use crate::log_folder::log_path;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use std::collections::HashSet;
 use std::sync::Arc;
 use thrift_cross_engine::Reason;
-use thrift_cross_matrix::{Case, Role, Sharding};
+use thrift_cross_matrix::{Case, Matrix, Role, Sharding};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -65,6 +65,18 @@ pub struct RunFacts {
     pub stale_known_failures: Vec<String>,
 }
 
+impl RunFacts {
+    /// All that the matrix itself knows, which leaves `arguments` empty.
+    pub fn of(matrix: &Matrix) -> Self {
+        Self {
+            arguments: Vec::new(),
+            shard: matrix.sharding().map(ShardFacts::from),
+            subset: matrix.pairwise_of().map(|of| Subset { kind: SubsetKind::Pairwise, of }),
+            stale_known_failures: matrix.stale_known_failures().to_vec(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShardFacts {
     /// From 1.
@@ -98,8 +110,22 @@ pub enum SubsetKind {
 }
 
 /// Server, client, protocol, transport and socket.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(from = "[String; 5]")]
 pub struct CaseId(pub [Arc<str>; 5]);
+
+// Fuchsia's serde is built without the `rc` feature, and so knows no `Arc`.
+impl Serialize for CaseId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.values().serialize(serializer)
+    }
+}
+
+impl From<[String; 5]> for CaseId {
+    fn from(values: [String; 5]) -> Self {
+        Self(values.map(Arc::from))
+    }
+}
 
 impl CaseId {
     pub fn values(&self) -> [&str; 5] {
@@ -263,7 +289,7 @@ pub(crate) struct LogPaths {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct UnjudgedEntry {
     pub case: CaseId,
-    pub reason: Arc<str>,
+    pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logs: Option<LogPaths>,
 }

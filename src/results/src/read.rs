@@ -66,7 +66,7 @@ struct Document {
     #[serde(default, deserialize_with = "compacted::<UnjudgedEntry, _>")]
     interrupted: Vec<Unjudged>,
     #[serde(default)]
-    commands: Vec<Arc<str>>,
+    commands: Vec<String>,
 }
 
 impl Results {
@@ -100,7 +100,7 @@ impl Results {
             judged: document.results,
             skipped: document.skipped,
             interrupted: document.interrupted,
-            commands: document.commands,
+            commands: document.commands.into_iter().map(Arc::from).collect(),
         })
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn write_file(
         array(out, "details", &results.judged, |case| &case.details, caches.next())?;
         array(out, "skipped", &results.skipped, entry, caches.next())?;
         array(out, "interrupted", &results.interrupted, entry, caches.next())?;
-        array(out, "commands", &results.commands, |command| command, caches.next())?;
+        array(out, "commands", &results.commands, |command| &**command, caches.next())?;
         out.write_all(b"\n}\n")
     })
 }
@@ -89,7 +89,7 @@ fn row(case: &CaseResult) -> impl Serialize {
 
 fn entry(case: &Unjudged) -> UnjudgedEntry {
     let logs = paths(&case.id, &case.logs);
-    UnjudgedEntry { case: case.id.clone(), reason: case.reason.clone(), logs }
+    UnjudgedEntry { case: case.id.clone(), reason: case.reason.to_string(), logs }
 }
 
 fn paths(id: &CaseId, logs: &Logs) -> Option<LogPaths> {
