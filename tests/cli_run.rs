@@ -210,7 +210,9 @@ fn overwrite_keeps_the_entries_of_cases_that_did_not_run() {
     let overwritten = format!("[\n  \"{fails}\",\n  \"{not_run}\"\n]");
     assert_eq!(printed("overwrite"), format!("{overwritten}\n"));
     assert_eq!(project.read(KNOWN_FILE), before);
-    assert_has(&expect(&project, 0, "run -U overwrite").stdout, "1 added, 2 removed, 2 in all");
+    let ran = expect(&project, 0, "run -U overwrite");
+    assert_has(&ran.stdout, "1 added, 2 removed, 2 in all");
+    assert_eq!(ran.stderr, "note: removed gone, which names no case\n");
     assert_eq!(project.read(KNOWN_FILE), overwritten);
     expect(&project, 0, "run --server a --strict");
 }

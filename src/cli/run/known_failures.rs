@@ -56,6 +56,9 @@ pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow
     if let Some(new) = args.update_expected_failures.map(updated) {
         let path = definition.known_failures_path();
         replace_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
+        for name in matrix.stale_known_failures().iter().filter(|&name| !new.names.contains(name)) {
+            note(&format!("removed {name}, which names no case"));
+        }
         let added = new.names.difference(&old.names).count();
         let removed = old.names.difference(&new.names).count();
         let changes = format!("{added} added, {removed} removed, {} in all", new.names.len());
