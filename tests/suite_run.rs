@@ -178,6 +178,7 @@ fn output_dir_gets_logs_and_results() {
     let codes: Vec<_> = results["results"].as_array().unwrap().iter().map(|row| &row[7]).collect();
     assert_eq!(codes, [0, 4]);
     assert!(project.read(&format!("out/log/{}_client.log", case("a"))).contains("logged"));
+    assert!(project.read("out/log/unexpected_failures.log").contains(&case("b")));
 
     let ran = run(&project, &["--output-dir", "tests.json/out"]);
     assert!(ran.code == Some(1) && ran.stderr.lines().count() == 1, "{ran:?}");

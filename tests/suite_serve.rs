@@ -192,7 +192,7 @@ fn closing_the_listener_ends_that_runs_processes() {
 
 #[test]
 fn a_malformed_message_closes_only_its_channel() {
-    let served = Served::new("await:go:1 call");
+    let mut served = Served::new("await:go:1 call");
     let (suite, bystander) = (served.connect(), served.connect());
     let (running, iterator) = (suite.run(&[A], None), suite.get_tests());
     let body = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
@@ -210,6 +210,8 @@ fn a_malformed_message_closes_only_its_channel() {
     served.project.write("go", "\n");
     assert_eq!(running.all_cases()[0].listener.status(), Some(PASSED));
     assert_eq!(iterator.get_next(), bystander.get_tests().get_next());
+    let warning = BufReader::new(served.server.stderr.take().unwrap()).lines().next().unwrap();
+    assert_eq!(warning.unwrap(), "warning: closing a Suite: the message is shorter than a header");
 }
 
 #[test]

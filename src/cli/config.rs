@@ -77,6 +77,12 @@ impl MatrixArgs {
         config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
     }
 
+    /// The flags with which any of these cases is found again.
+    pub fn arguments_for_reruns(&self) -> Vec<String> {
+        let sources = self.source_args().into_iter().map(|arg| arg.to_string_lossy().into_owned());
+        sources.chain(self.selection.features.as_ref().map(|_| "--features".into())).collect()
+    }
+
     pub fn file(&self) -> Result<PathBuf, ConfigError> {
         match &self.config {
             Some(folder) if folder.is_dir() => Ok(folder.join(FILE_NAME)),

@@ -118,9 +118,7 @@ impl RunArgs {
 
     /// The flags with which any of this run's cases is found again, and has the same commands.
     pub fn arguments_for_reruns(&self) -> Vec<String> {
-        let sources = self.matrix.source_args().into_iter();
-        let mut arguments: Vec<_> = sources.map(|arg| arg.to_string_lossy().into_owned()).collect();
-        arguments.extend(self.matrix.selection.features.as_ref().map(|_| "--features".into()));
+        let mut arguments = self.matrix.arguments_for_reruns();
         arguments.extend(self.server_arg.iter().map(|arg| format!("--server-arg={arg}")));
         arguments.extend(self.client_arg.iter().map(|arg| format!("--client-arg={arg}")));
         arguments

@@ -6,6 +6,7 @@ use fidl::endpoints::create_proxy;
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
@@ -28,7 +29,7 @@ impl Component {
         command.args(["suite", "serve", "--for-parent"]);
         command.args(matrix.source_args()).args(matrix.selection.to_args());
         if let Some(folder) = output_dir {
-            command.arg("--output-dir").arg(std::path::absolute(folder)?);
+            command.arg(OsString::from_iter(["--output-dir=".as_ref(), folder.as_os_str()]));
         }
         command.stdout(zx::linux::descriptor(&server_end)?.try_clone()?);
         Ok(Self { suite, process: command.spawn()? })

@@ -52,7 +52,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "N", default_value_t = NonZeroU32::MIN)]
     count: NonZeroU32,
 
-    /// Also write logs and results.json to this folder
+    /// Also write logs, results.json and the report page to this folder
     #[arg(long, alias = "output-directory", value_name = "DIR")]
     output_dir: Option<PathBuf>,
 

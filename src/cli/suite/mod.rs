@@ -8,6 +8,7 @@ mod filter;
 mod manager;
 mod relay;
 mod serve;
+mod warnings;
 
 use crate::config::MatrixArgs;
 use std::process::ExitCode;

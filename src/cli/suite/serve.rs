@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
+use thrift_cross_report::Report;
 use thrift_cross_results::{LogPolicy, Recorder, RunFacts};
 use thrift_cross_suite::{Recording, Suite};
 
@@ -30,7 +31,7 @@ pub struct ServeArgs {
     #[arg(long, hide = true, conflicts_with = "listen")]
     for_parent: bool,
 
-    /// Also write logs and results.json to this folder
+    /// Also write logs, results.json and the report page to this folder
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
 
@@ -45,6 +46,7 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     } else {
         allow_more_descriptors();
+        super::warnings::show();
     }
     let matrix = args.matrix.load()?;
     let mut interrupts = Interrupts::install().context("cannot handle signals")?;
@@ -53,7 +55,9 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     });
     let endpoint = endpoint.transpose()?;
     let recorder = args.output_dir.as_ref().map(|folder| {
-        Recorder::create(folder, Rules::LINUX.name, RunFacts::default(), LogPolicy::All)
+        let arguments = args.matrix.arguments_for_reruns();
+        let facts = RunFacts { arguments, ..RunFacts::of(&matrix) };
+        Recorder::create(folder, Rules::LINUX.name, facts, LogPolicy::All)
     });
     // A parent sends hundreds of Runs, and reads nothing until this process has ended.
     let record = if args.for_parent { Recording::unsaved } else { Recording::new };
@@ -85,7 +89,9 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
 
     if let (Some(recording), Some(folder)) = (suite.into_observer(), &args.output_dir) {
         let (recorder, first_error) = recording.finish();
-        recorder.finish().write(folder)?;
+        let results = recorder.finish();
+        results.write(folder)?;
+        Report::new(&results, folder, None).write_files()?;
         first_error.map_or(Ok(()), Err)?;
     }
     Ok(ExitCode::SUCCESS)

@@ -3,6 +3,7 @@ use fidl::endpoints::{create_proxy_and_stream, create_request_stream};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::{self as fasync, TimeoutExt};
 use futures::{AsyncReadExt, FutureExt, StreamExt, future};
+use std::cell::Cell;
 use std::pin::pin;
 use std::time::Duration;
 use thrift_cross_engine::fake::{FakePlatform, Script};
@@ -10,11 +11,12 @@ use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_matrix::{Definition, Matrix, Selection, Source};
 
 /// The server `s` and these clients, each a program of its own name that passes after 10 ms.
-/// Their time-out is so long that the clock does not reach it while a test lasts.
 pub struct Fixture {
     pub platform: FakePlatform,
     pub definition: Definition,
     pub selection: Selection,
+    /// Keeps a hanging client from its time-out while a test waits for a real channel.
+    pub clock_is_paused: Cell<bool>,
 }
 
 /// The name of the case of this client.
@@ -30,7 +32,7 @@ impl Fixture {
     pub fn on(rules: Rules, socket: &str, clients: &[&str]) -> Self {
         let target = |name: &str, side: &str| {
             format!(
-                r#"{{"name": "{name}", "{side}": {{"command": ["{name}"]}}, "timeout": 1000000,
+                r#"{{"name": "{name}", "{side}": {{"command": ["{name}"]}},
                     "protocols": ["p"], "transports": ["t"], "sockets": ["{socket}"]}}"#
             )
         };
@@ -45,7 +47,12 @@ impl Fixture {
         }
         let source = Source::new("tests.json", format!("[{}]", targets.join(",")));
         let definition = Definition::new("/m", rules.name, source);
-        Self { platform, definition, selection: Selection::default() }
+        Self {
+            platform,
+            definition,
+            selection: Selection::default(),
+            clock_is_paused: Cell::new(false),
+        }
     }
 
     pub fn suite(&self) -> Suite<FakePlatform> {
@@ -79,7 +86,7 @@ impl Fixture {
             for _ in 0..20 {
                 fasync::yield_now().await;
             }
-            if !self.platform.advance() {
+            if self.clock_is_paused.get() || !self.platform.advance() {
                 fasync::Timer::new(Duration::from_millis(1)).await;
             }
         }

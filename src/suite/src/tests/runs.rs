@@ -15,12 +15,6 @@ const SERVER: &str = "server command: cd /m && s --protocol=p --transport=t --po
 const CLIENT: &str = "client command: cd /m && a --protocol=p --transport=t --port=9090";
 const UNBUILT: &str = "client unbuilt is not built: there is no program unbuilt in the fake";
 
-async fn until(condition: impl Fn() -> bool) {
-    while !condition() {
-        fasync::yield_now().await;
-    }
-}
-
 #[test]
 fn every_invocation_is_answered_once_in_its_turn_with_its_tag() {
     let mut fixture = Fixture::new(&["a", "b"]);
@@ -190,13 +184,20 @@ fn hanging() -> Fixture {
     fixture
 }
 
+async fn pause_once_started(fixture: &Fixture) {
+    while fixture.platform.alive() < 2 {
+        fasync::yield_now().await;
+    }
+    fixture.clock_is_paused.set(true);
+}
+
 #[test]
 fn closing_the_listener_cancels_that_run_alone() {
     let fixture = hanging();
     fixture.connect(&fixture.suite(), async |suite| {
         let mut events = start(&suite, &["a", "a"], &parallel(1));
         let first = events.next().await.unwrap();
-        until(|| fixture.platform.alive() == 2).await;
+        pause_once_started(&fixture).await;
         let other = start(&suite, &["b"], &parallel(1));
         let ftest::RunListenerRequest::OnTestCaseStarted { listener, control_handle, .. } =
             first.unwrap()
@@ -205,6 +206,7 @@ fn closing_the_listener_cancels_that_run_alone() {
         };
         drop((events, control_handle));
         assert!(listener.into_stream().next().await.is_none());
+        fixture.clock_is_paused.set(false);
         assert_eq!(transcript(other).await, [Seen::quiet("b", Passed, &[]), OnFinished]);
     });
     assert_eq!((fixture.platform.started().len(), fixture.platform.alive()), (4, 0));
@@ -217,7 +219,8 @@ fn an_interrupted_run_claims_no_result() {
     fixture.connect(&served, async |suite| {
         let mut events = start(&suite, &["a", "b"], &parallel(1));
         let first = events.next().await.unwrap();
-        until(|| fixture.platform.alive() == 2).await;
+        pause_once_started(&fixture).await;
+        fixture.clock_is_paused.set(false);
         served.stop().await;
         assert_eq!(fixture.platform.alive(), 0);
         assert!(matches!(see(first).await, Seen::Case { results, .. } if results.is_empty()));
@@ -235,7 +238,7 @@ fn a_recording_is_saved_before_each_run_finishes_and_notes_a_cancelled_one() {
         let saved = std::fs::read_to_string(folder.path().join(RESULTS_FILE)).unwrap();
         assert!(saved.contains(&case("b")), "{saved}");
         let _events = start(&suite, &["a"], &parallel(1));
-        until(|| fixture.platform.alive() == 2).await;
+        pause_once_started(&fixture).await;
     });
     let results = served.into_observer().finish().0.finish();
     assert_eq!((results.judged.len(), results.interrupted.len()), (1, 1));
