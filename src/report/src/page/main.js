@@ -9,7 +9,7 @@ function showHeader() {
   byId("verdict").textContent = verdict;
   byId("verdict").className = failures > 0 ? "new" : DATA.partial ? "interrupted" : "passed";
   document.title = `${verdict} · thrift-cross`;
-  byId("facts").append([`${CASES.length} cases`, ...DATA.facts].join(" · "));
+  byId("facts").append([`${CASES.length} cases`, ...DATA.facts].filter(Boolean).join(" · "));
   byId("facts").after(...DATA.caveats.map((caveat) => element("p", {}, element("strong", {}, caveat))));
   for (const { status, count } of counts) {
     const attributes = { class: status, title: MEANINGS[status], "data-status": status };

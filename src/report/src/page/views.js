@@ -2,6 +2,7 @@
 
 /** @typedef {Node | string} Child */
 
+const CAUSES_AT_ONCE = 8;
 const LISTED_AT_ONCE = 100;
 const ADDED_ON_REQUEST = 1000;
 
@@ -78,6 +79,10 @@ function causesView() {
       element("pre", {}, rerunCommand(example)),
     );
   });
+  const smaller = causes.splice(CAUSES_AT_ONCE);
+  if (smaller.length > 0) {
+    causes.push(element("details", {}, element("summary", {}, `Smaller causes (${smaller.length})`), ...smaller));
+  }
   const all = [...causes, ...foldedCases("Failures that fit no cause", DATA.singles, causes.length === 0)];
   return all.length > 0 ? [element("h2", {}, "Causes"), ...all] : [];
 }

@@ -84,7 +84,7 @@ pub(super) fn find(cases: &[CaseResult]) -> Vec<Candidate<'_>> {
     };
     let (failures, passes) = (those(CaseResult::is_unexpected_failure), those(|case| case.passed));
     let mut search = Search { columns: &columns, terms: Vec::new(), found: Vec::new() };
-    search.visit(failures, &passes);
+    search.visit(failures, &passes, 1.0);
     search.found
 }
 
@@ -96,7 +96,11 @@ struct Search<'a, 'columns> {
 }
 
 impl Search<'_, '_> {
-    fn visit(&mut self, failures: Vec<u32>, passes: &[u32]) {
+    /// A part of a candidate is one itself only if it has at most half the share of passes.
+    fn visit(&mut self, failures: Vec<u32>, passes: &[u32], most_passing: f64) {
+        let passing = passes.len() as f64 / (passes.len() + failures.len()) as f64;
+        let is_candidate = is_convincing(failures.len(), passes.len()) && passing <= most_passing;
+        let most_passing = if is_candidate { passing / 2.0 } else { most_passing };
         // Where nothing passes, a further term could only say less.
         if !passes.is_empty() && self.terms.len() < MOST_TERMS {
             let last = self.terms.last().map(|(facet, _)| facet.dimension);
@@ -105,18 +109,15 @@ impl Search<'_, '_> {
                     // A term that leaves out no pass adds nothing.
                     if group.passes.len() < passes.len() {
                         self.terms.push((column.facet, group.value));
-                        self.visit(group.failures, &group.passes);
+                        self.visit(group.failures, &group.passes, most_passing);
                         self.terms.pop();
                     }
                 }
             }
         }
-        if is_convincing(failures.len(), passes.len()) {
-            self.found.push(Candidate {
-                terms: self.terms.clone(),
-                failures,
-                passes: passes.len(),
-            });
+        if is_candidate {
+            let terms = self.terms.clone();
+            self.found.push(Candidate { terms, failures, passes: passes.len() });
         }
     }
 }

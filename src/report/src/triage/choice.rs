@@ -6,9 +6,12 @@
 use super::candidates::{Candidate, is_convincing};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use thrift_cross_results::CaseResult;
 
 /// One case among several thousand.
-const SINGLE_BITS: i64 = 13;
+const MOST_SINGLE_BITS: i64 = 13;
+/// A few stray failures in a small run are no sign that cases fail at random.
+const LEAST_POPULATION: usize = 2000;
 /// One value among a few dozen.
 const TERM_BITS: i64 = 5;
 /// So that the plain value wins where one side's half selects the same cases.
@@ -17,21 +20,39 @@ const CAUSE_BITS: i64 = 3;
 /// How many of the greedy choices are questioned afterwards. Each costs a pass over all candidates.
 const SECOND_THOUGHTS: usize = 8;
 
+/// What it takes to name each of `some` cases among `all`.
+fn bits_for_each(some: usize, all: usize) -> f64 {
+    (std::f64::consts::E * all as f64 / some.max(1) as f64).log2()
+}
+
 fn bits(candidate: &Candidate<'_>) -> i64 {
     let halves = candidate.terms.iter().filter(|(facet, _)| facet.side.is_some()).count();
-    let cases = (candidate.failures.len() + candidate.passes) as f64;
-    let naming_passes = match candidate.passes as f64 {
-        0.0 => 0.0,
-        passes => passes * (std::f64::consts::E * cases / passes).log2(),
-    };
+    let passes = candidate.passes;
+    let naming_passes = passes as f64 * bits_for_each(passes, candidate.failures.len() + passes);
     let terms = TERM_BITS * candidate.terms.len() as i64 + HALF_BITS * halves as i64;
     CAUSE_BITS + terms + naming_passes.ceil() as i64
 }
 
 /// The chosen candidates, and for each case how many of them explain it.
-pub(super) fn choose(candidates: &[Candidate<'_>], cases: usize) -> (Vec<usize>, Vec<u32>) {
-    let mut best =
-        Choice { candidates, chosen: Vec::new(), explanations: vec![0; cases], saved: 0 };
+pub(super) fn choose(candidates: &[Candidate<'_>], cases: &[CaseResult]) -> (Vec<usize>, Vec<u32>) {
+    let passes = cases.iter().filter(|case| case.passed).count();
+    let failures = cases.iter().filter(|case| case.is_unexpected_failure()).count();
+    let mut single_bits = MOST_SINGLE_BITS;
+    // Where many cases fail at random, each is cheaper to name, and a few side by side are chance.
+    loop {
+        let choice = best_choice(candidates, cases.len(), single_bits);
+        let singles = failures - choice.explanations.iter().filter(|&&count| count > 0).count();
+        let among = (passes + singles).max(LEAST_POPULATION);
+        match bits_for_each(singles, among).ceil() {
+            bits if bits < single_bits as f64 => single_bits = bits as i64,
+            _ => return (choice.chosen, choice.explanations),
+        }
+    }
+}
+
+fn best_choice<'a>(candidates: &'a [Candidate<'a>], cases: usize, single_bits: i64) -> Choice<'a> {
+    let explanations = vec![0; cases];
+    let mut best = Choice { candidates, single_bits, chosen: Vec::new(), explanations, saved: 0 };
     best.fill(None);
     // The largest candidate may only resemble the union of a few exact ones.
     for doubted in best.chosen.iter().copied().take(SECOND_THOUGHTS).collect::<Vec<_>>() {
@@ -42,12 +63,13 @@ pub(super) fn choose(candidates: &[Candidate<'_>], cases: usize) -> (Vec<usize>,
             best = other;
         }
     }
-    (best.chosen, best.explanations)
+    best
 }
 
 #[derive(Clone)]
 struct Choice<'a> {
     candidates: &'a [Candidate<'a>],
+    single_bits: i64,
     chosen: Vec<usize>,
     explanations: Vec<u32>,
     /// Bits saved against listing every failure singly.
@@ -62,7 +84,7 @@ impl Choice<'_> {
         let failures = candidate.failures.iter();
         let own =
             failures.filter(|&&case| self.explanations[case as usize] == explanations).count();
-        let saving = own as i64 * SINGLE_BITS - bits(candidate);
+        let saving = own as i64 * self.single_bits - bits(candidate);
         (saving, saving > 0 && is_convincing(own, candidate.passes))
     }
 

@@ -42,7 +42,7 @@ impl<'a> Triage<'a> {
             return Self::default();
         }
         let candidates = candidates::find(cases);
-        let (chosen, explanations) = choice::choose(&candidates, cases.len());
+        let (chosen, explanations) = choice::choose(&candidates, cases);
         let causes = chosen.into_iter().map(|at| &candidates[at]).map(|candidate| {
             let failures: Vec<_> = candidate.failures.iter().map(|&case| case as usize).collect();
             // An example that another cause explains as well could show that one's fault.

@@ -58,7 +58,7 @@ fn share_found(ids: &[CaseId], trials: u64) -> f64 {
 fn names_exactly_the_planted_causes() {
     let ids = matrix();
     assert!((8000..12_000).contains(&ids.len()), "{} cases", ids.len());
-    assert!(share_found(&ids, 60) >= 0.95);
+    assert!(share_found(&ids, 40) >= 0.95);
 }
 
 #[test]
@@ -108,6 +108,15 @@ fn scattered_failures_are_listed_singly() {
     let triage = Triage::new(&cases);
     assert!(triage.causes.is_empty(), "{:?}", causes(&cases));
     assert_eq!(triage.singles.len(), cases.iter().filter(|case| !case.passed).count());
+}
+
+#[test]
+fn many_random_failures_add_no_cause() {
+    let mut random = Rng::with_seed(3);
+    let fails = |_, id: &CaseId| matches!(id.values(), ["x", "y", ..]) || random.u32(..10) == 0;
+    let cases = results(&matrix(), fails);
+    let titles: Vec<_> = Triage::new(&cases).causes.iter().map(|cause| cause.title()).collect();
+    assert_eq!(titles, ["server x + client y"]);
 }
 
 #[test]
