@@ -2,6 +2,7 @@
 
 mod crowding;
 mod events;
+mod fuchsia;
 mod planning;
 mod reuse;
 mod scheduling;

@@ -1,0 +1,53 @@
+//! The Fuchsia component: `fuchsia.test.Suite` for the matrix and the programs in its own package.
+//!
+//! Only GN builds it. `package` and `ports` call nothing of Fuchsia's, and are tested on Linux too.
+
+mod launch;
+mod package;
+mod platform;
+mod ports;
+mod process;
+mod tasks;
+
+use anyhow::Context;
+use fidl_fuchsia_test as ftest;
+use fuchsia_component::server::ServiceFs;
+use futures::StreamExt;
+use package::Package;
+use platform::FuchsiaPlatform;
+use std::path::Path;
+use thrift_cross_engine::{Engine, Rules};
+use thrift_cross_results::{LogPolicy, Recorder, RunFacts};
+use thrift_cross_suite::{Recording, Suite};
+
+const PACKAGE: &str = "/pkg";
+const ARTIFACTS: &str = "/custom_artifacts";
+
+// The artifacts, and the `/tmp` in which unread output waits, are both kept in memory.
+const MOST_LOG_BYTES: u64 = 32 << 20;
+const MOST_UNREAD_BYTES: u64 = 64 << 20;
+
+#[fuchsia::main]
+async fn main() -> anyhow::Result<()> {
+    let suite = suite();
+    let mut outgoing = ServiceFs::new_local();
+    outgoing.dir("svc").add_fidl_service(|requests: ftest::SuiteRequestStream| requests);
+    outgoing.take_and_serve_directory_handle().context("cannot serve the outgoing directory")?;
+    outgoing.for_each_concurrent(None, |requests| suite.serve(requests)).await;
+    Ok(())
+}
+
+fn suite() -> Suite<FuchsiaPlatform, Option<Recording>> {
+    let package = Package::at(Path::new(PACKAGE));
+    let (matrix, arguments) = match package.load_matrix(std::env::args_os().skip(1)) {
+        Ok(loaded) => loaded,
+        Err(cause) => return Suite::broken(cause).with_observer(None),
+    };
+    let facts = RunFacts { arguments, ..RunFacts::of(&matrix) };
+    let policy = LogPolicy::Failures { total_bytes: MOST_LOG_BYTES };
+    let recorder = Recorder::create(Path::new(ARTIFACTS), Rules::FUCHSIA.name, facts, policy)
+        .inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
+    Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
+        .with_backlog_limit(MOST_UNREAD_BYTES)
+        .with_observer(recorder.ok().map(Recording::new))
+}

@@ -1,0 +1,135 @@
+//! A test program in a job of its own.
+
+use crate::launch::{self, failure};
+use crate::ports::Probe;
+use crate::tasks;
+use fuchsia_async::{self as fasync, TimeoutExt};
+use futures::{AsyncRead, FutureExt};
+use std::cell::Cell;
+use std::io;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
+use thrift_cross_engine::{Command, Ending, Process, Stray, Stream, Usage};
+use zx::Task;
+
+/// How long the system may take over a crash report, and how often it is asked meanwhile.
+const LONGEST_CRASH_REPORT: Duration = Duration::from_secs(10);
+const CRASH_LOOK: Duration = Duration::from_millis(10);
+/// A killed job ends at once, unless a debugger holds one of its threads.
+const LONGEST_DYING: Duration = Duration::from_secs(10);
+
+/// Kills a job when dropped. Closing its handle alone would leave its processes running.
+struct JobGuard(Rc<zx::Job>);
+
+impl Drop for JobGuard {
+    fn drop(&mut self) {
+        kill(&self.0);
+    }
+}
+
+fn kill(job: &zx::Job) {
+    if let Err(status) = job.kill() {
+        log::warn!("cannot kill a test program's job: {status}");
+    }
+}
+
+pub struct FuchsiaProcess {
+    job: JobGuard,
+    process: Rc<zx::Process>,
+    first_thread: Option<zx::Thread>,
+    termination: Pin<Box<fasync::OnSignals<'static, zx::Process>>>,
+    outputs: [fasync::Socket; 2],
+    killing: Option<fasync::Task<()>>,
+    /// It was killed in the middle of a crash, which its return code does not show.
+    crash_cut_short: Rc<Cell<bool>>,
+    pub probe: Probe,
+}
+
+impl FuchsiaProcess {
+    pub fn start(command: &Command) -> io::Result<Self> {
+        let job = fuchsia_runtime::job_default().create_child_job();
+        let job = JobGuard(Rc::new(job.map_err(|status| failure("cannot make a job", status))?));
+        let (process, outputs) = launch::spawn(&job.0, command)?;
+        let watched = process
+            .duplicate_handle(zx::Rights::SAME_RIGHTS)
+            .map_err(|status| failure("cannot watch the process", status))?;
+        Ok(Self {
+            job,
+            first_thread: tasks::threads(&process).into_iter().next(),
+            process: Rc::new(process),
+            termination: Box::pin(fasync::OnSignals::new(watched, zx::Signals::PROCESS_TERMINATED)),
+            outputs: outputs.map(fasync::Socket::from_socket),
+            killing: None,
+            crash_cut_short: Rc::default(),
+            probe: Probe::default(),
+        })
+    }
+}
+
+impl Process for FuchsiaProcess {
+    fn poll_output(
+        &mut self,
+        cx: &mut Context<'_>,
+        stream: Stream,
+        into: &mut [u8],
+    ) -> Poll<usize> {
+        let socket = Pin::new(&mut self.outputs[stream as usize]);
+        socket.poll_read(cx, into).map(|read| read.unwrap_or(0))
+    }
+
+    fn poll_ending(&mut self, cx: &mut Context<'_>) -> Poll<Ending> {
+        let _ = ready!(self.termination.poll_unpin(cx));
+        // A wait on a handle of our own fails only if the kernel has no memory for it.
+        Poll::Ready(self.ending().unwrap_or(Ending::OutOfMemory))
+    }
+
+    fn ending(&mut self) -> Option<Ending> {
+        match tasks::ending(&self.process)? {
+            Ending::Killed if self.crash_cut_short.get() => {
+                Some(Ending::from_zircon(zx::sys::ZX_TASK_RETCODE_EXCEPTION_KILL))
+            }
+            ending => Some(ending),
+        }
+    }
+
+    /// Fuchsia has none, so the engine never asks.
+    fn signal(&mut self, _: i32) {}
+
+    /// A process that has crashed lives on until its backtrace is taken, which can be long after
+    /// its client has passed. A kill in that time would give it the return code of a server that
+    /// was stopped in good order. So the kill waits for the handlers to end or resume it.
+    fn kill(&mut self) {
+        let (job, process) = (self.job.0.clone(), self.process.clone());
+        let crash_cut_short = self.crash_cut_short.clone();
+        self.killing.get_or_insert_with(|| {
+            fasync::Task::local(async move {
+                let deadline = Instant::now() + LONGEST_CRASH_REPORT;
+                while tasks::is_in_exception(&process) {
+                    if Instant::now() >= deadline {
+                        crash_cut_short.set(true);
+                        break;
+                    }
+                    fasync::Timer::new(CRASH_LOOK).await;
+                }
+                kill(&job);
+            })
+        });
+    }
+
+    fn usage(&self) -> Usage {
+        tasks::usage(&self.job.0, self.first_thread.as_ref())
+    }
+
+    async fn clear(&mut self) -> Vec<Stray> {
+        let job = &*self.job.0;
+        let strays = tasks::survivors(job);
+        kill(job);
+        let ended = fasync::OnSignals::new(job, zx::Signals::JOB_TERMINATED);
+        if let Err(status) = ended.on_timeout(LONGEST_DYING, || Err(zx::Status::TIMED_OUT)).await {
+            log::warn!("a test program's job was killed, but has not ended: {status}");
+        }
+        strays
+    }
+}

@@ -1,0 +1,142 @@
+"""Holds each package's manifest against the package's contents and the component's code."""
+
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+import json5
+
+from checkout import HOME, Checkout, Mistakes, Target, Targets, closure, shown
+
+Manifest = dict[str, Any]
+
+BINARY = f"{HOME}/src/component:bin"
+COMPONENT = "meta/thrift_cross.cm"
+SECTIONS = {"include", "program", "children", "capabilities", "use", "offer", "expose"}
+# `#[fuchsia::main]` makes Fuchsia's build insist on it. It also offers logging to the children.
+SYSLOG = "syslog/client.shard.cml"
+# Of what src/sys/test_manager offers to a hermetic test, all that a netstack could want.
+STORAGE_FROM_PARENT = {"cache", "data", "tmp"}
+
+
+def check_manifests(checkout: Checkout) -> None:
+    targets = checkout.generate(thrift_was_added=True)
+    code = "".join(path.read_text() for path in checkout.project.glob("src/component/src/*.rs"))
+    found, urls = [], set()
+    for target in targets.values():
+        for name in target.metadata.get("package", []):
+            files = package_files(targets, target)
+            urls |= {f"fuchsia-pkg://fuchsia.com/{name}#{path}" for path in files}
+            if targets[BINARY] in closure(targets, target):
+                manifest = read_manifest(checkout, files[COMPONENT])
+                mistakes = [
+                    *against_package(manifest, files),
+                    *against_code(manifest, code),
+                    *against_matrix(checkout, files, code),
+                ]
+                found += [f"package {name}: {mistake}" for mistake in mistakes]
+    Mistakes.raise_any(found + unknown_urls(checkout, urls))
+
+
+def package_files(targets: Targets, package: Target) -> dict[str, str]:
+    """Each path in the package, with the file that it is made from, if there is one."""
+    entries = (e for it in closure(targets, package) for e in it.metadata.get("packaged", []))
+    return {entry["path"]: entry.get("source", "") for entry in entries}
+
+
+def read_manifest(checkout: Checkout, path: str) -> Manifest:
+    """Merges in the includes that are not Fuchsia's."""
+    try:
+        manifest: Manifest = json5.loads(
+            checkout.path(path).read_text(), allow_duplicate_keys=False
+        )
+    except (OSError, ValueError) as error:
+        raise Mistakes(f"{shown(path)}: not readable as JSON5: {error}") from error
+    Mistakes.raise_any(
+        [f"{shown(path)}: unknown section {key}" for key in manifest.keys() - SECTIONS]
+    )
+    for include in [name for name in manifest.get("include", []) if name.startswith("//")]:
+        for key, value in read_manifest(checkout, include).items():
+            is_object = key == "program"
+            manifest[key] = (
+                value | manifest.get(key, {}) if is_object else value + manifest.get(key, [])
+            )
+    return manifest
+
+
+def against_package(manifest: Manifest, files: dict[str, str]) -> list[str]:
+    found = []
+    program = manifest.get("program", {})
+    if program.get("runner") != "elf":
+        found.append("the runner must be elf, since the binary serves the Suite itself")
+    if program.get("binary") not in files:
+        found.append(f"the manifest's binary {program.get('binary')} is not in the package")
+    children = {f"#{child['name']}": child["url"] for child in manifest.get("children", [])}
+    found += [
+        f"the child {url} is not in the package"
+        for url in children.values()
+        if not url.startswith("#") or url[1:] not in files
+    ]
+    used = {use["from"] for use in manifest.get("use", []) if "from" in use}
+    offered = {offer["to"] for offer in manifest.get("offer", [])}
+    found += [f"there is no child {name}" for name in (used | offered) - children.keys()]
+    found += [f"nothing is used from the child {name}" for name in children.keys() - used]
+    found += [
+        f"a hermetic test cannot offer {offer}"
+        for offer in manifest.get("offer", [])
+        if offer.get("from") != "parent" or offer.get("storage") not in STORAGE_FROM_PARENT
+    ]
+    return found
+
+
+def against_code(manifest: Manifest, code: str) -> list[str]:
+    served = [f"fuchsia.test.{name}" for name in re.findall(r"ftest::(\w+)RequestStream", code)]
+    folders = set(re.findall(r'const \w+: &str = "(/[^"]*)"', code)) - {"/pkg"}
+    # The Suite keeps unread output in the temporary folder.
+    uses = [{"storage": folder[1:], "path": folder} for folder in folders | {"/tmp"}]
+    if "fdio::spawn_etc" in code:
+        uses.append({"protocol": "fuchsia.process.Launcher"})
+    if "TcpStream::connect" in code:
+        uses.append({"protocol": "fuchsia.posix.socket.Provider", "from": "#netstack"})
+    needed: dict[str, list[Any]] = {
+        "capabilities": [{"protocol": name} for name in served],
+        "expose": [{"protocol": name, "from": "self"} for name in served],
+        "use": uses,
+    }
+    found = [] if SYSLOG in manifest.get("include", []) else [f"the manifest must include {SYSLOG}"]
+    for section, entries in needed.items():
+        present = manifest.get(section, [])
+        found += [f"the code needs {it} in {section}" for it in entries if it not in present]
+        found += [
+            f"the code does not need {it} in {section}" for it in present if it not in entries
+        ]
+    return found
+
+
+def against_matrix(checkout: Checkout, files: dict[str, str], code: str) -> list[str]:
+    paths = dict(re.findall(r'const (MATRIX|PROGRAMS): &str = "([^"]*)"', code))
+    if paths["MATRIX"] not in files:
+        return [f"the code reads {paths['MATRIX']}, which is not in the package"]
+    known_failures = PurePosixPath(paths["MATRIX"]).with_name("known_failures_Fuchsia.json")
+    found = [
+        f"the code reads {known_failures}, not {path}"
+        for path in files
+        if "known_failures" in path and path != str(known_failures)
+    ]
+    for target in json.loads(checkout.path(files[paths["MATRIX"]]).read_text()):
+        for side in target.keys() & {"server", "client"}:
+            program = (target.get("command", []) + target[side].get("command", []))[0]
+            if str(PurePosixPath(paths["PROGRAMS"], program)) not in files:
+                found.append(f"the program {program} is not in the package")
+    return found
+
+
+def unknown_urls(checkout: Checkout, urls: set[str]) -> list[str]:
+    pages = [checkout.project / "README.md", *checkout.project.glob("docs/*.md")]
+    return [
+        f"{shown(checkout.gn_path(page))}: no package has {url}"
+        for page in pages
+        for url in re.findall(r"fuchsia-pkg://[\w./#-]+\.cm", page.read_text())
+        if url not in urls
+    ]
