@@ -215,12 +215,11 @@ fn nothing_outlives_a_killed_run() {
 #[test]
 fn a_killed_component_is_no_pass() {
     let (project, child) = hanging();
-    let in_run_group = |&pid: &i32| {
-        let pid = rustix::process::Pid::from_raw(pid);
-        rustix::process::getpgid(pid).is_ok_and(|group| group.as_raw_pid() as u32 == child.id())
+    let is_component = |pid: &i32| {
+        std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == *RUNNER)
     };
     let others = project.processes().into_iter().filter(|&pid| pid as u32 != child.id());
-    let [component] = others.filter(in_run_group).collect::<Vec<_>>()[..] else { panic!() };
+    let [component] = others.filter(is_component).collect::<Vec<_>>()[..] else { panic!() };
     signal(component as u32, libc::SIGKILL);
     let ran = Ran::from(child.wait_with_output().unwrap());
     let end = "never completed:\ns-a\n0 out of 1 tests passed...\nURL completed with result: INCONCLUSIVE\n";

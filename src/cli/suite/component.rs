@@ -5,9 +5,9 @@ use async_io::Async;
 use fidl::endpoints::create_proxy;
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
-use rustix::process::{Pid, PidfdFlags, pidfd_open};
-use std::ffi::OsString;
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
@@ -20,6 +20,7 @@ const STOP_LIMIT: Duration = Duration::from_secs(30);
 pub(super) struct Component {
     pub suite: ftest::SuiteProxy,
     process: Child,
+    exit: Async<OwnedFd>,
 }
 
 impl Component {
@@ -29,21 +30,31 @@ impl Component {
         command.args(["suite", "serve", "--for-parent"]);
         command.args(matrix.source_args()).args(matrix.selection.to_args());
         if let Some(folder) = output_dir {
-            command.arg(OsString::from_iter(["--output-dir=".as_ref(), folder.as_os_str()]));
+            command.arg("--output-dir").arg(std::path::absolute(folder)?);
         }
         command.stdout(zx::linux::descriptor(&server_end)?.try_clone()?);
-        Ok(Self { suite, process: command.spawn()? })
+        let process = command.spawn()?;
+        let exit = Async::new(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
+        Ok(Self { suite, process, exit })
+    }
+
+    /// Lets it stop its servers in good order, where closing a listener would kill them.
+    pub(super) async fn interrupt(&self) {
+        // Signalling fails only if it has ended.
+        let _ = pidfd_send_signal(&self.exit, Signal::TERM);
+        end_of(&self.exit).await;
     }
 
     /// Its status is unknown if we were started with SIGCHLD ignored.
     pub(super) async fn stop(self) -> Option<ExitStatus> {
-        let Self { suite, mut process } = self;
+        let Self { suite, mut process, exit } = self;
         drop(suite);
-        let pidfd = pidfd_open(Pid::from_child(&process), PidfdFlags::empty());
-        if let Ok(pidfd) = pidfd.map_err(io::Error::from).and_then(Async::new) {
-            // Killing fails only if it has just ended.
-            let _ = pidfd.readable().on_timeout(STOP_LIMIT, || process.kill()).await;
-        }
+        end_of(&exit).await;
         process.wait().ok()
     }
+}
+
+async fn end_of(process: &Async<OwnedFd>) {
+    let kill = || Ok(pidfd_send_signal(process, Signal::KILL)?);
+    let _ = process.readable().on_timeout(STOP_LIMIT, kill).await;
 }

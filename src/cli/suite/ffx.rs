@@ -74,7 +74,7 @@ pub(super) async fn list_cases(matrix: &MatrixArgs) -> anyhow::Result<ExitCode> 
 }
 
 pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
-    with_component(&args.matrix, args.output_dir.as_deref(), async |suite, mut names| {
+    with_component(&args.matrix, args.output_dir.as_deref(), async |component, mut names| {
         names.retain(|name| filter::keeps(&args.test_filter, name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
@@ -86,8 +86,8 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
             ..Default::default()
         };
         let console = RefCell::new(Console::new(url(&args.matrix)?));
-        let manager = Manager { suite, options, console: &console };
-        Ok(match flushing(&console, run_rounds(args, &manager, &names)).await? {
+        let manager = Manager { suite: &component.suite, options, console: &console };
+        Ok(match flushing(&console, run_rounds(args, component, &manager, &names)).await? {
             Outcome::Passed => ExitCode::SUCCESS,
             Outcome::TimedOut => TIMED_OUT.into(),
             _ => ExitCode::FAILURE,
@@ -100,7 +100,7 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
 async fn with_component(
     matrix: &MatrixArgs,
     output_dir: Option<&Path>,
-    work: impl AsyncFnOnce(&ftest::SuiteProxy, Vec<String>) -> anyhow::Result<ExitCode>,
+    work: impl AsyncFnOnce(&Component, Vec<String>) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     let component = match Component::start(matrix, output_dir) {
         Ok(component) => component,
@@ -110,7 +110,7 @@ async fn with_component(
         }
     };
     let listed = manager::enumerate(&component.suite).err_into();
-    let result = listed.and_then(|names| work(&component.suite, names)).boxed_local().await;
+    let result = listed.and_then(|names| work(&component, names)).boxed_local().await;
     match component.stop().await {
         // It has said what is wrong. An error of ours would only say that it has gone.
         Some(status) if status.code() == Some(1) => Ok(ExitCode::FAILURE),
@@ -130,6 +130,7 @@ fn url(matrix: &MatrixArgs) -> anyhow::Result<String> {
 /// Gives the worst outcome of the `--count` rounds.
 async fn run_rounds(
     args: &RunArgs,
+    component: &Component,
     manager: &Manager<'_>,
     names: &[String],
 ) -> anyhow::Result<Outcome> {
@@ -143,8 +144,10 @@ async fn run_rounds(
         };
         let cases = Box::pin(manager.run(names).on_timeout(limit, || Ok(Outcome::TimedOut)));
         let (cancel, cancelled) = oneshot::channel::<()>();
-        let work = future::select(cancelled, cases).map(|first| match first {
-            Either::Left(_) => Ok(Outcome::Cancelled),
+        let work = future::select(cancelled, cases).then(async |first| match first {
+            Either::Left((_, _open_run)) => {
+                component.interrupt().map(|()| Ok(Outcome::Cancelled)).await
+            }
             Either::Right((outcome, _)) => outcome,
         });
         let supervised = interrupts.supervise(work, || drop(cancel)).await;

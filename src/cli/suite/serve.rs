@@ -44,6 +44,8 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         // The guardian then ends the test programs. A parent that is dead already has closed the
         // channel, which ends this process too.
         rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // The parent passes Ctrl-C on. Arriving twice, it would mean "stop at once".
+        rustix::process::setsid()?;
     } else {
         allow_more_descriptors();
         super::warnings::show();
@@ -90,9 +92,9 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     if let (Some(recording), Some(folder)) = (suite.into_observer(), &args.output_dir) {
         let (recorder, first_error) = recording.finish();
         let results = recorder.finish();
-        results.write(folder)?;
+        let saved = results.write(folder);
+        first_error.map_or(saved, Err)?;
         Report::new(&results, folder, None).write_files()?;
-        first_error.map_or(Ok(()), Err)?;
     }
     Ok(ExitCode::SUCCESS)
 }
