@@ -80,6 +80,7 @@ PLANTS: dict[Check, list[Plant]] = {
     ],
     check_types: [
         Plant(f"{CODE}/tasks.rs", "id.raw_koid()", "id", "mismatched types"),
+        Plant(f"{CODE}/main.rs", "log::warn!", "log::error!", "disallowed macro"),
         Plant(BINARY, f'"{CRATES}:log",', "", f"{BINARY}: add log to deps"),
         Plant(
             BINARY, "  deps = [", f'deps = [ "{CRATES}:libc",', f"{BINARY}: remove libc from deps"

@@ -24,6 +24,8 @@ SYSROOT = {"alloc", "compiler_builtins", "core", "panic_unwind", "proc_macro", "
 
 # What build/config/rust/lints/BUILD.gn adds to clippy's usual lints, for test-only targets.
 LINTS = ["large_futures", "or_fun_call"]
+# Under `fx test`, one such log line fails a suite whose cases all passed.
+CLIPPY_TOML = "disallowed-macros = ['log::error']"
 
 TABLES = {
     "lib": "[lib]\ntest = false\nbench = false",
@@ -110,7 +112,8 @@ def write_workspace(checkout: Checkout, targets: Targets, packages: list[Package
     root = [f"[workspace]\nresolver = '3'\nmembers = {members}", "[profile.dev]\ndebug = false"]
     root += ["[package]\nname = 'tree'\nedition = '2024'", "[dependencies]", *offered]
     files = {f"{it.name}/Cargo.toml": it.manifest(checkout, targets) for it in packages}
-    for name, text in {**files, "Cargo.toml": "\n".join(root), "src/lib.rs": ""}.items():
+    files |= {"Cargo.toml": "\n".join(root), "clippy.toml": CLIPPY_TOML, "src/lib.rs": ""}
+    for name, text in files.items():
         path = workspace / name
         if not path.exists() or path.read_text() != text:
             path.parent.mkdir(parents=True, exist_ok=True)
