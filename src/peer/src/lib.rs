@@ -52,6 +52,8 @@ enum SetupError {
     WindowsOnly(&'static str),
     #[error("--server-type=nonblocking needs --transport=framed or --transport=http")]
     NonblockingWithoutFrames,
+    #[error("--skip leaves nothing to check")]
+    NothingToCheck,
     // Runners look for these first words, and then try another port.
     #[error("Could not bind {address}: {source}")]
     Bind { address: String, source: std::io::Error },

@@ -11,6 +11,10 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use thrift::{ApplicationErrorKind, Error, TransportErrorKind};
 
+/// When this many calls have failed and no reply has ever been read, the two sides differ in
+/// protocol, transport or TLS, and further calls would only repeat the error.
+const CALLS_TO_FIND_COMMON_GROUND: usize = 3;
+
 #[derive(Default)]
 pub struct Tally {
     pub status: u8,
@@ -38,6 +42,7 @@ impl Progress {
 enum Stop {
     NoConnection(std::io::Error),
     Silence,
+    NothingUnderstood,
 }
 
 pub struct Examiner<'a> {
@@ -46,6 +51,7 @@ pub struct Examiner<'a> {
     progress: &'a Progress,
     link: Option<Link<'a>>,
     has_connected: bool,
+    has_read_reply: bool,
     tally: Tally,
 }
 
@@ -55,7 +61,15 @@ impl<'a> Examiner<'a> {
         tls: Option<&'a tls::Config>,
         progress: &'a Progress,
     ) -> Self {
-        Self { options, tls, progress, link: None, has_connected: false, tally: Tally::default() }
+        Self {
+            options,
+            tls,
+            progress,
+            link: None,
+            has_connected: false,
+            has_read_reply: false,
+            tally: Tally::default(),
+        }
     }
 
     pub fn run(mut self, checks: &[Check]) -> Tally {
@@ -81,6 +95,9 @@ impl<'a> Examiner<'a> {
             Stop::NoConnection(error) => {
                 format!("could not connect to {}: {error}", self.options.common.address())
             }
+            Stop::NothingUnderstood => {
+                "no reply could be read; do both sides have the same flags?".to_owned()
+            }
             Stop::Silence => format!("the server was silent for {} s", self.options.timeout),
         };
         let (count, first) = (remaining.len(), remaining[0].method.name);
@@ -93,6 +110,9 @@ impl<'a> Examiner<'a> {
     }
 
     fn examine(&mut self, check: &Check) -> Result<(), Stop> {
+        if !self.has_read_reply && self.tally.failed >= CALLS_TO_FIND_COMMON_GROUND {
+            return Err(Stop::NothingUnderstood);
+        }
         let name = check.method.name;
         let reply = self.call(check, &check.arguments)?;
         if name == "testUuid" && self.lacks_method(check, &reply)? {
@@ -137,7 +157,7 @@ impl<'a> Examiner<'a> {
         self.has_connected = true;
         let reply = link.call(check.method, arguments);
         match &reply {
-            Ok(_) => self.link = Some(link),
+            Ok(_) => (self.link, self.has_read_reply) = (Some(link), true),
             Err(Error::Transport(error)) if error.kind == TransportErrorKind::TimedOut => {
                 return Err(Stop::Silence);
             }

@@ -26,6 +26,9 @@ pub fn run(options: &ClientOptions) -> Result<u8, SetupError> {
     let tls = tls::Config::client(&options.common.tls, &options.common.host)?;
     let mut checks = checks::all(options.common.is_multiplexed());
     checks.retain(|check| !check.is_among(&options.skip));
+    if checks.is_empty() {
+        return Err(SetupError::NothingToCheck);
+    }
     let progress: Vec<_> = (0..options.threads.get()).map(|_| Progress::default()).collect();
 
     let start = Instant::now();

@@ -153,6 +153,13 @@ fn groups_that_could_not_run_count_as_failed() {
 }
 
 #[test]
+fn a_server_with_another_protocol_is_reported_briefly() {
+    let ending = Server::start("--protocol=compact").client("--protocol=json");
+    ending.expect(15, "do both sides have the same flags?");
+    assert_eq!(ending.output.matches("FAILED").count(), 4);
+}
+
+#[test]
 fn without_a_server_every_group_and_the_set_up_fail() {
     let folder = tempfile::tempdir().unwrap();
     let ending = run(&format!("client --domain-socket={}/none", folder.path().display()));
