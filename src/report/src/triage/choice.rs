@@ -59,8 +59,14 @@ fn best_choice<'a>(candidates: &'a [Candidate<'a>], cases: usize, single_bits: i
         let mut other = best.clone();
         other.remove(doubted);
         other.fill(Some(doubted));
-        if other.saved > best.saved {
-            best = other;
+        // The gain may have come from elsewhere, with only a worse twin in the doubted one's place.
+        let mut restored = other.clone();
+        restored.add(doubted);
+        restored.drop_needless();
+        for choice in [restored, other] {
+            if choice.saved > best.saved {
+                best = choice;
+            }
         }
     }
     best
@@ -117,6 +123,11 @@ impl Choice<'_> {
                 current => queue.extend(current),
             }
         }
+        self.drop_needless();
+    }
+
+    /// The earliest go first.
+    fn drop_needless(&mut self) {
         for at in self.chosen.clone() {
             if !self.saving(at, 1).1 {
                 self.remove(at);
