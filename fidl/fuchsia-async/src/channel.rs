@@ -30,7 +30,7 @@ impl Channel {
     pub fn on_closed(&self) -> OnSignalsRef<'_> {
         let wait = async move {
             while !self.is_closed() {
-                self.0.source()?.readable().await.map_err(|_| Status::IO)?;
+                self.0.source()?.readable().await.map_err(|_| Status::IO)?.retain_ready();
                 if !self.is_closed() {
                     Timer::new(RECHECK).await;
                 }
@@ -47,7 +47,7 @@ impl Channel {
         bytes: &mut Vec<u8>,
         handles: &mut Vec<NullableHandle>,
     ) -> Poll<Result<(), Status>> {
-        self.0.poll(cx, Source::poll_readable, |channel| channel.read_split(bytes, handles))
+        self.0.poll(cx, Source::poll_read_ready, |channel| channel.read_split(bytes, handles))
     }
 
     /// Sends a message, which never has to wait.

@@ -3,6 +3,8 @@ use std::cell::RefCell;
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll};
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::unconstrained;
 
 type Tasks = async_executor::LocalExecutor<'static>;
 
@@ -12,20 +14,25 @@ thread_local! {
 
 /// The executor of one thread. Dropping it drops its tasks.
 #[derive(Debug)]
-pub struct LocalExecutor(Rc<Tasks>);
+pub struct LocalExecutor {
+    tasks: Rc<Tasks>,
+    reactor: Runtime,
+}
 
 impl Default for LocalExecutor {
     fn default() -> Self {
         let tasks = Rc::new(Tasks::new());
         CURRENT.set(Rc::downgrade(&tasks));
-        Self(tasks)
+        let reactor = Builder::new_current_thread().enable_all().build();
+        Self { tasks, reactor: reactor.expect("no descriptor is left for the executor") }
     }
 }
 
 impl LocalExecutor {
     /// Runs `main_future`, and the tasks beside it, until it ends.
     pub fn run_singlethreaded<F: Future>(&mut self, main_future: F) -> F::Output {
-        async_io::block_on(self.0.run(main_future))
+        // Tokio's budget would make a timer that has fired look pending, as Fuchsia's never does.
+        self.reactor.block_on(unconstrained(self.tasks.run(main_future)))
     }
 }
 

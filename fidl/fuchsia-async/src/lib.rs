@@ -1,6 +1,6 @@
-//! The names and signatures of Fuchsia's `fuchsia-async` crate, on the `async-io` reactor.
+//! The names and signatures of Fuchsia's `fuchsia-async` crate, on Tokio's reactor.
 //!
-//! Anything else that is built on `async-io` runs on the same executor and the same thread.
+//! Anything else that is built on Tokio runs on the same executor and the same thread.
 
 mod channel;
 mod executor;

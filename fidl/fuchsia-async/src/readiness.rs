@@ -1,11 +1,12 @@
-use async_io::Async;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
+use tokio::io::unix::{AsyncFd, AsyncFdReadyGuard};
 use zx::{AsHandleRef, Status};
 
-pub(crate) type Source = Async<Arc<OwnedFd>>;
+pub(crate) type Source = AsyncFd<Arc<OwnedFd>>;
+type Report<'a> = Poll<io::Result<AsyncFdReadyGuard<'a, Arc<OwnedFd>>>>;
 
 /// A handle and its place in the reactor. Most handles are used once and never waited for, so a
 /// handle enters the reactor only on its first wait.
@@ -22,9 +23,10 @@ impl<H: AsHandleRef> Watched<H> {
 
     pub(crate) fn source(&self) -> Result<&Source, Status> {
         let register = || {
-            // The `zx` calls never block, whatever the descriptor's mode.
-            Async::new_nonblocking(zx::linux::descriptor(&self.handle)?)
-                .map_err(|_| Status::NO_RESOURCES)
+            let descriptor = zx::linux::descriptor(&self.handle)?;
+            // SAFETY: the source shares ownership of the descriptor, which so stays open and the
+            // same. The `zx` calls never block, whatever its mode.
+            unsafe { Source::register(descriptor) }.map_err(|_| Status::NO_RESOURCES)
         };
         self.source.get_or_init(register).as_ref().map_err(|status| *status)
     }
@@ -33,13 +35,13 @@ impl<H: AsHandleRef> Watched<H> {
     pub(crate) fn poll<T>(
         &self,
         cx: &mut Context<'_>,
-        readiness: fn(&Source, &mut Context<'_>) -> Poll<io::Result<()>>,
+        readiness: for<'a> fn(&'a Source, &mut Context<'_>) -> Report<'a>,
         mut operation: impl FnMut(&H) -> Result<T, Status>,
     ) -> Poll<Result<T, Status>> {
         loop {
             match operation(&self.handle) {
                 Err(Status::SHOULD_WAIT) => {
-                    ready!(readiness(self.source()?, cx)).map_err(|_| Status::IO)?;
+                    ready!(readiness(self.source()?, cx)).map_err(|_| Status::IO)?.clear_ready();
                 }
                 result => return Poll::Ready(result),
             }

@@ -15,6 +15,13 @@ impl Socket {
     }
 }
 
+fn io_error(status: Status) -> io::Error {
+    match status {
+        Status::PEER_CLOSED => io::Error::new(io::ErrorKind::BrokenPipe, status),
+        _ => io::Error::other(status),
+    }
+}
+
 impl AsyncRead for Socket {
     fn poll_read(
         self: Pin<&mut Self>,
@@ -25,7 +32,7 @@ impl AsyncRead for Socket {
             Err(Status::PEER_CLOSED) => Ok(0),
             result => result,
         };
-        self.0.poll(cx, Source::poll_readable, read).map_err(Into::into)
+        self.0.poll(cx, Source::poll_read_ready, read).map_err(io_error)
     }
 }
 
@@ -35,7 +42,7 @@ impl AsyncWrite for Socket {
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.0.poll(cx, Source::poll_writable, |socket| socket.write(bytes)).map_err(Into::into)
+        self.0.poll(cx, Source::poll_write_ready, |socket| socket.write(bytes)).map_err(io_error)
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {

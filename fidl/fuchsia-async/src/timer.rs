@@ -1,8 +1,7 @@
-use futures::FutureExt;
-use std::marker::PhantomPinned;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
+use tokio::time::{Sleep, sleep_until};
 
 /// When a timer fires.
 pub trait WakeupTime {
@@ -11,13 +10,13 @@ pub trait WakeupTime {
 
 impl WakeupTime for Duration {
     fn into_timer(self) -> Timer {
-        Timer { inner: async_io::Timer::after(self), pinned: PhantomPinned }
+        Timer { time: Instant::now().checked_add(self), sleep: None }
     }
 }
 
 impl WakeupTime for Instant {
     fn into_timer(self) -> Timer {
-        Timer { inner: async_io::Timer::at(self), pinned: PhantomPinned }
+        Timer { time: Some(self), sleep: None }
     }
 }
 
@@ -26,9 +25,11 @@ pin_project_lite::pin_project! {
     #[must_use = "futures do nothing unless polled"]
     #[derive(Debug)]
     pub struct Timer {
-        inner: async_io::Timer,
+        // `None` if it is never to fire, or has become `sleep`.
+        time: Option<Instant>,
+        // Made at the first poll, since a timer may be older than its executor's run.
         #[pin]
-        pinned: PhantomPinned,
+        sleep: Option<Sleep>,
     }
 }
 
@@ -42,7 +43,11 @@ impl Future for Timer {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        self.project().inner.poll_unpin(cx).map(drop)
+        let mut this = self.project();
+        if let Some(time) = this.time.take() {
+            this.sleep.set(Some(sleep_until(time.into())));
+        }
+        this.sleep.as_pin_mut().map_or(Poll::Pending, |sleep| sleep.poll(cx))
     }
 }
 

@@ -1,5 +1,5 @@
 use rustix::io::Errno;
-use std::{fmt, io};
+use std::fmt;
 
 /// A Zircon status code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,14 +68,3 @@ impl fmt::Debug for Status {
 }
 
 impl std::error::Error for Status {}
-
-impl From<Status> for io::Error {
-    fn from(status: Status) -> Self {
-        let kind = match status {
-            Status::SHOULD_WAIT => io::ErrorKind::WouldBlock,
-            Status::PEER_CLOSED => io::ErrorKind::BrokenPipe,
-            _ => io::ErrorKind::Other,
-        };
-        Self::new(kind, status)
-    }
-}

@@ -8,6 +8,7 @@ mod watch;
 use crate::reporting::note;
 use anyhow::Context;
 pub use args::{RunArgs, like_test_py};
+use fuchsia_async::LocalExecutor;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -57,7 +58,8 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
     let options = args.options();
     let mut watcher = Watcher::new(recorder, cases.len(), args.verbose)?;
     let run = watcher.run(&engine, &cases, &options);
-    let ending = async_io::block_on(interrupts.supervise(run, || engine.interrupt()));
+    let ending = LocalExecutor::default()
+        .run_singlethreaded(interrupts.supervise(run, || engine.interrupt()));
     drop(engine);
     conclude(&args, watcher, &ending, &output, revision, baseline)
 }

@@ -1,16 +1,16 @@
 //! The component as a child process.
 
 use crate::config::MatrixArgs;
-use async_io::Async;
 use fidl::endpoints::create_proxy;
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
+use futures::FutureExt;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use std::io;
-use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
+use thrift_cross_linux::{Watch, watch};
 
 /// How long the component has to end its programs and write its results, as on Fuchsia.
 const STOP_LIMIT: Duration = Duration::from_secs(30);
@@ -20,7 +20,7 @@ const STOP_LIMIT: Duration = Duration::from_secs(30);
 pub(super) struct Component {
     pub suite: ftest::SuiteProxy,
     process: Child,
-    exit: Async<OwnedFd>,
+    exit: Watch,
 }
 
 impl Component {
@@ -32,9 +32,9 @@ impl Component {
         if let Some(folder) = output_dir {
             command.arg("--output-dir").arg(std::path::absolute(folder)?);
         }
-        command.stdout(zx::linux::descriptor(&server_end)?.try_clone()?);
+        command.stdout(zx::linux::descriptor(&server_end).map_err(io::Error::other)?.try_clone()?);
         let process = command.spawn()?;
-        let exit = Async::new(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
+        let exit = watch(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
         Ok(Self { suite, process, exit })
     }
 
@@ -54,7 +54,7 @@ impl Component {
     }
 }
 
-async fn end_of(process: &Async<OwnedFd>) {
-    let kill = || Ok(pidfd_send_signal(process, Signal::KILL)?);
-    let _ = process.readable().on_timeout(STOP_LIMIT, kill).await;
+async fn end_of(process: &Watch) {
+    let kill = || pidfd_send_signal(process, Signal::KILL).unwrap_or_default();
+    process.readable().map(drop).on_timeout(STOP_LIMIT, kill).await;
 }

@@ -1,6 +1,5 @@
 //! The socket of `suite serve --listen`.
 
-use async_io::Async;
 use rustix::fs::{Mode, fchmod};
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
@@ -9,6 +8,8 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
+use thrift_cross_linux::{Watch, watch};
+use tokio::io::Interest;
 
 const BACKLOG: i32 = 128;
 /// How long a connection waits when there is no descriptor for it.
@@ -34,7 +35,7 @@ impl From<Errno> for ListenError {
 
 /// A listening socket that only its owner can connect to. Dropping it removes its file.
 pub(super) struct Endpoint {
-    socket: Async<OwnedFd>,
+    socket: Watch,
     path: PathBuf,
     file: (u64, u64),
 }
@@ -54,7 +55,7 @@ impl Endpoint {
             bound => bound?,
         }
         net::listen(&socket, BACKLOG)?;
-        Ok(Self { socket: Async::new(socket)?, path: path.to_owned(), file: identity(path)? })
+        Ok(Self { socket: watch(socket)?, path: path.to_owned(), file: identity(path)? })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -62,9 +63,9 @@ impl Endpoint {
     }
 
     pub(super) async fn accept(&self) -> zx::Channel {
-        let accept = |socket: &OwnedFd| Ok(net::accept_with(socket, SocketFlags::CLOEXEC)?);
+        let accept = |_: &_| Ok(net::accept_with(&self.socket, SocketFlags::CLOEXEC)?);
         loop {
-            match self.socket.read_with(accept).await {
+            match self.socket.async_io(Interest::READABLE, accept).await {
                 Ok(connection) => return zx::linux::adopt(connection).into(),
                 Err(_) => fuchsia_async::Timer::new(ACCEPT_RETRY).await,
             }

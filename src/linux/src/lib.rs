@@ -1,6 +1,7 @@
 //! The engine's platform on Linux 5.3 or later.
 //!
 //! A process may hold one [`LinuxPlatform`], since it adopts the orphans of the whole process.
+//! Its futures need a Tokio runtime.
 
 mod cgroup;
 mod family;
@@ -14,9 +15,11 @@ mod platform;
 mod ports;
 mod process;
 mod procfs;
+mod reactor;
 mod spawn;
 mod usage;
 
 pub use guardian::{GUARDIAN_COMMAND, guard};
 pub use interrupts::{Interrupts, Supervised};
 pub use platform::{LinuxPlatform, SetUpError};
+pub use reactor::{Watch, watch};

@@ -20,8 +20,8 @@ const TASKS_PER_CASE: u64 = 32;
 const MEMORY_INTERVAL: Duration = Duration::from_millis(50);
 const SHORTEST_CENSUS_INTERVAL: Duration = Duration::from_millis(25);
 const LONGEST_CENSUS_INTERVAL: Duration = Duration::from_secs(1);
-/// Censuses take at most one part in this many of the time.
-const CENSUS_SHARE: u32 = 50;
+/// Many times what counting a thread costs.
+const CENSUS_INTERVAL_PER_THREAD: Duration = Duration::from_millis(2);
 
 /// The kernel counts runnable threads for the whole host only. The part that is not ours, being
 /// another job's or another container's, is learnt now and then by counting ours one by one.
@@ -86,16 +86,20 @@ impl Gauge {
     fn runnable(&self, family: &Family) -> usize {
         let (host, last) = (self.host_runnable(), self.census.get());
         if last.taken.elapsed() < last.interval {
-            let foreign = last.foreign.min(host);
-            self.census.set(Census { foreign, ..last });
-            return host - foreign;
+            return host.saturating_sub(last.foreign);
         }
-        let began = Instant::now();
-        let processes = procfs::tree(family.program_ids());
-        let ours: usize = processes.map(|process| usage::runnable_threads(&process)).sum();
+        let (mut ours, mut threads) = (0, 0);
+        for process in procfs::tree(family.program_ids()) {
+            ours += usage::runnable_threads(&process);
+            threads += process.threads as u32;
+        }
+        // Threads come and go during the count, so one more or less means nothing.
         let foreign = host.min(self.host_runnable()).saturating_sub(ours);
-        let interval = if foreign == 0 { last.interval * 2 } else { SHORTEST_CENSUS_INTERVAL };
-        let interval = interval.max(began.elapsed() * CENSUS_SHARE).min(LONGEST_CENSUS_INTERVAL);
+        let interval = match foreign {
+            0 | 1 => (last.interval * 2).min(LONGEST_CENSUS_INTERVAL),
+            _ => SHORTEST_CENSUS_INTERVAL,
+        };
+        let interval = interval.max(CENSUS_INTERVAL_PER_THREAD * threads);
         self.census.set(Census { foreign, taken: Instant::now(), interval });
         ours
     }

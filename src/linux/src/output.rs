@@ -1,26 +1,40 @@
 //! The reading end of a program's output pipe.
 
-use async_io::{Async, Timer};
+use crate::reactor::{Watch, watch};
 use futures::FutureExt;
 use rustix::fs::{OFlags, fcntl_setfl, fstat};
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 use std::io;
 use std::os::fd::OwnedFd;
+use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use tokio::time::{Sleep, sleep};
 
 /// A program that prints a line at a time would wake the runner for each. So after a read this
 /// small the pipe is left alone for a moment, in which such a program cannot fill it.
 const TRICKLE_BYTES: usize = 2048;
 const REST: Duration = Duration::from_millis(10);
 
+enum Wait {
+    Rest(Pin<Box<Sleep>>),
+    Readable(Watch),
+    /// The next read is made at once.
+    None,
+}
+
+impl Wait {
+    fn rest() -> Self {
+        Wait::Rest(Box::pin(sleep(REST)))
+    }
+}
+
 pub(crate) struct Output {
-    pipe: Async<OwnedFd>,
+    pipe: Arc<OwnedFd>,
     pub inode: u64,
-    rest: Option<Timer>,
-    /// The last read was a large one, so the next need not wait to be told of more.
-    eager: bool,
+    wait: Wait,
     writers_gone: bool,
 }
 
@@ -29,33 +43,35 @@ impl Output {
     pub fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
         fcntl_setfl(&reader, OFlags::NONBLOCK)?;
-        let inode = fstat(&reader)?.st_ino;
-        let pipe = Async::new_nonblocking(reader)?;
-        Ok((Self { pipe, inode, rest: None, eager: false, writers_gone: false }, writer))
+        let (inode, pipe) = (fstat(&reader)?.st_ino, Arc::new(reader));
+        let wait = Wait::Readable(watch(pipe.clone())?);
+        Ok((Self { pipe, inode, wait, writers_gone: false }, writer))
     }
 
     /// From now on, what is left is read without delay.
     pub fn drain(&mut self) {
-        (self.rest, self.writers_gone) = (None, true);
+        (self.wait, self.writers_gone) = (Wait::None, true);
     }
 
     pub fn poll_read(&mut self, cx: &mut Context<'_>, into: &mut [u8]) -> Poll<usize> {
-        if let Some(rest) = &mut self.rest {
-            ready!(rest.poll_unpin(cx));
-            self.rest = None;
-        }
-        let mut announced = self.eager || self.writers_gone;
         loop {
-            if !announced && ready!(self.pipe.poll_readable(cx)).is_err() {
-                return Poll::Ready(0);
-            }
-            match rustix::io::read(&self.pipe, &mut *into) {
-                Err(Errno::AGAIN | Errno::INTR) => (announced, self.eager) = (false, false),
-                Err(_) => return Poll::Ready(0),
-                Ok(read) => {
-                    self.eager = read >= TRICKLE_BYTES;
-                    if !self.eager && !self.writers_gone {
-                        self.rest = Some(Timer::after(REST));
+            let announcement = match &mut self.wait {
+                Wait::Rest(rest) => ready!(rest.poll_unpin(cx).map(|()| None)),
+                Wait::Readable(watch) => ready!(watch.poll_read_ready(cx)).ok(),
+                Wait::None => None,
+            };
+            match (rustix::io::read(&self.pipe, &mut *into), announcement) {
+                (Err(Errno::AGAIN), Some(mut stale)) => stale.clear_ready(),
+                (Err(Errno::AGAIN), None) => {
+                    self.wait =
+                        watch(self.pipe.clone()).map_or_else(|_| Wait::rest(), Wait::Readable);
+                }
+                (Ok(0) | Err(_), _) => return Poll::Ready(0),
+                (Ok(read), announcement) => {
+                    if read < TRICKLE_BYTES && !self.writers_gone {
+                        self.wait = Wait::rest();
+                    } else if announcement.is_none() {
+                        self.wait = Wait::None;
                     }
                     return Poll::Ready(read);
                 }

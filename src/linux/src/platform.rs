@@ -8,8 +8,6 @@ use crate::ports::{Lease, Ports};
 use crate::process::LinuxProcess;
 use crate::spawn::{self, Environment};
 use crate::{locate, procfs};
-use async_io::Timer;
-use futures::FutureExt;
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -83,7 +81,7 @@ impl Platform for LinuxPlatform {
     }
 
     fn sleep(&self, duration: Duration) -> impl Future<Output = ()> {
-        Timer::after(duration).map(drop)
+        tokio::time::sleep(duration)
     }
 
     fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence> {

@@ -1,7 +1,6 @@
 //! Ports and socket paths that no other case or runner is given at the same time.
 
 use crate::procfs;
-use async_io::Timer;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
 use std::cell::Cell;
@@ -107,7 +106,7 @@ impl Ports {
             if began.elapsed() > LONGEST_SHORTAGE {
                 return Err(io::Error::new(io::ErrorKind::AddrInUse, "no port is free"));
             }
-            Timer::after(SHORTAGE_PAUSE).await;
+            tokio::time::sleep(SHORTAGE_PAUSE).await;
         }
     }
 
@@ -150,7 +149,7 @@ mod tests {
     use std::net::TcpListener;
 
     fn reserve(ports: &Ports) -> Lease {
-        async_io::block_on(ports.reserve(SocketKind::Tcp)).unwrap()
+        futures::executor::block_on(ports.reserve(SocketKind::Tcp)).unwrap()
     }
 
     #[test]

@@ -2,16 +2,17 @@
 
 use crate::family::{Family, MARKER, Marks, SWEEP_INTERVAL, Sweep};
 use crate::output::Output;
+use crate::reactor::{Watch, watch};
 use crate::spawn::{Environment, Spawn};
 use crate::{procfs, usage};
-use async_io::{Async, Timer};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self, Pid, PidfdFlags, Signal, WaitId, WaitIdOptions};
+use rustix::fs::{FileType, fstat};
+use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, Signal, WaitId, WaitIdOptions};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use thrift_cross_engine::{Command, Ending, Process, Stray, Stream, Usage};
@@ -19,9 +20,11 @@ use thrift_cross_engine::{Command, Ending, Process, Stray, Stream, Usage};
 /// How long a dropped program may take to die before it is left to a later sweep.
 const DYING: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
 
+const FIRST_FILES: std::ops::Range<i32> = 3..10;
+
 pub struct LinuxProcess {
     /// Readable once the process has ended.
-    exit: Async<OwnedFd>,
+    exit: Watch,
     outputs: [Option<Output>; 2],
     ending: Option<Ending>,
     killed: bool,
@@ -85,7 +88,7 @@ impl LinuxProcess {
         let member =
             Member { serial: family.add(Marks { pid, pipes }), family, pid, cleared: false };
         drop((out_writer, err_writer));
-        let exit = Async::new_nonblocking(process::pidfd_open(pid, PidfdFlags::empty())?)?;
+        let exit = watch(process::pidfd_open(pid, PidfdFlags::empty())?)?;
         Ok(Self { exit, outputs: [Some(out), err], ending: None, killed: false, member })
     }
 
@@ -96,7 +99,16 @@ impl LinuxProcess {
         let holds =
             |pid| procfs::inodes(pid, "socket").is_none_or(|mut all| all.any(|it| it == inode));
         let in_tree = |roots| procfs::tree(roots).any(|process| holds(process.pid));
-        holds(*pid) || in_tree(vec![*pid]) || in_tree(family.orphans_of(*serial))
+        // Reading a folder in /proc is dear, and a server's socket is mostly among its first files.
+        let has_at = |number| {
+            let copy = process::pidfd_getfd(&self.exit, number, PidfdGetfdFlags::empty());
+            copy.and_then(fstat).is_ok_and(|file| {
+                file.st_ino == inode && FileType::from_raw_mode(file.st_mode).is_socket()
+            })
+        };
+        FIRST_FILES.into_iter().any(has_at)
+            || in_tree(vec![*pid])
+            || in_tree(family.orphans_of(*serial))
     }
 }
 
@@ -130,11 +142,12 @@ impl Process for LinuxProcess {
             if let Some(ending) = self.ending {
                 return Poll::Ready(ending);
             }
-            let announced = ready!(self.exit.poll_readable(cx));
-            if self.ending().is_none() && announced.is_err() {
-                // The engine asks again by `ending` when its time is up.
+            // Should the reactor fail, the engine asks by `ending` when its time is up.
+            let Ok(mut announcement) = ready!(self.exit.poll_read_ready(cx)) else {
                 return Poll::Pending;
-            }
+            };
+            announcement.clear_ready();
+            self.ending();
         }
     }
 
@@ -171,7 +184,7 @@ impl Process for LinuxProcess {
     async fn clear(&mut self) -> Vec<Stray> {
         let mut sweep = Sweep::new(self.member.serial, self.member.pid);
         while !sweep.step(&self.member.family) {
-            Timer::after(SWEEP_INTERVAL).await;
+            tokio::time::sleep(SWEEP_INTERVAL).await;
         }
         self.member.cleared = self.ending.is_some();
         self.outputs.iter_mut().flatten().for_each(Output::drain);

@@ -104,7 +104,7 @@ mod tests {
     fn both_ways(kind: SocketKind, check: impl Fn(&Lease, &dyn Fn() -> Vec<Listener>)) {
         let token = format!("{:x}", fastrand::u64(..));
         for listeners in [Listeners::new(&token), Listeners { tcp: None, unix: None }] {
-            let lease = async_io::block_on(Ports::new(&token).reserve(kind)).unwrap();
+            let lease = futures::executor::block_on(Ports::new(&token).reserve(kind)).unwrap();
             let look = |_| listeners.at(&lease, |_| true).unwrap();
             check(&lease, &|| (0..LOOKS_PER_LISTING).map(look).max_by_key(Vec::len).unwrap());
         }
