@@ -58,7 +58,8 @@ fn time_floods(args: &Args) {
     let protocols: Vec<_> = (0..100).map(|number| number.to_string()).collect();
     let changes = json!({"protocols": protocols, "client": side("flood:10000000 call")});
     let many = Project::new([with(target("a", "serve", ""), changes)]);
-    for (project, source) in [(one, "one case"), (many, "100 cases")] {
+    let lines = Project::new([target("a", "serve", "chatter:10000000 call")]);
+    for (project, source) in [(one, "one case"), (many, "100 cases"), (lines, "a write a line")] {
         for line in [&["run"][..], &["suite", "run"]] {
             let label = format!("{}, from {source}", line.join(" "));
             time_command(args, &label, 0, &mut project.command(line));

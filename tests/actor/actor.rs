@@ -12,6 +12,7 @@
 //! | `sleep:MS`, `burn:MS`, `hang` | waits, uses that much CPU, waits for ever |
 //! | `out:TEXT`, `err:TEXT`, `args` | prints a line; `\xNN` stands for a byte |
 //! | `flood:BYTES`, `errflood:BYTES` | prints that much, in lines of 100 bytes |
+//! | `chatter:LINES` | prints that many lines, with a write for each |
 //! | `line:BYTES` | prints that much without a line break |
 //! | `stdin` | exits 1 unless standard input is empty |
 //! | `exit:N`, `raise:SIGNAL` | ends, or stops, itself |
@@ -98,6 +99,7 @@ impl Actor {
             ("args", _) => println!("{}", self.flags.join(" ")),
             ("flood", bytes) => flood(io::stdout(), number(bytes), b'\n')?,
             ("errflood", bytes) => flood(io::stderr(), number(bytes), b'\n')?,
+            ("chatter", lines) => (0..number(lines)).for_each(|line: usize| println!("{line:099}")),
             ("line", bytes) => flood(io::stdout(), number(bytes), b'x')?,
             ("stdin", _) => exit_unless(io::stdin().read(&mut [0])? == 0),
             ("exit", status) => exit(number(status)),

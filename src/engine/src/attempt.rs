@@ -126,7 +126,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         let mut allowance = self.pair.allowance(delay);
         let mut listeners = Vec::new();
         while !listeners.iter().any(|listener: &Listener| listener.ours) {
-            let look = (allowance.counted() / 8).clamp(SHORTEST_LOOK, LONGEST_LOOK);
+            let look = (allowance.counted() / 4).clamp(SHORTEST_LOOK, LONGEST_LOOK);
             let pair = &*self.pair;
             let credit = |elapsed| pair.crowd.credit(elapsed, pair.usage(Server), Usage::default());
             let Some(nap) = allowance.next_nap(look, credit) else { break };

@@ -6,6 +6,7 @@ use crate::options::RunOptions;
 use crate::outcome::{Outcome, Status};
 use crate::plan::Planner;
 use crate::platform::Platform;
+use crate::queue::{Durations, Kind, Queue};
 use crate::scheduler::{Need, Scheduler};
 use futures::channel::oneshot;
 use futures::future::{self, Either, Shared};
@@ -20,13 +21,11 @@ use thrift_cross_matrix::{Case, Matrix};
 
 const READ_BYTES: usize = 64 << 10;
 
-/// A reused server's clients run in turn, so one server for very many would idle the other cores.
-const MOST_CLIENTS_OF_A_SERVER: usize = 32;
-
 pub struct Engine<P> {
     pub(crate) platform: P,
     matrix: Matrix,
     pub(crate) scheduler: Scheduler,
+    durations: Durations,
     /// Dropped to interrupt.
     uninterrupted: RefCell<Option<oneshot::Sender<()>>>,
     interruption: Shared<oneshot::Receiver<()>>,
@@ -59,6 +58,7 @@ impl<P: Platform> Engine<P> {
             scheduler: Scheduler::new(platform.capacity()),
             platform,
             matrix,
+            durations: Durations::default(),
             uninterrupted: RefCell::new(Some(sender)),
             interruption: receiver.shared(),
         }
@@ -94,7 +94,7 @@ impl<P: Platform> Engine<P> {
         }
     }
 
-    /// Runs `cases`, starting them in order. Several runs may be under way at once.
+    /// Runs `cases`, starting them in order if `parallel` is set. Several runs may be under way at once.
     ///
     /// `sink` is called as things happen. It must not wait: no program's output is read meanwhile.
     pub async fn run(
@@ -106,24 +106,15 @@ impl<P: Platform> Engine<P> {
         let read_buffer = RefCell::new(vec![0; READ_BYTES]);
         let run = Run { engine: self, options, read_buffer, sink: RefCell::new(&mut sink) };
         let most_lanes = options.parallel.map_or(usize::MAX, NonZeroUsize::get);
-        let lane_length = match (options.reuse_servers, most_lanes) {
-            (false, _) => 1,
-            (true, 1) => usize::MAX,
-            (true, _) => MOST_CLIENTS_OF_A_SERVER,
-        };
         let mut planner = Planner::new(&self.platform, &self.matrix, options);
-        let mut waiting = cases.iter().copied().enumerate().peekable();
         let mut lanes = FuturesUnordered::new();
 
-        while waiting.peek().is_some() {
+        for positions in Queue::new(cases, options, &self.durations) {
             while lanes.len() >= most_lanes {
                 lanes.next().await;
             }
-            let mut jobs: Vec<Job<'_>> = Vec::new();
-            while let Some((index, case)) = waiting.next_if(|(_, next)| {
-                jobs.len() < lane_length
-                    && jobs.first().is_none_or(|first| first.case.shares_server_with(next))
-            }) {
+            let (kind, mut jobs) = (Kind::of(cases[positions.start]), Vec::new());
+            for (index, case) in positions.map(|index| (index, cases[index])) {
                 match planner.plan(case) {
                     Ok(programs) => jobs.push(Job { index, case, programs }),
                     Err(status) => run.settle(index, case, status),
@@ -133,7 +124,9 @@ impl<P: Platform> Engine<P> {
             if !jobs.is_empty() {
                 let admission = self.scheduler.admit(&self.platform, Need::ordinary(options));
                 let slot = alongside(&mut lanes, self.unless_interrupted(admission)).await;
-                lanes.push(lane::run(&run, jobs, slot));
+                let started = self.platform.now();
+                let record = move |()| self.durations.record(kind, self.platform.now() - started);
+                lanes.push(lane::run(&run, jobs, slot).map(record));
             }
         }
         while lanes.next().await.is_some() {}

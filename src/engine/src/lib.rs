@@ -18,6 +18,7 @@ mod outcome;
 mod pair;
 mod plan;
 mod platform;
+mod queue;
 mod running;
 mod scheduler;
 #[cfg(test)]

@@ -61,6 +61,8 @@ pub(crate) struct Scheduler {
     window: Cell<f64>,
     /// Memory that was available when no case ran.
     idle_bytes: Cell<u64>,
+    /// A running average of the waits for room.
+    usual_wait: Cell<Duration>,
     sleepers: RefCell<Vec<Waker>>,
     releases: Cell<u64>,
 }
@@ -99,6 +101,7 @@ impl Scheduler {
             wanted: Counts::default(),
             window: Cell::new((FIRST_WINDOW_PER_CORE * capacity.cores) as f64),
             idle_bytes: Cell::new(0),
+            usual_wait: Cell::default(),
             sleepers: RefCell::default(),
             releases: Cell::new(0),
         }
@@ -127,9 +130,11 @@ impl Scheduler {
         let since = platform.now();
         while !self.has_room(platform, need) {
             // Short programs free their core soon; long ones need not be watched closely.
-            let look = ((platform.now() - since) / 4).clamp(SHORTEST_LOOK, LONGEST_LOOK);
-            self.until_release(platform.sleep(look)).await;
+            let look = (platform.now() - since).max(self.usual_wait.get()) / 3;
+            self.until_release(platform.sleep(look.clamp(SHORTEST_LOOK, LONGEST_LOOK))).await;
         }
+        let waited = (platform.now() - since).min(3 * LONGEST_LOOK);
+        self.usual_wait.update(|usual| (usual * 3 + waited) / 4);
         self.running.0[need as usize].update(|count| count + 1);
         slot.admitted = true;
         slot

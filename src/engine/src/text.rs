@@ -12,7 +12,13 @@ pub fn printable(bytes: &[u8]) -> String {
             let _ = write!(text, "\\x{byte:02x}");
         }
     };
-    for chunk in bytes.utf8_chunks() {
+    // Most output is plain ASCII, which blocks without an early exit check many times faster.
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    let is_all_plain = |block: &&[u8]| block.iter().fold(true, |all, byte| all & is_plain(byte));
+    let plain_length = bytes.chunks(256).take_while(is_all_plain).map(<[u8]>::len).sum();
+    let (plain, mixed) = bytes.split_at(plain_length);
+    text.push_str(str::from_utf8(plain).unwrap_or_default());
+    for chunk in mixed.utf8_chunks() {
         let mut rest = chunk.valid();
         while let Some((at, letter)) = rest.char_indices().find(|&(_, letter)| is_unsafe(letter)) {
             let end = at + letter.len_utf8();
@@ -51,6 +57,15 @@ mod tests {
     fn escapes_what_is_not_text() {
         let shown = printable(b"a\x1b[2J\0\xff caf\xc3\xa9\t\xc2\x9b\r\nb\rc\n");
         assert_eq!(shown, "a\\x1b[2J\\x00\\xff caf\u{e9}\t\\xc2\\x9b\nb\\x0dc\n");
+    }
+
+    #[test]
+    fn a_long_plain_start_changes_nothing() {
+        for length in 250..260 {
+            let plain = "a".repeat(length);
+            let shown = printable(format!("{plain}\r\n\u{e9}\0").as_bytes());
+            assert_eq!(shown, format!("{plain}\n\u{e9}\\x00"));
+        }
     }
 
     #[test]

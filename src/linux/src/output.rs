@@ -4,19 +4,20 @@ use crate::reactor::{Watch, watch};
 use futures::FutureExt;
 use rustix::fs::{OFlags, fcntl_setfl, fstat};
 use rustix::io::Errno;
-use rustix::pipe::{PipeFlags, pipe_with};
+use rustix::pipe::{PipeFlags, fcntl_getpipe_size, pipe_with};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::time::{Sleep, sleep};
 
-/// A program that prints a line at a time would wake the runner for each. So after a read this
-/// small the pipe is left alone for a moment, in which such a program cannot fill it.
-const TRICKLE_BYTES: usize = 2048;
+/// A program that prints a line at a time would wake the runner for each. So after a read the pipe
+/// is left alone for a moment.
 const REST: Duration = Duration::from_millis(10);
+/// A program that has filled half of its pipe would be held up by that, and gets no rest this long.
+const HASTE: Duration = Duration::from_secs(1);
 
 enum Wait {
     Rest(Pin<Box<Sleep>>),
@@ -35,6 +36,8 @@ pub(crate) struct Output {
     pipe: Arc<OwnedFd>,
     pub inode: u64,
     wait: Wait,
+    half_full: usize,
+    hastened: Option<Instant>,
     writers_gone: bool,
 }
 
@@ -45,7 +48,8 @@ impl Output {
         fcntl_setfl(&reader, OFlags::NONBLOCK)?;
         let (inode, pipe) = (fstat(&reader)?.st_ino, Arc::new(reader));
         let wait = Wait::Readable(watch(pipe.clone())?);
-        Ok((Self { pipe, inode, wait, writers_gone: false }, writer))
+        let half_full = fcntl_getpipe_size(&pipe)? / 2;
+        Ok((Self { pipe, inode, wait, half_full, hastened: None, writers_gone: false }, writer))
     }
 
     /// From now on, what is left is read without delay.
@@ -68,7 +72,11 @@ impl Output {
                 }
                 (Ok(0) | Err(_), _) => return Poll::Ready(0),
                 (Ok(read), announcement) => {
-                    if read < TRICKLE_BYTES && !self.writers_gone {
+                    if read >= self.half_full.min(into.len()) {
+                        self.hastened = Some(Instant::now());
+                    }
+                    let in_haste = self.hastened.is_some_and(|since| since.elapsed() < HASTE);
+                    if !in_haste && !self.writers_gone {
                         self.wait = Wait::rest();
                     } else if announcement.is_none() {
                         self.wait = Wait::None;

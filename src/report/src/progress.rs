@@ -11,6 +11,7 @@ use thrift_cross_results::CaseResult;
 
 const TEMPLATE: &str = "{elapsed_precise} [{bar:24.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
 const TICK: Duration = Duration::from_millis(250);
+const BATCH: Duration = Duration::from_millis(20);
 
 /// Prints on a thread of its own: a pager or a paused terminal must not hold up the engine while
 /// time-outs run.
@@ -57,6 +58,7 @@ impl Progress {
     /// Waits until everything is printed.
     pub fn finish(self) -> io::Result<()> {
         drop(self.updates);
+        self.printer.thread().unpark();
         self.printer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
@@ -88,7 +90,12 @@ impl Printer {
 
     fn follow(&mut self, updates: &Receiver<Update>) -> io::Result<()> {
         loop {
-            match updates.recv_timeout(TICK) {
+            // Being woken for each row would cost the engine's thread a system call.
+            let update = updates.try_recv().or_else(|_| {
+                thread::park_timeout(BATCH);
+                updates.recv_timeout(TICK)
+            });
+            match update {
                 Ok(Update::Judged(case)) => self.judged(&case)?,
                 Ok(Update::Skipped) => self.skipped += 1,
                 // A closed standard error is no reason to stop.

@@ -1,8 +1,9 @@
 //! How many cases run at once.
 
-use super::{Bench, cases, ms, parallel};
+use super::{Bench, cases, ms, parallel, target};
 use crate::fake::Script;
-use crate::{Capacity, Memory};
+use crate::{Capacity, EventKind, Memory};
+use serde_json::json;
 
 fn waiting(count: usize) -> Bench {
     Bench::of(cases(count), [Script::listens(0)], [Script::exits(1000, 0)])
@@ -56,6 +57,31 @@ fn cases_are_held_back_before_memory_runs_out() {
         bench.platform.set_memory(memory(available));
         assert_eq!(width(&bench), most);
     }
+}
+
+#[test]
+fn slow_cases_do_not_start_last() {
+    let protocols = cases(50)["protocols"].clone();
+    let both = target("a", json!({"protocols": protocols, "transports": ["quick", "slow"]}));
+    let bench = Bench::of(both, [Script::listens(0)], [Script::default()]);
+    bench.platform.set_capacity(Capacity { cores: 2, cases: 60 });
+    bench.platform.program("a-client", |command| {
+        Script::exits(if command.args[1] == "--transport=slow" { 1000 } else { 10 }, 0)
+    });
+    bench.run();
+    // In the order of the matrix, the last slow case starts only after three rounds of quick ones.
+    assert!(bench.now() < ms(1052 + 2 * 62), "{:?}", bench.now());
+}
+
+#[test]
+fn a_fixed_parallelism_keeps_the_order() {
+    let mixed = target("a", json!({"protocols": ["p", "q", "r"], "transports": ["s", "t"]}));
+    let bench = Bench::of(mixed, [Script::listens(0)], [Script::exits(1, 0)]).with(parallel(2));
+    let mut order = Vec::new();
+    bench.watch(|_, event| {
+        order.extend(matches!(event.kind, EventKind::CaseStarted).then_some(event.index));
+    });
+    assert_eq!(order, [0, 1, 2, 3, 4, 5]);
 }
 
 #[test]

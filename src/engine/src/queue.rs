@@ -1,0 +1,97 @@
+//! The order in which the cases of a run start.
+//!
+//! A slow case that starts last leaves the machine idle while it finishes. So an adaptive run tries
+//! one case of each kind, and then takes the slowest kinds first. Any other run keeps its order.
+
+use crate::options::RunOptions;
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::ops::Range;
+use std::time::Duration;
+use thrift_cross_matrix::{Case, digest};
+
+/// A reused server's clients run in turn, so one server for very many would idle the other cores.
+const MOST_CLIENTS_OF_A_SERVER: usize = 32;
+
+/// Cases that differ only in their protocol, which hardly changes how long they take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Kind(u64);
+
+impl Kind {
+    pub fn of(case: &Case) -> Self {
+        let [server, client, _, transport, socket] = case.values();
+        Self(digest([server, client, transport, socket]))
+    }
+}
+
+/// How long the last lane of each kind took, in any run of the engine.
+#[derive(Default)]
+pub(crate) struct Durations(RefCell<HashMap<Kind, Duration>>);
+
+impl Durations {
+    pub fn record(&self, kind: Kind, duration: Duration) {
+        self.0.borrow_mut().insert(kind, duration);
+    }
+
+    fn expected(&self, kind: Kind) -> Duration {
+        self.0.borrow().get(&kind).copied().unwrap_or(Duration::MAX)
+    }
+}
+
+/// The slowest goes first, then the least tried, then the earliest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    expected: Duration,
+    started: Reverse<usize>,
+    group: Reverse<usize>,
+}
+
+/// Yields lanes, as positions in the run's list of cases.
+pub(crate) struct Queue<'a> {
+    groups: Vec<(Kind, VecDeque<Range<usize>>)>,
+    ranks: BinaryHeap<Rank>,
+    durations: &'a Durations,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(cases: &[&Case], options: &RunOptions, durations: &'a Durations) -> Self {
+        let most_cases = match (options.reuse_servers, options.parallel.map(usize::from)) {
+            (false, _) => 1,
+            (true, Some(1)) => usize::MAX,
+            (true, _) => MOST_CLIENTS_OF_A_SERVER,
+        };
+        let configurations = cases.chunk_by(|one, next| one.shares_server_with(next));
+        let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
+        for lane in configurations.flat_map(|cases| cases.chunks(most_cases)) {
+            let kind = if options.parallel.is_none() { Kind::of(lane[0]) } else { Kind::default() };
+            let group = *by_kind.entry(kind).or_insert_with(|| {
+                groups.push((kind, VecDeque::new()));
+                groups.len() - 1
+            });
+            groups[group].1.push_back(start..start + lane.len());
+            start += lane.len();
+        }
+        let untried =
+            |group| Rank { expected: Duration::MAX, started: Reverse(0), group: Reverse(group) };
+        Self { ranks: (0..groups.len()).map(untried).collect(), groups, durations }
+    }
+}
+
+impl Iterator for Queue<'_> {
+    type Item = Range<usize>;
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        loop {
+            let rank = self.ranks.pop()?;
+            let (kind, lanes) = &mut self.groups[rank.group.0];
+            let expected = self.durations.expected(*kind);
+            if expected != rank.expected {
+                self.ranks.push(Rank { expected, ..rank });
+            } else if let Some(lane) = lanes.pop_front() {
+                self.ranks.push(Rank { started: Reverse(rank.started.0 + 1), ..rank });
+                return Some(lane);
+            }
+        }
+    }
+}
