@@ -1,7 +1,7 @@
 //! Whole runs: their time, their floor, and their verdicts against those of `-j1`.
 
 use crate::measure::{self, Cost};
-use crate::support::{Project, RUNNER, target, with};
+use crate::support::{Project, RUNNER, compile_actor, target, with};
 use crate::{Args, Part};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -101,8 +101,13 @@ pub fn time(part: Part, args: &Args) {
         ),
         (Part::A | Part::B, None) => return println!("needs --thrift DIR"),
         (Part::C, _) => {
-            let changes = json!({"protocols": protocols(600), "delay": 5, "timeout": 5});
-            let tiny = json!([with(target("c", "serve:anyone", "call"), changes)]);
+            let actor = compile_actor(&["-Ctarget-feature=+crt-static"]);
+            let tiny = json!([{
+                "name": "c",
+                "server": {"command": [actor, "serve:anyone"]},
+                "client": {"command": [actor, "call"]},
+                "protocols": protocols(600), "transports": ["buffered"], "sockets": ["ip"],
+            }]);
             (own_matrix(args, &project, &tiny.to_string()), "")
         }
         _ => {

@@ -15,9 +15,12 @@ use tempfile::TempDir;
 
 pub const RUNNER: &str = env!("CARGO_BIN_EXE_thrift-cross");
 
+pub static ACTOR: LazyLock<PathBuf> = LazyLock::new(|| compile_actor(&[]));
+
 /// Compiled here because Cargo builds examples only for a whole `cargo test`.
-pub static ACTOR: LazyLock<PathBuf> = LazyLock::new(|| {
+pub fn compile_actor(flags: &[&str]) -> PathBuf {
     let mut hasher = DefaultHasher::new();
+    flags.hash(&mut hasher);
     [include_str!("../actor/actor.rs"), include_str!("../actor/sockets.rs")].hash(&mut hasher);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{:x}", hasher.finish()));
     fs::create_dir_all(&folder).unwrap();
@@ -28,11 +31,11 @@ pub static ACTOR: LazyLock<PathBuf> = LazyLock::new(|| {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/actor/actor.rs");
         let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
         rustc.args(["--edition=2024", "-O", "-Cpanic=abort", "-o"]).arg(&unfinished).arg(source);
-        assert!(rustc.status().unwrap().success());
+        assert!(rustc.args(flags).status().unwrap().success());
         fs::rename(unfinished, &actor).unwrap();
     }
     actor
-});
+}
 
 /// A side that takes these steps, separated by spaces.
 pub fn side(steps: &str) -> Value {
