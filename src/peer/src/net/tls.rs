@@ -67,12 +67,19 @@ impl Config {
         }
         let name = host.to_owned().try_into().map_err(|_| TlsError::Host(host.to_owned()))?;
         let provider = provider();
-        let mut config = ClientConfig::builder_with_provider(provider.clone())
+        let trust = trust(options.ca.as_deref(), &provider)?;
+        // A server for which a client certificate is optional still refuses one that it does not
+        // know, so the built-in one is not offered to strangers.
+        let has_identity = options.cert.is_some() || trust.is_exact(&builtin_certificate());
+        let builder = ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(unusable("--ssl"))?
             .dangerous()
-            .with_custom_certificate_verifier(trust(options.ca.as_deref(), &provider)?)
-            .with_client_cert_resolver(identity(options, &provider)?);
+            .with_custom_certificate_verifier(trust);
+        let mut config = match has_identity {
+            true => builder.with_client_cert_resolver(identity(options, &provider)?),
+            false => builder.with_no_client_auth(),
+        };
         // OpenSSL servers that verify clients fail a resumption unless they are set up for it.
         config.resumption = rustls::client::Resumption::disabled();
         Ok(Some(Self::Client(Arc::new(config), name)))
@@ -200,7 +207,18 @@ impl Session {
     fn receive(&mut self, mut socket: &Socket) -> io::Result<usize> {
         self.flush(socket)?;
         let count = self.0.read_tls(&mut socket)?;
-        self.0.process_new_packets().map_err(|error| io::Error::other(format!("TLS: {error}")))?;
+        self.0.process_new_packets().map_err(explain)?;
         Ok(count)
     }
+}
+
+/// rustls names a stranger's certificate by a detail, such as `CaUsedAsEndEntity`.
+fn explain(error: rustls::Error) -> io::Error {
+    use rustls::CertificateError::{Other, UnknownIssuer};
+    io::Error::other(match error {
+        rustls::Error::InvalidCertificate(UnknownIssuer | Other(_)) => {
+            format!("TLS: the certificate is not in --ca, and has no chain to one there ({error})")
+        }
+        _ => format!("TLS: {error}"),
+    })
 }

@@ -51,7 +51,7 @@ impl Trust {
         })
     }
 
-    fn is_exact(&self, certificate: &CertificateDer<'_>) -> bool {
+    pub fn is_exact(&self, certificate: &CertificateDer<'_>) -> bool {
         self.exact.iter().any(|trusted| trusted == certificate)
     }
 

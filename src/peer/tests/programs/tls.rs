@@ -64,8 +64,8 @@ fn the_built_in_identity_is_trusted_only_by_default_or_by_name() {
 
     let (certificate, issuer) = authority();
     let (other, trust_other) = keys.flags("other", &certificate, issuer.key());
-    pair("", &trust_other).expect(79, "invalid peer certificate");
-    pair(&other, "").expect(79, "invalid peer certificate");
+    pair("", &trust_other).expect(79, "the certificate is not in --ca");
+    pair(&other, "").expect(79, "the certificate is not in --ca");
 }
 
 #[test]
@@ -94,6 +94,15 @@ fn keys_shaped_like_apaches_work_by_exact_match() {
     pair(&demanding, &format!("{client} {trust_server}")).expect(0, "passed");
     pair(&demanding, &format!("{trust_server} --skip=base-types,structs,containers"))
         .expect(8, "FAILED testException");
+}
+
+#[test]
+fn the_built_in_identity_is_not_offered_to_a_stranger() {
+    let (keys, (certificate, issuer)) = (Keys::new(), authority());
+    let (identity, trust) = keys.flags("server", &certificate, issuer.key());
+    let mut server = Server::start(&format!("--ssl {identity} {trust}"));
+    server.client(&format!("--ssl {trust}"));
+    server.stop_when_idle().expect(0, "peer sent no certificates");
 }
 
 #[test]
