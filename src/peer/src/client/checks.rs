@@ -65,16 +65,17 @@ impl Check {
 
 pub fn all(multiplexed: bool) -> Vec<Check> {
     let mut checks = vec![Check::call("testVoid", [])];
-    for part in [integers, doubles, strings, structs, containers, exceptions] {
+    checks.extend(integers());
+    // A server that replies to the oneway call fails the next one, so no sleep is needed. Many
+    // calls follow, in case some are skipped.
+    checks.push(Check::call("testOneway", [Value::I32(0)]));
+    for part in [doubles, strings, structs, containers, exceptions] {
         checks.extend(part());
     }
     if multiplexed {
         let call = Check::call("secondtestString", [Value::string("second")]);
         checks.push(call.returns(Value::string("testString(\"second\")")));
     }
-    // A server that replies to the oneway call fails the next one. No sleep is needed for that.
-    checks.push(Check::call("testOneway", [Value::I32(0)]));
-    checks.push(Check::echo("testI32", Value::I32(-1)));
     // Last, since an older server may not survive the type. No two bytes are alike, so that any
     // change of order shows.
     let uuid = Uuid::from_u128(0x00112233_4455_6677_8899_aabbccddeeff);
@@ -95,7 +96,7 @@ fn integers() -> Vec<Check> {
     let longs = [0, -1, 1 << 31, -(1 << 32), (1 << 53) + 1, -(1 << 53) - 1, i64::MAX, i64::MIN];
     echoes("testBool", Value::Bool, [true, false])
         .chain(echoes("testByte", Value::I8, [0, 1, -1, i8::MAX, i8::MIN]))
-        .chain(echoes("testI32", Value::I32, [0, -1, 64, 0x0102_0304, i32::MAX, i32::MIN]))
+        .chain(echoes("testI32", Value::I32, [0, -1, 64, -65, 0x0102_0304, i32::MAX, i32::MIN]))
         .chain(echoes("testI64", Value::I64, longs))
         .collect()
 }

@@ -4,13 +4,13 @@ use crate::net::http::{THRIFT_CONTENT, WholeBody, explain, read_body};
 use crate::net::reactor::block_on;
 use crate::net::{Address, Blocking, Stream};
 use crate::options::ClientOptions;
-use crate::wire::{frame, stream_reader};
+use crate::wire::{frame, read_frame};
 use futures::future::{Fuse, FutureExt};
 use hyper::client::conn::http1;
 use hyper::header::{ACCEPT, CONTENT_TYPE, HOST};
 use hyper::{Request, StatusCode, Uri};
 use std::collections::VecDeque;
-use std::io::{self, BufRead, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::pin::pin;
 use std::time::Duration;
 
@@ -18,7 +18,9 @@ use std::time::Duration;
 const ONEWAY_PATIENCE: Duration = Duration::from_millis(100);
 
 pub enum Transport {
-    Stream { output: Blocking, input: Box<dyn BufRead>, framed: bool },
+    Buffered(BufReader<Blocking>),
+    /// With what is unread of the frames so far: a zlib stream runs on from one to the next.
+    Framed(BufReader<Blocking>, VecDeque<u8>),
     Http(Box<Http>),
 }
 
@@ -27,23 +29,31 @@ impl Transport {
         if options.common.is_http() {
             return Ok(Self::Http(Box::new(Http::new(stream, options, timeout)?)));
         }
-        let (output, framed) = (Blocking::new(stream, Some(timeout)), options.common.is_framed());
-        Ok(Self::Stream { input: stream_reader(output.clone(), framed), output, framed })
+        let stream = Blocking::buffered(stream, Some(timeout));
+        Ok(match options.common.is_framed() {
+            true => Self::Framed(stream, VecDeque::new()),
+            false => Self::Buffered(stream),
+        })
     }
 
     pub fn is_open(&self) -> bool {
         match self {
-            Self::Stream { .. } => true,
+            Self::Buffered(_) | Self::Framed(..) => true,
             Self::Http(http) => http.sender.is_ready(),
         }
     }
 
     /// Sends `call`, and gives the place to read its reply from.
-    pub fn exchange(&mut self, call: Vec<u8>) -> io::Result<&mut dyn BufRead> {
+    pub fn exchange(&mut self, call: Vec<u8>) -> thrift::Result<&mut dyn BufRead> {
         match self {
-            Self::Stream { output, input, framed } => {
-                output.send(&if *framed { frame(&call)? } else { call })?;
-                Ok(input)
+            Self::Buffered(stream) => {
+                stream.get_mut().send(&call)?;
+                Ok(stream)
+            }
+            Self::Framed(stream, received) => {
+                stream.get_mut().send(&frame(&call)?)?;
+                received.extend(read_frame(stream)?.unwrap_or_default());
+                Ok(received)
             }
             Self::Http(http) => {
                 http.post(call, http.timeout)?;
@@ -54,7 +64,11 @@ impl Transport {
 
     /// Should the server reply, the next call finds that reply in place of its own.
     pub fn send_oneway(&mut self, call: Vec<u8>) -> io::Result<()> {
-        let Self::Http(http) = self else { return self.exchange(call).map(drop) };
+        let http = match self {
+            Self::Buffered(stream) => return stream.get_mut().send(&call),
+            Self::Framed(stream, _) => return stream.get_mut().send(&frame(&call)?),
+            Self::Http(http) => http,
+        };
         let unread = http.received.len();
         match http.post(call, ONEWAY_PATIENCE) {
             Err(error) if error.kind() == ErrorKind::TimedOut => Ok(()),

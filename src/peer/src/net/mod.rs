@@ -13,7 +13,7 @@ pub mod tls;
 mod trust;
 
 pub use address::{Address, Listener};
-pub use stream::{Blocking, Stream};
+pub use stream::{Blocking, READ_BUFFER_BYTES, Stream};
 
 /// The certificate of the built-in TLS identity, as PEM.
 pub const BUILTIN_CERTIFICATE: &str = include_str!("../../builtin.crt");

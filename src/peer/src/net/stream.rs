@@ -4,12 +4,13 @@ use super::reactor::{Interest, block_on, when_ready};
 use super::tls;
 use futures::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use socket2::Socket;
-use std::cell::RefCell;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::pin::Pin;
-use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
+
+/// Room for two TLS records.
+pub const READ_BUFFER_BYTES: usize = 32 * 1024;
 
 pub struct Stream {
     socket: Socket,
@@ -93,25 +94,24 @@ impl AsyncWrite for Stream {
     }
 }
 
-/// A stream that waits. Its clones share the stream, so a reader can own one.
-#[derive(Clone)]
+/// A stream that waits.
 pub struct Blocking {
-    stream: Rc<RefCell<Stream>>,
+    stream: Stream,
     timeout: Option<Duration>,
 }
 
 impl Blocking {
-    pub fn new(stream: Stream, timeout: Option<Duration>) -> Self {
-        Self { stream: Rc::new(RefCell::new(stream)), timeout }
+    pub fn buffered(stream: Stream, timeout: Option<Duration>) -> BufReader<Self> {
+        BufReader::with_capacity(READ_BUFFER_BYTES, Self { stream, timeout })
     }
 
-    pub fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        block_on(self.timeout, self.stream.borrow_mut().send(bytes))
+    pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        block_on(self.timeout, self.stream.send(bytes))
     }
 }
 
 impl Read for Blocking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        block_on(self.timeout, self.stream.borrow_mut().read(buffer))
+        block_on(self.timeout, self.stream.read(buffer))
     }
 }

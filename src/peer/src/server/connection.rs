@@ -3,11 +3,12 @@
 use super::session::{Session, Turn};
 use crate::net::http::{THRIFT_CONTENT, WholeBody, explain, read_body};
 use crate::net::reactor::{block_on, yield_now};
-use crate::net::{Blocking, Stream};
+use crate::net::{Blocking, READ_BUFFER_BYTES, Stream};
 use crate::options::ServerOptions;
 use crate::output::{cause, warn};
-use crate::wire::{frame, frame_length, stream_reader};
-use futures::io::AsyncReadExt;
+use crate::wire::{frame, read_frame_async};
+use futures::FutureExt;
+use futures::io::BufReader;
 use hyper::body::Incoming;
 use hyper::header::{ALLOW, CONNECTION, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
@@ -17,10 +18,10 @@ use std::io::{self, ErrorKind};
 
 /// Serves a connection on a thread that does nothing else meanwhile.
 pub fn serve_blocking(stream: Stream, options: &ServerOptions) {
-    report(if options.common.is_http() {
-        block_on(None, serve_http(stream, options)).map_err(Into::into)
+    report(if options.common.is_http() || options.common.is_framed() {
+        block_on(None, serve_async(stream, options).map(Ok)).map_err(Into::into)
     } else {
-        serve_stream(Blocking::new(stream, None), options)
+        serve_stream(stream, options)
     });
 }
 
@@ -39,30 +40,23 @@ fn report(outcome: thrift::Result<()>) {
     }
 }
 
-fn serve_stream(stream: Blocking, options: &ServerOptions) -> thrift::Result<()> {
-    let framed = options.common.is_framed();
-    let mut input = stream_reader(stream.clone(), framed);
+fn serve_stream(stream: Stream, options: &ServerOptions) -> thrift::Result<()> {
+    let mut stream = Blocking::buffered(stream, None);
     let mut session = Session::new(options);
-    while let Some(Turn { reply, outcome }) = session.answer_next(&mut input) {
-        let sent = stream.send(&if framed { frame(&reply)? } else { reply });
+    while let Some(Turn { reply, outcome }) = session.answer_next(&mut stream) {
+        let sent = stream.get_mut().send(&reply);
         outcome?;
         sent?;
     }
     Ok(())
 }
 
-async fn serve_frames(mut stream: Stream, options: &ServerOptions) -> thrift::Result<()> {
+async fn serve_frames(stream: Stream, options: &ServerOptions) -> thrift::Result<()> {
+    let mut stream = BufReader::with_capacity(READ_BUFFER_BYTES, stream);
     let mut session = Session::new(options);
-    let mut prefix = [0; 4];
-    while stream.read(&mut prefix[..1]).await? == 1 {
-        stream.read_exact(&mut prefix[1..]).await?;
-        let length = frame_length(prefix)?;
-        let mut calls = Vec::new();
-        if (&mut stream).take(length as u64).read_to_end(&mut calls).await? < length {
-            return Err(io::Error::from(ErrorKind::UnexpectedEof).into());
-        }
+    while let Some(calls) = read_frame_async(&mut stream).await? {
         let Turn { reply, outcome } = session.answer_all(&calls);
-        let sent = stream.send(&frame(&reply)?).await;
+        let sent = stream.get_mut().send(&frame(&reply)?).await;
         outcome?;
         sent?;
         yield_now().await;

@@ -4,7 +4,7 @@
 //! in words (2); the header, which is varints for the protocol, the number of transforms and each
 //! transform, then optional information and padding; and the payload.
 
-use super::{Encoding, MAX_MESSAGE_BYTES, frame, frame_length, invalid};
+use super::{Encoding, MAX_MESSAGE_BYTES, frame, invalid, read_frame};
 use flate2::Compression;
 use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 use std::io::{self, BufRead, Read};
@@ -46,13 +46,7 @@ fn protocol_id(encoding: Encoding) -> u8 {
 
 /// Reads one frame, with or without a header.
 pub fn open(input: &mut dyn BufRead) -> Result<Opened> {
-    let mut prefix = [0; 4];
-    input.read_exact(&mut prefix)?;
-    let length = frame_length(prefix)?;
-    let mut frame = Vec::new();
-    if input.take(length as u64).read_to_end(&mut frame)? < length {
-        return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
-    }
+    let frame = read_frame(input)?.unwrap_or_default();
     match frame.first().copied().and_then(bare_encoding) {
         Some(encoding) => Ok(Opened { envelope: Envelope::Frame, encoding, payload: frame }),
         None => open_header(&frame),

@@ -2,17 +2,19 @@
 //!
 //! The layers, as Apache's C++ programs stack them: protocol, header, zlib, then frames or HTTP.
 
+mod frames;
 mod header;
 mod json;
 mod zlib;
 
+pub use frames::{frame, read_frame, read_frame_async};
+
 use header::Envelope;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read};
 use thrift::protocol::{
     TBinaryInputProtocol, TBinaryOutputProtocol, TCompactInputProtocol, TCompactOutputProtocol,
     TInputProtocol, TOutputProtocol,
 };
-use thrift::transport::{TFramedReadTransport, TFramedWriteTransport};
 use thrift::{ProtocolErrorKind, Result, TConfiguration};
 
 /// The most bytes in a message, frame or HTTP body, before and after decompression.
@@ -165,30 +167,4 @@ impl Encoding {
 
 fn is_hang_up(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset)
-}
-
-/// The reading side of the buffered or framed transport.
-pub fn stream_reader(stream: impl Read + 'static, framed: bool) -> Box<dyn BufRead> {
-    let buffered = BufReader::with_capacity(32 * 1024, stream);
-    match framed {
-        true => Box::new(BufReader::new(TFramedReadTransport::new(buffered))),
-        false => Box::new(buffered),
-    }
-}
-
-/// `payload` behind its length, to go out in one write. An empty payload makes no frame.
-pub fn frame(payload: &[u8]) -> io::Result<Vec<u8>> {
-    let mut framed = Vec::new();
-    let mut transport = TFramedWriteTransport::with_capacity(payload.len(), &mut framed);
-    transport.write_all(payload)?;
-    transport.flush()?;
-    Ok(framed)
-}
-
-/// The length that a frame's first four bytes declare.
-pub fn frame_length(prefix: [u8; 4]) -> Result<usize> {
-    match u32::from_be_bytes(prefix) as usize {
-        length @ ..=MAX_MESSAGE_BYTES => Ok(length),
-        length => Err(too_large("a frame", length, "bytes", MAX_MESSAGE_BYTES)),
-    }
 }

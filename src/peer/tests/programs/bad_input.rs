@@ -57,7 +57,7 @@ fn the_server_survives_in_little_memory() {
 fn a_declared_two_gigabytes_is_refused_at_once_and_by_name() {
     let http = b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2147483647\r\n\r\n";
     for (flags, bytes, reason) in [
-        ("--transport=framed", &TWO_GB[..], "Frame size 2147483647 exceeds"),
+        ("--transport=framed", &TWO_GB[..], "a frame of 2147483647 bytes"),
         ("--transport=framed --server-type=nonblocking", &TWO_GB, "a frame of 2147483647 bytes"),
         ("--protocol=header", &TWO_GB, "a frame of 2147483647 bytes"),
         ("", &[STRING_CALL, &TWO_GB].concat(), "size 2147483647 exceeds"),
@@ -68,6 +68,33 @@ fn a_declared_two_gigabytes_is_refused_at_once_and_by_name() {
         std::io::Write::write_all(&mut stream, bytes).unwrap();
         std::io::copy(&mut stream, &mut std::io::sink()).expect("the server hangs up");
         server.stop_when_idle().expect(0, reason);
+    }
+}
+
+#[test]
+fn a_frame_costs_only_the_memory_that_has_arrived() {
+    let server = Server::start("--transport=framed --server-type=threaded");
+    server.exchange(&framed(VOID_CALL));
+    let before_kb = server.measure("VmHWM");
+    server.exchange(&[&16_000_000u32.to_be_bytes(), VOID_CALL].concat());
+    let peak_kb = server.measure("VmHWM");
+    assert!(peak_kb < before_kb + 8_000, "{before_kb} kB, then {peak_kb} kB");
+}
+
+#[test]
+fn a_frame_must_hold_whole_calls() {
+    let (start, end) = VOID_CALL.split_at(6);
+    for server_type in ["simple", "nonblocking"] {
+        for (bytes, reason) in [
+            ([framed(start), framed(end)].concat(), "the data ended before the message did"),
+            ([framed(b""), framed(VOID_CALL)].concat(), "a frame is empty"),
+            (framed(VOID_CALL)[..14].to_vec(), "a frame of 21 bytes ended after 10"),
+        ] {
+            let mut server =
+                Server::start(&format!("--transport=framed --server-type={server_type}"));
+            assert_eq!(server.exchange(&bytes), b"");
+            server.stop_when_idle().expect(0, reason);
+        }
     }
 }
 

@@ -146,6 +146,25 @@ fn a_wrong_sequence_number_or_type_fails() {
 }
 
 #[test]
+fn a_reply_must_be_one_frame() {
+    let reframed = |change: fn(&[u8]) -> Vec<u8>| {
+        client_behind("--skip=large", move |call, real| {
+            let reply = real(call);
+            Some(if contains(call, "testEnum") { change(&reply[4..]) } else { reply })
+        })
+    };
+    reframed(|reply| [framed(&reply[..6]), framed(&reply[6..])].concat())
+        .expect(2, "the data ended before the message did");
+    reframed(|reply| [framed(b""), framed(reply)].concat()).expect(2, "a frame is empty");
+}
+
+#[test]
+fn a_reply_to_the_oneway_call_fails_though_other_calls_are_skipped() {
+    let server = Server::start("--wrong-reply=testOneway");
+    server.client("--skip=testI32,testUuid").expect(1, "received one to \"testOneway\"");
+}
+
+#[test]
 fn groups_that_could_not_run_count_as_failed() {
     // With all else skipped, the time-out cannot strike an earlier call on a loaded machine.
     let ending = client_behind("--timeout=1 --skip=base-types,structs", |_, _| Some(Vec::new()));
