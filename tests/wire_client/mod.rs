@@ -114,15 +114,14 @@ impl Channel {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(64))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
         let flags = RecvFlags::CMSG_CLOEXEC | RecvFlags::TRUNC;
-        let length = loop {
+        let mut read = || loop {
             match net::recvmsg(&self.0, &mut [IoSliceMut::new(&mut bytes)], &mut control, flags) {
                 Err(Errno::CONNRESET | Errno::INTR) => {}
                 received => break received.unwrap().bytes,
             }
         };
-        if length == 0 {
-            return None;
-        }
+        // Linux can report the end just ahead of the last message.
+        let length = (0..2).map(|_| read()).find(|&length| length > 0)?;
         assert!(length <= bytes.len());
         bytes.truncate(length);
         let mut handles = Vec::new();

@@ -51,7 +51,12 @@ impl Channel {
         bytes.clear();
         handles.clear();
         SCRATCH.with_borrow_mut(|scratch| {
-            let (length, received) = self.receive(scratch)?;
+            let (length, received) = match self.receive(scratch) {
+                // Linux looks at the queue and then at the peer, and so misses a message that
+                // arrives together with the close between the two.
+                Err(Status::PEER_CLOSED) if linux::is_peer_closed(self) => self.receive(scratch),
+                first => first,
+            }?;
             bytes.extend_from_slice(&scratch[..length]);
             *handles = received;
             Ok(())

@@ -33,6 +33,17 @@ fn writes_never_block_and_outlive_the_writer() {
 }
 
 #[test]
+fn an_end_that_is_reported_ahead_of_the_last_message_is_not_believed() {
+    let (writer, reader) = Channel::create();
+    // This reads just as that early end does, which only a race can bring about.
+    writer.write(b"", &mut []).unwrap();
+    writer.write(b"last", &mut []).unwrap();
+    drop(writer);
+    assert_eq!(read(&reader), Ok((b"last".to_vec(), Vec::new())));
+    assert_eq!(read(&reader), Err(Status::PEER_CLOSED));
+}
+
+#[test]
 fn a_reader_that_never_reads_loses_its_channel() {
     let (writer, reader) = Channel::create();
     let accepted = (0..100_000).take_while(|_| writer.write(b"x", &mut []).is_ok()).count();
