@@ -3,11 +3,13 @@
 mod support;
 mod wire_client;
 
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::process::Child;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
 use std::time::Duration;
 use support::{Project, eventually, signal, target, with};
 use thrift_cross_suite::OUTPUT_CAP;
@@ -55,7 +57,11 @@ impl Drop for Served {
 
 /// Returns once the server says that it listens.
 fn start(project: &Project, flags: &[&str]) -> Child {
-    let mut server = project.command(&[&LISTEN, flags].concat()).spawn().unwrap();
+    spawn(project.command(&[&LISTEN, flags].concat()))
+}
+
+fn spawn(mut command: Command) -> Child {
+    let mut server = command.spawn().unwrap();
     let mut line = String::new();
     BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
     assert_eq!(line, "serving fuchsia.test.Suite on socket\n");
@@ -123,6 +129,22 @@ fn stalled_readers_do_not_fill_memory() {
     let line = status.lines().find(|line| line.starts_with("RssAnon:")).unwrap();
     let kilobytes: usize = line.split_whitespace().nth(1).unwrap().parse().unwrap();
     assert!(kilobytes < 32_000, "{line}");
+}
+
+#[test]
+fn stalled_readers_do_not_use_up_the_descriptors() {
+    let project = Project::new([target("a", "serve", "flood:600000 errflood:600000 call")]);
+    let (mut command, limit) =
+        (project.command(&LISTEN), Rlimit { current: Some(96), maximum: Some(96) });
+    // SAFETY: the hook makes one system call and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Nofile, limit)?)) };
+    let served = Served { server: spawn(command), project };
+    let unread = served.connect().run(&[A; 40], None).all_cases();
+    let statuses: Vec<_> = unread.iter().map(|case| case.listener.status()).collect();
+    assert_eq!(statuses, [Some(PASSED); 40]);
+    let (oldest, whole) = (read_all(&unread[0].out), marked(600_000));
+    assert!(oldest.len() < whole.len() && whole.starts_with(&oldest));
+    assert!(unread.iter().skip(1).any(|case| read_all(&case.out) == whole));
 }
 
 #[test]

@@ -20,6 +20,8 @@ use thrift_cross_suite::{Recording, Suite};
 
 /// One Run can name 1,300 cases, and each holds three descriptors until its client takes them.
 const WANTED_DESCRIPTORS: u64 = 16_384;
+/// One descriptor in this many is kept for output that is still unread when its case has finished.
+const BACKLOG_SHARE: u64 = 4;
 
 #[derive(Debug, clap::Args)]
 pub struct ServeArgs {
@@ -64,7 +66,9 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     // A parent sends hundreds of Runs, and reads nothing until this process has ended.
     let record = if args.for_parent { Recording::unsaved } else { Recording::new };
     let recording = recorder.transpose()?.map(record);
-    let suite = Suite::new(Engine::new(LinuxPlatform::new()?, matrix)).with_observer(recording);
+    let platform = LinuxPlatform::new()?;
+    let (engine, spared) = sparing_descriptors(|| Engine::new(platform, matrix))?;
+    let suite = Suite::new(engine).with_backlog_handles(spared).with_observer(recording);
 
     let channels = match &endpoint {
         Some(endpoint) => {
@@ -97,6 +101,19 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         Report::new(&results, folder, None).write_files()?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// An engine plans with the descriptor limit that it is made under, so `make` sees a lower one.
+/// Also gives how many descriptors that spares.
+fn sparing_descriptors<T>(make: impl FnOnce() -> T) -> io::Result<(T, usize)> {
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    let spared =
+        limit.current.unwrap_or(WANTED_DESCRIPTORS).min(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
+    let current = limit.current.map(|current| current - spared);
+    rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit })?;
+    let made = make();
+    rustix::process::setrlimit(Resource::Nofile, limit)?;
+    Ok((made, spared as usize))
 }
 
 fn allow_more_descriptors() {

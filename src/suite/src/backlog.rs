@@ -1,6 +1,7 @@
 //! Output that its reader has not taken yet.
 
 use crate::lines::REMARK;
+use futures::future::AbortHandle;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -12,6 +13,10 @@ use tempfile::SpooledTempFile;
 const PIECE_BYTES: usize = 64 << 10;
 /// Each may hold a descriptor, which the test programs need more.
 const MAX_BACKLOGS: usize = 256;
+/// Each holds a socket and a piece of its output, even after its backlog has been shed.
+const MAX_LINGERING: usize = 1024;
+/// A socket, and the file of its backlog.
+const HANDLES_PER_STREAM: usize = 2;
 
 /// A queue of bytes. What it cannot keep is replaced by a line that counts it.
 #[derive(Default)]
@@ -67,13 +72,34 @@ impl Backlog {
 /// Bounds the backlogs of a whole Suite. The oldest goes first, so that readers which have stalled
 /// cost nothing to those which keep up.
 pub(crate) struct Budget {
-    limit: u64,
+    pub(crate) limit: u64,
     backlogs: RefCell<VecDeque<Weak<RefCell<Backlog>>>>,
+    most_lingering: usize,
+    /// The streams of finished cases that still wait for their readers.
+    lingering: RefCell<VecDeque<(Weak<RefCell<Backlog>>, AbortHandle)>>,
 }
 
 impl Budget {
     pub(crate) fn new(limit: u64) -> Self {
-        Self { limit, backlogs: RefCell::default() }
+        let (backlogs, lingering) = Default::default();
+        Self { limit, backlogs, most_lingering: MAX_LINGERING, lingering }
+    }
+
+    pub(crate) fn limit_handles(&mut self, handles: usize) {
+        self.most_lingering = MAX_LINGERING.min(handles / HANDLES_PER_STREAM);
+    }
+
+    /// Lets `drain` outlive its case, until too many newer ones do.
+    pub(crate) fn linger(&self, backlog: &Rc<RefCell<Backlog>>, drain: AbortHandle) {
+        let mut lingering = self.lingering.borrow_mut();
+        lingering.retain(|(backlog, _)| backlog.strong_count() > 0);
+        lingering.push_back((Rc::downgrade(backlog), drain));
+        if lingering.len() > self.most_lingering
+            && let Some((_, oldest)) = lingering.pop_front()
+        {
+            log::warn!("closing a finished case's output early: too many streams are unread");
+            oldest.abort();
+        }
     }
 
     pub(crate) fn push(&self, backlog: &Rc<RefCell<Backlog>>, bytes: &[u8]) {

@@ -9,8 +9,7 @@ use thrift_cross_matrix::Role;
 pub(crate) struct CaseReport<'a> {
     listener: ftest::CaseListenerProxy,
     /// Standard output, then standard error.
-    streams: [(Lines, Outlet); 2],
-    delivery: &'a Delivery<'a>,
+    streams: [(Lines, Outlet<'a>); 2],
 }
 
 impl<'a> CaseReport<'a> {
@@ -19,12 +18,12 @@ impl<'a> CaseReport<'a> {
         invocation: &ftest::Invocation,
         delivery: &'a Delivery<'a>,
     ) -> Result<Self, fidl::Error> {
-        let ((stdout, out), (stderr, err)) = (Outlet::new(), Outlet::new());
+        let ((stdout, out), (stderr, err)) = (Outlet::new(delivery), Outlet::new(delivery));
         let sockets = ftest::StdHandles { out: Some(out), err: Some(err), ..Default::default() };
         let (listener, server_end) = fidl::endpoints::create_proxy::<ftest::CaseListenerMarker>();
         run.on_test_case_started(invocation, sockets, server_end)?;
         let streams = [stdout, stderr].map(|outlet| (Lines::default(), outlet));
-        Ok(Self { listener, streams, delivery })
+        Ok(Self { listener, streams })
     }
 
     /// Puts an event into words or passes its output on.
@@ -84,6 +83,6 @@ impl<'a> CaseReport<'a> {
     fn write(&mut self, stream: Stream, add: impl FnOnce(&mut Lines)) {
         let (lines, outlet) = &mut self.streams[stream as usize];
         add(lines);
-        outlet.write(&lines.take(), self.delivery);
+        outlet.write(&lines.take());
     }
 }

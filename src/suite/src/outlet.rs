@@ -3,6 +3,7 @@
 use crate::backlog::{Backlog, Budget};
 use fuchsia_async::{self as fasync, TimeoutExt};
 use futures::channel::mpsc;
+use futures::future::{AbortHandle, Abortable};
 use futures::{AsyncWriteExt, FutureExt, StreamExt};
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -46,25 +47,34 @@ enum State {
     /// The reader has had everything, or has room for it.
     Direct(fasync::Socket),
     /// A task has the socket, and gives it back when the backlog is empty.
-    Draining,
+    Draining(AbortHandle),
     ReaderGone,
 }
 
 /// The writing end of a socket. It closes once it is dropped and its backlog is delivered.
-pub(crate) struct Outlet {
+pub(crate) struct Outlet<'a> {
     state: Rc<RefCell<State>>,
     backlog: Rc<RefCell<Backlog>>,
+    delivery: &'a Delivery<'a>,
 }
 
-impl Outlet {
+impl Drop for Outlet<'_> {
+    fn drop(&mut self) {
+        if let State::Draining(drain) = &*self.state.borrow() {
+            self.delivery.budget.linger(&self.backlog, drain.clone());
+        }
+    }
+}
+
+impl<'a> Outlet<'a> {
     /// Also gives the reader's end.
-    pub(crate) fn new() -> (Self, zx::Socket) {
+    pub(crate) fn new(delivery: &'a Delivery<'a>) -> (Self, zx::Socket) {
         let (ours, theirs) = zx::Socket::create_stream();
         let state = Rc::new(RefCell::new(State::Direct(fasync::Socket::from_socket(ours))));
-        (Self { state, backlog: Rc::default() }, theirs)
+        (Self { state, backlog: Rc::default(), delivery }, theirs)
     }
 
-    pub(crate) fn write(&self, mut bytes: &[u8], delivery: &Delivery<'_>) {
+    pub(crate) fn write(&self, mut bytes: &[u8]) {
         if bytes.is_empty() {
             return;
         }
@@ -74,31 +84,33 @@ impl Outlet {
                     Ok(count) if count == bytes.len() => State::Direct(socket),
                     Ok(count) => {
                         bytes = &bytes[count..];
-                        self.start_draining(socket, delivery);
-                        State::Draining
+                        State::Draining(self.start_draining(socket))
                     }
                     Err(_) => State::ReaderGone,
                 }
             }
             other => other,
         };
-        if matches!(state, State::Draining) {
-            delivery.budget.push(&self.backlog, bytes);
+        if matches!(state, State::Draining(_)) {
+            self.delivery.budget.push(&self.backlog, bytes);
         }
         self.state.replace(state);
     }
 
-    fn start_draining(&self, mut socket: fasync::Socket, delivery: &Delivery<'_>) {
+    fn start_draining(&self, mut socket: fasync::Socket) -> AbortHandle {
         let (state, backlog) = (self.state.clone(), self.backlog.clone());
-        let (delivered, draining) = (delivery.delivered.clone(), delivery.draining.clone());
+        let (delivered, draining) =
+            (self.delivery.delivered.clone(), self.delivery.draining.clone());
+        let (handle, registration) = AbortHandle::new_pair();
         // Detached, since a reader may read after its case, its Run and its connection have ended.
-        fasync::Task::local(async move {
+        let work = async move {
             let drained = drain(&mut socket, &backlog, &delivered).await;
             state.replace(drained.map_or(State::ReaderGone, |()| State::Direct(socket)));
             backlog.take();
             drop(draining);
-        })
-        .detach();
+        };
+        fasync::Task::local(Abortable::new(work, registration).map(drop)).detach();
+        handle
     }
 }
 

@@ -55,8 +55,15 @@ impl<P: Platform, O: Observer> Suite<P, O> {
     }
 
     /// Sets how much unread output may wait in the temporary folder, in place of 1 GiB.
-    pub fn with_backlog_limit(self, bytes: u64) -> Self {
-        Self { budget: Budget::new(bytes), ..self }
+    pub fn with_backlog_limit(mut self, bytes: u64) -> Self {
+        self.budget.limit = bytes;
+        self
+    }
+
+    /// Sets how many handles the unread output of finished cases may hold, where they are scarce.
+    pub fn with_backlog_handles(mut self, handles: usize) -> Self {
+        self.budget.limit_handles(handles);
+        self
     }
 
     /// Ends the programs of every Run in good order, for which the connections must still be
