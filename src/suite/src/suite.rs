@@ -94,7 +94,9 @@ impl<P: Platform, O: Observer> Suite<P, O> {
             ftest::SuiteRequest::Run { tests, options, listener, control_handle } => {
                 drop(control_handle);
                 if let Err(error) = self.run(&tests, options, listener).await {
-                    log::warn!("cancelling a Run whose listener cannot be called: {error}");
+                    log::warn!(
+                        "cancelling a Run, as its listener cannot be called or no handle is left: {error}"
+                    );
                 }
             }
         }
