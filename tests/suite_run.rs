@@ -238,6 +238,20 @@ fn a_closed_standard_output_ends_the_run_quietly() {
 }
 
 #[test]
+fn a_run_with_too_few_descriptors_says_so() {
+    let project = project(&[("a", "call")]);
+    let mut inconclusive = (16..48).filter_map(|limit| {
+        let script = format!("ulimit -n {limit} && exec \"$0\" suite run --timeout 1");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, RUNNER]).current_dir(project.path());
+        Some(Ran::from(shell.output().unwrap())).filter(|ran| ran.stdout.contains("INCONCLUSIVE"))
+    });
+    let ran = inconclusive.next().expect("some limit leaves no handle for a case");
+    let causes = ["NO_RESOURCES", "no handle is left"];
+    assert!(ran.code == Some(1) && causes.iter().any(|it| ran.stderr.contains(it)), "{ran:?}");
+}
+
+#[test]
 fn the_binary_alone_runs_the_built_in_matrix() {
     let folder = Project::empty();
     // Copied by another process: a child of another test could inherit our descriptor of the copy,

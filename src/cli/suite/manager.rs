@@ -72,7 +72,7 @@ impl Manager<'_> {
             other => ManagerError::Run(other),
         })?;
 
-        let has_finished = Cell::new(false);
+        let (has_finished, unreadable) = (Cell::new(false), Cell::new(None));
         let cases = events.scan((), |(), event| {
             future::ready(match event {
                 Ok(ftest::RunListenerRequest::OnTestCaseStarted {
@@ -88,7 +88,10 @@ impl Manager<'_> {
                     has_finished.set(true);
                     None
                 }
-                Err(_) => None,
+                Err(error) => {
+                    unreadable.set(Some(ManagerError::Run(error)));
+                    None
+                }
             })
         });
         // Channels have no order between them. Without this limit, a case could be shown starting
@@ -97,6 +100,7 @@ impl Manager<'_> {
         let outcomes = RefCell::new(Vec::new());
         let note = |outcome| outcomes.borrow_mut().push(outcome);
         cases.for_each_concurrent(at_once, |case| case.map(note)).await;
+        unreadable.take().map_or(Ok(()), Err)?;
         let is_complete = has_finished.get() && outcomes.borrow().len() == names.len();
         let at_best = if is_complete { Outcome::Passed } else { Outcome::Inconclusive };
         Ok(outcomes.take().into_iter().fold(at_best, Outcome::max))

@@ -50,8 +50,8 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         rustix::process::setsid()?;
     } else {
         allow_more_descriptors();
-        super::warnings::show();
     }
+    super::warnings::show();
     let matrix = args.matrix.load()?;
     let mut interrupts = Interrupts::install().context("cannot handle signals")?;
     let endpoint = args.listen.as_ref().map(|path| {
