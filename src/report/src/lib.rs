@@ -20,4 +20,4 @@ pub use expected_failures::{merged_failures, overwritten_failures};
 pub use merge::{MergeError, Merged, merge};
 pub use progress::Progress;
 pub use report::Report;
-pub use triage::{Cause, Facet, Triage};
+pub use triage::{Cause, Facet, Trend, Triage};

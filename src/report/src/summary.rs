@@ -25,6 +25,8 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     summary.side_issues()?;
     summary.changes()?;
     summary.causes()?;
+    let trends = report.triage.trends.iter().map(ToString::to_string);
+    summary.list("Values that fail far more often than others", trends)?;
     summary.closing(strict)
 }
 

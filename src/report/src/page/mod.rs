@@ -29,6 +29,7 @@ struct Page<'a, Cases> {
     cases: Cases,
     causes: Vec<Cause<'a>>,
     singles: &'a [usize],
+    trends: Vec<String>,
     changes: Option<Changes<'a>>,
     /// The ends of some cases' logs, which a page may not read from files.
     quotes: BTreeMap<usize, [Option<String>; 2]>,
@@ -96,6 +97,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         cases: Streamed(rows),
         causes: report.triage.causes.iter().map(|cause| shown_cause(report, cause)).collect(),
         singles: &report.triage.singles,
+        trends: report.triage.trends.iter().map(ToString::to_string).collect(),
         changes: report.comparison.as_ref().map(|comparison| Changes {
             since: &comparison.title,
             failing: &comparison.newly_failing,

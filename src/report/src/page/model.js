@@ -20,6 +20,7 @@
  * @property {[number[], Status, number, number[] | null, Rest][]} cases
  * @property {Cause[]} causes
  * @property {number[]} singles
+ * @property {string[]} trends
  * @property {{since: string, failing: number[], passing: number[]} | null} changes
  * @property {Record<number, Quotes | undefined>} quotes
  * @typedef {(typeof CASES)[number]} Case

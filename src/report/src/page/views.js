@@ -83,6 +83,9 @@ function causesView() {
   if (smaller.length > 0) {
     causes.push(element("details", {}, element("summary", {}, `Smaller causes (${smaller.length})`), ...smaller));
   }
+  const trends = DATA.trends.map((trend) => element("p", {}, trend));
+  const title = element("summary", {}, `Values that fail far more often than others (${trends.length})`);
+  if (trends.length > 0) causes.push(element("details", { open: "" }, title, ...trends));
   const all = [...causes, ...foldedCases("Failures that fit no cause", DATA.singles, causes.length === 0)];
   return all.length > 0 ? [element("h2", {}, "Causes"), ...all] : [];
 }

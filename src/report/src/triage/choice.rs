@@ -4,6 +4,7 @@
 //! takes to name each of its failures singly.
 
 use super::candidates::{Candidate, is_convincing};
+use super::trends;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use thrift_cross_results::CaseResult;
@@ -19,6 +20,7 @@ const HALF_BITS: i64 = 1;
 const CAUSE_BITS: i64 = 3;
 /// How many of the greedy choices are questioned afterwards. Each costs a pass over all candidates.
 const SECOND_THOUGHTS: usize = 8;
+const MOST_ROUNDS: usize = 8;
 
 /// What it takes to name each of `some` cases among `all`.
 fn bits_for_each(some: usize, all: usize) -> f64 {
@@ -36,22 +38,41 @@ fn bits(candidate: &Candidate<'_>) -> i64 {
 /// The chosen candidates, and for each case how many of them explain it.
 pub(super) fn choose(candidates: &[Candidate<'_>], cases: &[CaseResult]) -> (Vec<usize>, Vec<u32>) {
     let passes = cases.iter().filter(|case| case.passed).count();
-    let failures = cases.iter().filter(|case| case.is_unexpected_failure()).count();
-    let mut single_bits = MOST_SINGLE_BITS;
+    let mut single_bits = vec![MOST_SINGLE_BITS; cases.len()];
     // Where many cases fail at random, each is cheaper to name, and a few side by side are chance.
+    // That holds for the whole run, and for a value that is flaky by itself.
+    let mut rounds = 1..MOST_ROUNDS;
     loop {
-        let choice = best_choice(candidates, cases.len(), single_bits);
-        let singles = failures - choice.explanations.iter().filter(|&&count| count > 0).count();
-        let among = (passes + singles).max(LEAST_POPULATION);
-        match bits_for_each(singles, among).ceil() {
-            bits if bits < single_bits as f64 => single_bits = bits as i64,
-            _ => return (choice.chosen, choice.explanations),
+        let Choice { chosen, explanations, .. } = best_choice(candidates, &single_bits);
+        let singles = singles(cases, &explanations);
+        let among = (passes + singles.len()).max(LEAST_POPULATION);
+        let usual = bits_for_each(singles.len(), among).ceil() as i64;
+        let trends = trends::find(cases, singles.into_iter());
+        let lowered = cases.iter().zip(&single_bits).map(|(case, &bits)| {
+            let own = trends.iter().filter(|trend| trend.has(case));
+            own.map(|trend| bits_at_share(trend.share())).fold(bits.min(usual), i64::min)
+        });
+        let lowered: Vec<_> = lowered.collect();
+        if lowered == single_bits || rounds.next().is_none() {
+            return (chosen, explanations);
         }
+        single_bits = lowered;
     }
 }
 
-fn best_choice<'a>(candidates: &'a [Candidate<'a>], cases: usize, single_bits: i64) -> Choice<'a> {
-    let explanations = vec![0; cases];
+/// The unexpected failures that have no explanation.
+pub(super) fn singles(cases: &[CaseResult], explanations: &[u32]) -> Vec<usize> {
+    let is_single = |&case: &usize| explanations[case] == 0 && cases[case].is_unexpected_failure();
+    (0..cases.len()).filter(is_single).collect()
+}
+
+/// How surprising a failure is where this share of the cases fails by chance.
+fn bits_at_share(share: f64) -> i64 {
+    (-share.log2()).round().max(1.0) as i64
+}
+
+fn best_choice<'a>(candidates: &'a [Candidate<'a>], single_bits: &'a [i64]) -> Choice<'a> {
+    let explanations = vec![0; single_bits.len()];
     let mut best = Choice { candidates, single_bits, chosen: Vec::new(), explanations, saved: 0 };
     best.fill(None);
     // The largest candidate may only resemble the union of a few exact ones.
@@ -75,7 +96,8 @@ fn best_choice<'a>(candidates: &'a [Candidate<'a>], cases: usize, single_bits: i
 #[derive(Clone)]
 struct Choice<'a> {
     candidates: &'a [Candidate<'a>],
-    single_bits: i64,
+    /// For each case.
+    single_bits: &'a [i64],
     chosen: Vec<usize>,
     explanations: Vec<u32>,
     /// Bits saved against listing every failure singly.
@@ -87,10 +109,11 @@ impl Choice<'_> {
     /// whether those failures alone make it a cause.
     fn saving(&self, at: usize, explanations: u32) -> (i64, bool) {
         let candidate = &self.candidates[at];
-        let failures = candidate.failures.iter();
-        let own =
-            failures.filter(|&&case| self.explanations[case as usize] == explanations).count();
-        let saving = own as i64 * self.single_bits - bits(candidate);
+        let failures = candidate.failures.iter().map(|&case| case as usize);
+        let (own, singly) = failures
+            .filter(|&case| self.explanations[case] == explanations)
+            .fold((0, 0), |(own, singly), case| (own + 1, singly + self.single_bits[case]));
+        let saving = singly - bits(candidate);
         (saving, saving > 0 && is_convincing(own, candidate.passes))
     }
 
@@ -107,8 +130,21 @@ impl Choice<'_> {
         self.chosen.remove(position);
     }
 
-    /// Adds the best candidate while any saves something, then drops those that became needless.
+    /// A candidate that became needless may have stood in the way of a better one for the few
+    /// failures that it alone explained.
     fn fill(&mut self, barred: Option<usize>) {
+        for _ in 0..MOST_ROUNDS {
+            self.add_worthwhile(barred);
+            let added = self.chosen.len();
+            self.drop_needless();
+            if self.chosen.len() == added {
+                break;
+            }
+        }
+    }
+
+    /// Adds the best candidate while any saves something.
+    fn add_worthwhile(&mut self, barred: Option<usize>) {
         // Of two that save the same, the one that holds for more cases is the likelier cause.
         let rank = |choice: &Self, at: usize| {
             let (saving, worthwhile) = choice.saving(at, 0);
@@ -123,7 +159,6 @@ impl Choice<'_> {
                 current => queue.extend(current),
             }
         }
-        self.drop_needless();
     }
 
     /// The earliest go first.

@@ -6,13 +6,16 @@
 mod candidates;
 mod choice;
 mod facet;
+mod trends;
 
 use crate::standing::symptom;
 pub use facet::Facet;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt;
+use thrift_cross_matrix::DIMENSIONS;
 use thrift_cross_results::CaseResult;
+pub use trends::Trend;
 
 /// Cases are positions in the list that was given to [`Triage::new`].
 #[derive(Debug, Default)]
@@ -21,12 +24,16 @@ pub struct Triage<'a> {
     pub causes: Vec<Cause<'a>>,
     /// The unexpected failures that fit no cause.
     pub singles: Vec<usize>,
+    /// Values that fail far more often than others, where no one cause says why.
+    pub trends: Vec<Trend<'a>>,
 }
 
 #[derive(Debug)]
 pub struct Cause<'a> {
     /// What the cases have in common. Empty if the whole run fails.
     pub terms: Vec<(Facet, &'a str)>,
+    /// If the whole run fails, as a rerun of failures may, the values that all its cases have.
+    shared: Vec<String>,
     pub failures: Vec<usize>,
     /// The cases that have these values and pass all the same.
     pub passes: usize,
@@ -49,8 +56,10 @@ impl<'a> Triage<'a> {
             let own = failures.iter().copied().filter(|&case| explanations[case] == 1);
             let (symptom, example) =
                 commonest_symptom(cases, own).unwrap_or_else(|| (String::new(), failures[0]));
+            let is_whole_run = candidate.terms.is_empty();
             Cause {
                 terms: candidate.terms.clone(),
+                shared: if is_whole_run { shared_values(cases, &failures) } else { Vec::new() },
                 failures,
                 passes: candidate.passes,
                 symptom,
@@ -59,10 +68,42 @@ impl<'a> Triage<'a> {
         });
         let mut causes: Vec<_> = causes.collect();
         causes.sort_by_key(|cause| (Reverse(cause.failures.len()), cause.example));
-        let is_single =
-            |&case: &usize| explanations[case] == 0 && cases[case].is_unexpected_failure();
-        Self { causes, singles: (0..cases.len()).filter(is_single).collect() }
+        let trends = unexplained_trends(cases, &causes);
+        Self { causes, singles: choice::singles(cases, &explanations), trends }
     }
+}
+
+/// The values that stand out once each cause that has most of a value's failures is set aside.
+fn unexplained_trends<'a>(cases: &'a [CaseResult], causes: &[Cause<'_>]) -> Vec<Trend<'a>> {
+    let mut open: Vec<_> = cases.iter().map(CaseResult::is_unexpected_failure).collect();
+    loop {
+        let trends = trends::find(cases, (0..cases.len()).filter(|&case| open[case]));
+        let explains = |cause: &Cause<'_>, trend: &Trend<'_>| {
+            let shared = cause.failures.iter().filter(|&&at| open[at] && trend.has(&cases[at]));
+            // Three causes of one size in one value are a pattern; two are not.
+            5 * shared.count() >= 2 * trend.failures
+        };
+        let explaining = causes.iter().filter(|cause| {
+            cause.terms.len() <= 1 || trends.iter().any(|trend| explains(cause, trend))
+        });
+        let explained: Vec<_> =
+            explaining.flat_map(|cause| &cause.failures).filter(|&&case| open[case]).collect();
+        if explained.is_empty() {
+            return trends.into_iter().map(|trend| trend.recounted(cases)).collect();
+        }
+        explained.into_iter().for_each(|&case| open[case] = false);
+    }
+}
+
+/// The values that all these cases have.
+fn shared_values(cases: &[CaseResult], failures: &[usize]) -> Vec<String> {
+    let value = |case: usize, dimension: usize| cases[case].id.values()[dimension];
+    let shared = DIMENSIONS.iter().enumerate().filter_map(|(dimension, name)| {
+        let first = value(*failures.first()?, dimension);
+        let is_shared = failures.iter().all(|&case| value(case, dimension) == first);
+        is_shared.then(|| format!("{name} {first}"))
+    });
+    shared.collect()
 }
 
 /// The symptom, and the first case that has it.
@@ -85,7 +126,11 @@ impl Cause<'_> {
     pub fn title(&self) -> String {
         let terms: Vec<_> =
             self.terms.iter().map(|(facet, value)| format!("{facet} {value}")).collect();
-        if terms.is_empty() { "the whole run".into() } else { terms.join(" + ") }
+        match (terms.is_empty(), self.shared.is_empty()) {
+            (false, _) => terms.join(" + "),
+            (true, true) => "the whole run".into(),
+            (true, false) => format!("the whole run, which is all {}", self.shared.join(" + ")),
+        }
     }
 }
 

@@ -121,7 +121,51 @@ fn many_random_failures_add_no_cause() {
 
 #[test]
 fn a_run_in_which_all_fails_has_one_cause_with_its_commonest_symptom() {
-    let mut cases = results(&matrix()[..30], |_, _| true);
-    cases[..20].iter_mut().for_each(|case| case.details.timed_out = true);
-    assert_eq!(causes(&cases), ["the whole run: 30 of 30 fail (most often: time-out)"]);
+    let mut ids = matrix();
+    ids.retain(|id| matches!(id.values(), [_, "x", _, "http", _]));
+    let mut cases = results(&ids, |_, _| true);
+    cases[9..].iter_mut().for_each(|case| case.details.timed_out = true);
+    let (title, all) = ("the whole run, which is all client x + transport http", ids.len());
+    assert_eq!(causes(&cases), [format!("{title}: {all} of {all} fail (most often: time-out)")]);
+}
+
+fn trends<'a>(triage: &Triage<'a>) -> Vec<(usize, &'a str)> {
+    triage.trends.iter().map(|trend| (trend.facet.dimension, trend.value)).collect()
+}
+
+#[test]
+fn a_flaky_client_is_a_trend_and_not_a_heap_of_chance_causes() {
+    let ids = matrix();
+    for percent in [10, 30, 50, 65] {
+        let mut random = Rng::with_seed(4);
+        let cases = results(&ids, |_, id| match id.values() {
+            ["y", _, _, "zlib", _] => true,
+            [_, client, ..] => client == "x" && random.u32(..100) < percent,
+        });
+        let triage = Triage::new(&cases);
+        let titles: Vec<_> = triage.causes.iter().map(|cause| cause.title()).collect();
+        assert_eq!(titles, ["server y + transport zlib"], "{percent}%");
+        assert_eq!(trends(&triage), [(1, "x")], "{percent}%");
+    }
+}
+
+#[test]
+fn a_server_that_fails_with_many_clients_is_a_trend_beside_its_causes() {
+    let fails =
+        |_, id: &CaseId| matches!(id.values(), ["x", client, ..] if client.starts_with("t1"));
+    let cases = results(&matrix(), fails);
+    let triage = Triage::new(&cases);
+    assert_eq!((triage.causes.len(), trends(&triage)), (11, vec![(0, "x")]));
+
+    let cases = results(&matrix(), |_, id| matches!(id.values(), ["x", "y", ..] | [_, "t1", ..]));
+    assert_eq!(trends(&Triage::new(&cases)), []);
+}
+
+#[test]
+fn where_nearly_every_server_fails_the_smallest_is_still_a_cause() {
+    let mut ids = matrix();
+    let is_basic = |id: &CaseId| matches!(id.values(), [_, _, "binary", "buffered", "ip"]);
+    ids.retain(|id| id.values()[0] != "t0" || is_basic(id));
+    let cases = results(&ids, |_, id| id.values()[0] != "x");
+    assert_eq!(Triage::new(&cases).singles, [0; 0]);
 }
