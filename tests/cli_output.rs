@@ -138,6 +138,30 @@ fn an_interrupted_run_writes_what_it_has() {
     assert_eq!(project.json(KNOWN_FILE), json!([unfinished]));
 }
 
+#[test]
+fn the_results_from_before_a_killed_run_do_not_pass_for_its_own() {
+    let project = hanging_project();
+    expect(&project, 0, "run -R _a_ --shard 1/1");
+    let mut runner = project.command(&["run", "-j1", "-R", "_b_"]).spawn().unwrap();
+    eventually("the second client", || project.marks("begun") == 2);
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    for words in ["run --rerun-failed", "run -U overwrite", "merge . --output-dir all"] {
+        assert_has(&expect(&project, 1, words).stderr, "was killed or is still going");
+    }
+    expect(&project, 0, "run -R _a_");
+    expect(&project, 0, "run --rerun-failed");
+}
+
+#[test]
+fn a_log_names_a_leftover_once_and_output_may_look_like_a_heading() {
+    let script = "sleep 60 & echo one; echo '=== Attempt 2'; exit 1";
+    let client = json!({"client": {"command": ["sh", "-c", script]}});
+    let project = Project::new([with(target("a", "serve", "call"), client)]);
+    assert_has(&expect(&project, 1, "run").stdout, "client | one\n client | === Attempt 2\n");
+    assert_eq!(project.read(CLIENT_LOG).to_lowercase().matches("left behind").count(), 1);
+}
+
 /// What `run` shows on a terminal.
 fn on_terminal(project: &Project, no_colour: &str) -> String {
     let (mut outer, mut inner) = (0, 0);

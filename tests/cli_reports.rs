@@ -69,6 +69,42 @@ fn rerun_failed_narrows_until_nothing_is_left() {
 }
 
 #[test]
+fn failures_that_a_narrowed_rerun_leaves_out_stay_open() {
+    let project = project(HTTP_FAILS);
+    expect(&project, 1, "run");
+    set_client_b(&project, "call");
+    let ran = expect(&project, 0, "run --rerun-failed --server a");
+    assert_has(&ran.stdout, "1 earlier failure was not run again");
+    set_client_b(&project, HTTP_FAILS);
+    assert_has(&expect(&project, 1, "run --rerun-failed").stdout, "b-b binary http-ip failure(8)");
+}
+
+#[test]
+fn a_rerun_in_a_smaller_matrix_does_not_pass() {
+    let project = project("exit:1");
+    expect(&project, 1, "run --with-reference --client b -R _binary_framed");
+    set_client_b(&project, "exit:0");
+    for _ in 0..2 {
+        let ran = expect(&project, 1, "run --rerun-failed");
+        assert_has(&ran.stderr, "ref-b_binary_framed-ip failed in the last run, but is no case");
+    }
+    assert_has(&expect(&project, 0, "run --rerun-failed --with-reference").stdout, "0 failed of 1");
+}
+
+#[test]
+fn no_rerun_makes_an_interrupted_run_pass() {
+    let project = project(HTTP_FAILS);
+    expect(&project, 1, "run");
+    let partial = with(project.json("results.json"), json!({"partial": true}));
+    project.write("results.json", partial.to_string());
+    set_client_b(&project, "call");
+    let ran = expect(&project, 1, "run --rerun-failed");
+    assert_has(&ran.stdout, "0 failed of 2 tests");
+    assert_has(&ran.stderr, "those of an interrupted run");
+    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "those of an interrupted run");
+}
+
+#[test]
 fn a_failure_that_is_skipped_on_its_rerun_does_not_pass() {
     let unbuilt = with(target("b", "serve", "call"), json!({"workdir": "b"}));
     let project = Project::new([target("a", "serve", "call"), unbuilt]);
@@ -178,6 +214,9 @@ fn shards_that_are_not_one_whole_run_are_refused() {
     };
     changed("partial", json!({"partial": true}));
     changed("short", json!({"results": [], "details": []}));
+    let first = project.json("s2/results.json");
+    changed("overlap", json!({"results": first["results"], "details": first["details"]}));
+    expect(&project, 0, "run --shard 3/3 --server a --client-arg -x --output-dir flagged");
     changed("old", json!({"revision": "1111111"}));
     changed("new", json!({"revision": "2222222"}));
     for (shards, cause) in [
@@ -185,6 +224,8 @@ fn shards_that_are_not_one_whole_run_are_refused() {
         ("s1 s2 s3 ./s2", "shard 2/3 is given twice: s2 and ./s2"),
         ("s1 s2 partial", "shard 3/3 in partial is partial"),
         ("s1 s2 other", "different selections"),
+        ("s1 s2 overlap", "is in both s2 and overlap"),
+        ("s1 s2 flagged", "differ in --server-arg or --client-arg"),
         ("old new", "the revisions 1111111 and 2222222"),
         ("s1 s2 short", "hold 3 cases, but their selection has 4"),
         ("s1 s2 whole", "whole is not a shard"),

@@ -209,12 +209,23 @@ fn overwrite_keeps_the_entries_of_cases_that_did_not_run() {
     assert_eq!(printed("merge"), format!("{:#}\n", json!([passes, fails, not_run, "gone"])));
     let overwritten = format!("[\n  \"{fails}\",\n  \"{not_run}\"\n]");
     assert_eq!(printed("overwrite"), format!("{overwritten}\n"));
+    assert_has(&expect(&project, 0, "run -U overwrite --dry-run").stdout, "Would update");
     assert_eq!(project.read(KNOWN_FILE), before);
     let ran = expect(&project, 0, "run -U overwrite");
     assert_has(&ran.stdout, "1 added, 2 removed, 2 in all");
     assert_eq!(ran.stderr, "note: removed gone, which names no case\n");
     assert_eq!(project.read(KNOWN_FILE), overwritten);
     expect(&project, 0, "run --server a --strict");
+}
+
+#[test]
+fn known_failures_with_the_reference_peer_outlive_a_run_without_it() {
+    let project = project("exit:1");
+    expect(&project, 1, "run --with-reference -R ^ref-b_binary_http");
+    expect(&project, 0, "run -U merge");
+    assert!(!expect(&project, 0, "run --client a").stdout.contains("name no case"));
+    expect(&project, 0, "run -U overwrite");
+    assert_eq!(project.json(KNOWN_FILE), json!([name("ref-b", "http")]));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use thrift_cross_engine::Rules;
 use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, SourceError};
 use thrift_cross_peer::reference_matrix;
 
+pub const REFERENCE_TARGET: &str = "ref";
 const FILE_NAME: &str = "tests.json";
 const DEFAULT_FILES: [&str; 2] = ["test/tests.json", FILE_NAME];
 
@@ -59,15 +60,25 @@ impl MatrixArgs {
         let mut definition =
             Definition::read(&absolute(&self.file()?)?, platform, &self.selection)?;
         if self.with_reference {
-            let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
-            let source = Source::new("the reference peer", reference_matrix(keys.as_deref()));
-            definition.targets.push(source);
+            add_reference(&mut definition);
         }
         Ok(definition)
     }
 
     pub fn load(&self) -> Result<Matrix, ConfigError> {
         Ok(Matrix::new(&self.definition()?, &self.selection)?)
+    }
+
+    /// Every case that the known failures may name. They serve runs with and without
+    /// `--with-reference` alike, so the reference peer's cases exist either way.
+    pub fn widest(&self, definition: &Definition) -> Result<Matrix, LoadError> {
+        let all = Selection::default();
+        let mut wider = definition.clone();
+        if !self.builtin && !self.with_reference {
+            add_reference(&mut wider);
+        }
+        // A target of the file's own may have the peer's name.
+        Matrix::new(&wider, &all).or_else(|_| Matrix::new(definition, &all))
     }
 
     /// The flags that choose the same files again, without those of the selection.
@@ -93,6 +104,11 @@ impl MatrixArgs {
             }
         }
     }
+}
+
+fn add_reference(definition: &mut Definition) {
+    let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
+    definition.targets.push(Source::new("the reference peer", reference_matrix(keys.as_deref())));
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {

@@ -38,7 +38,7 @@ pub struct RunArgs {
     #[arg(long, conflicts_with_all = ["shard", "pairwise"], help_heading = "Selection")]
     pub rerun_failed: bool,
 
-    /// Print the names of the selected cases, and run nothing
+    /// Print the names of the selected cases, and run nothing. With -U, write nothing
     #[arg(long, help_heading = "Selection")]
     pub dry_run: bool,
 

@@ -1,7 +1,7 @@
 //! `--rerun-failed`: the cases that the last run left to be mended.
 
 use crate::reporting::note;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 use thrift_cross_matrix::Matrix;
 use thrift_cross_results::{ReadError, Results, SubsetKind};
@@ -14,39 +14,79 @@ pub enum RerunError {
     NoneSelected { example: String },
     #[error("some failures were skipped instead of run again: {reason}")]
     Skipped { reason: String },
+    #[error(
+        "{example} failed in the last run, but is no case of this matrix; \
+         give the --config, --features and --with-reference of that run"
+    )]
+    Undefined { example: String },
+    #[error(
+        "these failures are those of an interrupted run, whose other cases have no verdict; \
+         only a run without --rerun-failed gives them one"
+    )]
+    AfterPartialRun,
 }
 
-/// The selected cases that failed unexpectedly in the last run in `output`.
-pub fn names(matrix: &Matrix, output: &Path) -> Result<HashSet<String>, RerunError> {
-    let last = Results::read(output)?;
-    let failures = last.judged.iter().filter(|case| case.is_unexpected_failure());
-    let mut names: HashSet<_> = failures.map(|case| case.id.name()).collect();
-    if last.run.subset.is_some_and(|subset| subset.kind == SubsetKind::RerunFailed) {
-        // They had failed before that, and have not passed since.
-        names.extend(last.interrupted.iter().chain(&last.skipped).map(|case| case.id.name()));
-    } else if last.partial {
-        note("the last run was interrupted; the cases that it did not finish are not run now");
-    }
-    let cases: HashSet<_> =
-        names.iter().filter(|name| matrix.find(name).is_some()).cloned().collect();
-    match names.iter().min() {
-        Some(example) if cases.is_empty() => {
-            return Err(RerunError::NoneSelected { example: example.clone() });
-        }
-        _ if cases.len() < names.len() => {
-            note(&format!(
-                "{} of the last run's {} failures are selected",
-                cases.len(),
-                names.len()
-            ));
-        }
-        _ => {}
-    }
-    Ok(cases)
+/// What the last run in the output folder left open.
+pub struct Failures {
+    /// Selected now or not.
+    names: BTreeSet<String>,
+    undefined: Option<String>,
+    after_partial_run: bool,
 }
 
-/// A failure that is skipped this time has not been mended.
-pub fn check_all_ran(results: &Results) -> Result<(), RerunError> {
-    let skipped = results.skipped.first();
-    skipped.map_or(Ok(()), |case| Err(RerunError::Skipped { reason: case.reason.to_string() }))
+impl Failures {
+    pub fn read(matrix: &Matrix, output: &Path) -> Result<Self, RerunError> {
+        let last = Results::read(output)?;
+        let failures = last.judged.iter().filter(|case| case.is_unexpected_failure());
+        let names: BTreeSet<_> =
+            failures.map(|case| case.id.name()).chain(last.run.failures_not_rerun).collect();
+        // An interrupted rerun has named all that it did not finish.
+        let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
+        let after_partial_run = last.run.after_partial_run || (last.partial && !was_rerun);
+        let undefined = names.iter().find(|name| !matrix.defines(name)).cloned();
+        let failures = Self { names, undefined, after_partial_run };
+
+        let all = failures.names.len();
+        let selected = failures.names.iter().filter(|name| matrix.find(name).is_some()).count();
+        if selected == 0 {
+            failures.check_nothing_is_lost()?;
+            if let Some(example) = failures.names.first() {
+                return Err(RerunError::NoneSelected { example: example.clone() });
+            }
+        } else if selected < all {
+            note(&format!("{selected} of the last run's {all} failures are selected"));
+        }
+        Ok(failures)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    /// The rerun's results replace the last ones, so they must hold what is still open.
+    pub fn carry_over(&self, results: &mut Results) {
+        let judged: BTreeSet<_> = results.judged.iter().map(|case| case.id.name()).collect();
+        results.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
+        results.run.after_partial_run = self.after_partial_run;
+    }
+
+    /// `run || run --rerun-failed` must not pass on cases that neither of the two saw pass.
+    pub fn check_all_ran(&self, results: &Results) -> Result<(), RerunError> {
+        match results.skipped.first() {
+            Some(case) => Err(RerunError::Skipped { reason: case.reason.to_string() }),
+            None => self.check_nothing_is_lost(),
+        }
+    }
+
+    fn check_nothing_is_lost(&self) -> Result<(), RerunError> {
+        match &self.undefined {
+            Some(example) => Err(RerunError::Undefined { example: example.clone() }),
+            None if self.after_partial_run => Err(RerunError::AfterPartialRun),
+            None => Ok(()),
+        }
+    }
 }

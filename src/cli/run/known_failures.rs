@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use thrift_cross_engine::Rules;
-use thrift_cross_matrix::{Definition, KnownFailures, Matrix, Selection};
+use thrift_cross_matrix::{Definition, KnownFailures};
 use thrift_cross_report::{merged_failures, overwritten_failures};
 use thrift_cross_results::{RESULTS_FILE, Results, replace_file};
 
@@ -37,7 +37,7 @@ pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow
         _ => return Err(UpdateError::OtherPlatform { file, platform: results.platform }.into()),
     }
     // As in test.py, the filters play no part.
-    let matrix = Matrix::new(&definition, &Selection::default())?;
+    let matrix = args.matrix.widest(&definition)?;
     let mut names = results.judged.iter().map(|case| case.id.name());
     if !results.judged.is_empty() && !names.any(|name| matrix.defines(&name)) {
         return Err(UpdateError::OtherMatrix(file).into());
@@ -55,14 +55,20 @@ pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow
     };
     if let Some(new) = args.update_expected_failures.map(updated) {
         let path = definition.known_failures_path();
-        replace_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
+        let (updated, removed) = match args.dry_run {
+            true => ("Would update", "would remove"),
+            false => {
+                replace_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
+                ("Updated", "removed")
+            }
+        };
         for name in matrix.stale_known_failures().iter().filter(|&name| !new.names.contains(name)) {
-            note(&format!("removed {name}, which names no case"));
+            note(&format!("{removed} {name}, which names no case"));
         }
         let added = new.names.difference(&old.names).count();
         let removed = old.names.difference(&new.names).count();
         let changes = format!("{added} added, {removed} removed, {} in all", new.names.len());
-        writeln!(io::stdout(), "Updated {}: {changes}.", path.display())?;
+        writeln!(io::stdout(), "{updated} {}: {changes}.", path.display())?;
     }
     if let Some(new) = args.print_expected_failures.map(updated) {
         writeln!(io::stdout(), "{}", new.to_json())?;

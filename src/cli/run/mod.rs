@@ -5,9 +5,11 @@ mod failed;
 mod known_failures;
 mod watch;
 
+use crate::config::REFERENCE_TARGET;
 use crate::reporting::note;
 use anyhow::Context;
 pub use args::{RunArgs, like_test_py};
+use failed::Failures;
 use fuchsia_async::LocalExecutor;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -16,7 +18,7 @@ use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_linux::{Interrupts, LinuxPlatform, Supervised};
 use thrift_cross_matrix::{Case, Definition, KnownFilter, Matrix};
 use thrift_cross_report::{Baseline, Report};
-use thrift_cross_results::{LogPolicy, Recorder, RunFacts, Subset, SubsetKind};
+use thrift_cross_results::{LogPolicy, Recorder, Results, RunFacts, Subset, SubsetKind};
 use watch::Watcher;
 
 /// The built-in matrix has no folder of its own.
@@ -31,21 +33,23 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
         return known_failures::main(&args, definition, &output);
     }
     let matrix = Matrix::new(&definition, &args.matrix.selection)?;
-    let failed = args.rerun_failed.then(|| failed::names(&matrix, &output)).transpose()?;
-    let is_chosen = |case: &&Case| failed.as_ref().is_none_or(|names| names.contains(case.name()));
+    let failed = args.rerun_failed.then(|| Failures::read(&matrix, &output)).transpose()?;
+    let is_chosen =
+        |case: &&Case| failed.as_ref().is_none_or(|failed| failed.contains(case.name()));
     if args.dry_run {
         print_names(matrix.cases().filter(is_chosen))?;
         return Ok(ExitCode::SUCCESS);
     }
-    if failed.as_ref().is_some_and(|names| names.is_empty()) {
+    if failed.as_ref().is_some_and(Failures::is_empty) {
         writeln!(io::stdout(), "The last run had no unexpected failures: nothing to run.")?;
         return Ok(ExitCode::SUCCESS);
     }
 
     let baseline = args.report.baseline(&output)?;
     args.report.check_destination()?;
-    let facts = facts(&args, &matrix);
+    let facts = facts(&args, &definition, &matrix);
     let recorder = Recorder::create(&output, Rules::LINUX.name, facts, LogPolicy::All)?;
+    Results::announce(&output)?;
     if args.matrix.builtin && args.output_dir.is_none() {
         note(&format!("results and logs go to {BUILTIN_OUTPUT}/; --output-dir changes that"));
     }
@@ -61,7 +65,7 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
     let ending = LocalExecutor::default()
         .run_singlethreaded(interrupts.supervise(run, || engine.interrupt()));
     drop(engine);
-    conclude(&args, watcher, &ending, &output, revision, baseline)
+    conclude(&args, watcher, &ending, &output, revision, baseline, failed)
 }
 
 /// The files come first: the reader of standard output may be slow, or gone.
@@ -72,10 +76,12 @@ fn conclude(
     output: &Path,
     revision: Option<String>,
     baseline: Option<Baseline>,
+    failed: Option<Failures>,
 ) -> anyhow::Result<ExitCode> {
     watcher.abandon();
     let mut results = watcher.recorder.finish();
     results.revision = revision.unwrap_or_default();
+    failed.iter().for_each(|failed| failed.carry_over(&mut results));
     let saved = results.write(output);
     let report = Report::new(&results, output, baseline);
     let written =
@@ -88,9 +94,7 @@ fn conclude(
         return Ok(ExitCode::from(128 + signal as u8));
     }
     let status = status.context("cannot write to standard output")?;
-    if args.rerun_failed {
-        failed::check_all_ran(&results)?;
-    }
+    failed.map_or(Ok(()), |failed| failed.check_all_ran(&results))?;
     Ok(status)
 }
 
@@ -118,9 +122,14 @@ fn print_names<'a>(cases: impl Iterator<Item = &'a Case>) -> io::Result<()> {
     out.flush()
 }
 
-fn facts(args: &RunArgs, matrix: &Matrix) -> RunFacts {
+fn facts(args: &RunArgs, definition: &Definition, matrix: &Matrix) -> RunFacts {
     let rerun = Subset { kind: SubsetKind::RerunFailed, of: matrix.cases().len() };
-    let facts = RunFacts::of(matrix);
+    let mut facts = RunFacts::of(matrix);
+    if facts.stale_known_failures.iter().any(|name| name.contains(REFERENCE_TARGET))
+        && let Ok(widest) = args.matrix.widest(definition)
+    {
+        facts.stale_known_failures = widest.stale_known_failures().to_vec();
+    }
     let subset = if args.rerun_failed { Some(rerun) } else { facts.subset };
     RunFacts { arguments: args.arguments_for_reruns(), subset, ..facts }
 }

@@ -40,8 +40,9 @@ pub(crate) fn last_output(
     lines: usize,
 ) -> Vec<String> {
     let log = end_of_log(folder, case, role, MOST_BYTES_A_LOG).unwrap_or_default();
-    let attempt = log.rsplit("\n=== Attempt ").next().unwrap_or_default();
-    let Some((before, _)) = attempt.rsplit_once(OUTPUT_ENDS) else { return Vec::new() };
+    // An attempt that follows the last output did not start this program.
+    let last = log.rsplit_once(OUTPUT_ENDS).filter(|(_, after)| !after.contains("\n=== Attempt "));
+    let Some((before, _)) = last else { return Vec::new() };
     let output = before.rsplit(OUTPUT_STARTS).next().unwrap_or_default();
     let printed = output
         .lines()

@@ -31,6 +31,13 @@ pub enum MergeError {
     Missing(Vec<String>),
     #[error("the shards hold {found} cases, but their selection has {expected}")]
     Incomplete { found: usize, expected: usize },
+    #[error(
+        "{name} is in both {} and {}, so another case is in no shard; \
+         give every shard the same tests.json",
+        first.display(),
+        second.display()
+    )]
+    Overlapping { name: String, first: PathBuf, second: PathBuf },
 }
 
 #[derive(Debug)]
@@ -62,6 +69,12 @@ impl<'a> Shard<'a> {
         Ok(Self { folder, facts, results })
     }
 
+    /// The other arguments hold paths, which may differ between machines.
+    fn program_arguments(&self) -> impl Iterator<Item = &String> {
+        let arguments = self.results.run.arguments.iter();
+        arguments.filter(|it| it.starts_with("--server-arg") || it.starts_with("--client-arg"))
+    }
+
     fn difference(&self, other: &Shard<'_>) -> Option<String> {
         let (ours, theirs) = (&self.results, &other.results);
         // Git abbreviates a revision further in a shallow clone, and a runner may have no git.
@@ -74,6 +87,8 @@ impl<'a> Shard<'a> {
             Some(format!("they tested the revisions {one} and {two}"))
         } else if self.facts.digest != other.facts.digest {
             Some("they were cut from different selections of cases".into())
+        } else if !self.program_arguments().eq(other.program_arguments()) {
+            Some("they differ in --server-arg or --client-arg".into())
         } else {
             None
         }
@@ -159,9 +174,24 @@ fn check(shards: &[Shard<'_>]) -> Result<(), MergeError> {
         return Err(MergeError::Missing(missing));
     }
     match shards.iter().map(|shard| shard.results.case_count()).sum() {
-        found if found == total_cases => Ok(()),
+        found if found == total_cases => check_disjoint(shards),
         found => Err(MergeError::Incomplete { found, expected: total_cases }),
     }
+}
+
+/// Equal names do not make equal cuts: those also depend on which cases can share a server.
+fn check_disjoint(shards: &[Shard<'_>]) -> Result<(), MergeError> {
+    let mut folders = HashMap::new();
+    for Shard { folder, results, .. } in shards {
+        let skipped = results.skipped.iter().map(|case| &case.id);
+        for id in results.judged.iter().map(|case| &case.id).chain(skipped) {
+            if let Some(first) = folders.insert(id, *folder) {
+                let (name, first, second) = (id.name(), first.into(), folder.into());
+                return Err(MergeError::Overlapping { name, first, second });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Whether both logs were there.

@@ -9,7 +9,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use thrift_cross_results::CaseResult;
 
-const TEMPLATE: &str = "{elapsed_precise} [{bar:24.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
+/// Leaves room in 80 columns for the counts of ten thousand cases.
+const TEMPLATE: &str = "[{bar:10.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
 const TICK: Duration = Duration::from_millis(250);
 const BATCH: Duration = Duration::from_millis(20);
 

@@ -1,7 +1,7 @@
 //! One run's results, with what is worked out from them once for every form of report.
 
 use crate::comparison::{Baseline, Comparison};
-use crate::standing::Standing;
+use crate::standing::{Standing, counted};
 use crate::triage::Triage;
 use crate::{junit, logs, page, summary};
 use std::fs;
@@ -92,7 +92,14 @@ impl<'a> Report<'a> {
         });
         let stopped =
             partial.then(|| "The run was interrupted, so the results are partial.".into());
-        [subset, shard, stopped].into_iter().flatten().collect()
+        let left = run.failures_not_rerun.len();
+        let left = (left > 0).then(|| {
+            let failures = counted(left, "earlier failure was", "earlier failures were");
+            format!("{failures} not run again, and will be by the next --rerun-failed.")
+        });
+        let after_partial =
+            run.after_partial_run.then(|| "The run that found them was interrupted.".into());
+        [subset, after_partial, left, shard, stopped].into_iter().flatten().collect()
     }
 
     /// The start of a command that runs cases of the same matrix, ending in `--output-dir`.

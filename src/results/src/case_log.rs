@@ -77,12 +77,6 @@ impl ProgramLog {
             let command = if role == Role::Server { &attempt.server } else { &attempt.client };
             self.line(format_args!("Not started: {command}"));
         }
-        for (_, stray) in attempt.strays.iter().filter(|(left_by, _)| *left_by == role) {
-            self.line(format_args!(
-                "Left behind, and ended: {} (process {})",
-                stray.name, stray.id
-            ));
-        }
         self.verdict(&attempt.verdict);
     }
 

@@ -12,6 +12,8 @@ pub const LOG_FOLDER: &str = "log";
 pub const UNEXPECTED_LOG: &str = "log/unexpected_failures.log";
 pub const KNOWN_FAILURES_LOG: &str = "log/known_failures.log";
 pub const REPORT_PAGE: &str = "log/report.html";
+/// Exists from the start of a run until its results are written.
+pub(crate) const UNFINISHED_MARK: &str = "log/unfinished_run";
 
 /// A file name has 255 bytes, of which `_server.log` takes 11.
 const MAX_STEM_BYTES: usize = 244;

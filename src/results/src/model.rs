@@ -63,16 +63,22 @@ pub struct RunFacts {
     /// Known failures that name no case.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale_known_failures: Vec<String>,
+    /// After `--rerun-failed`, the earlier failures that have no verdict in this run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failures_not_rerun: Vec<String>,
+    /// After `--rerun-failed`, whether the run that found the failures was interrupted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after_partial_run: bool,
 }
 
 impl RunFacts {
     /// All that the matrix itself knows, which leaves `arguments` empty.
     pub fn of(matrix: &Matrix) -> Self {
         Self {
-            arguments: Vec::new(),
             shard: matrix.sharding().map(ShardFacts::from),
             subset: matrix.pairwise_of().map(|of| Subset { kind: SubsetKind::Pairwise, of }),
             stale_known_failures: matrix.stale_known_failures().to_vec(),
+            ..Self::default()
         }
     }
 }

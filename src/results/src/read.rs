@@ -1,6 +1,6 @@
 //! Reads a `results.json`, ours or upstream's.
 
-use crate::log_folder::LOG_FOLDER;
+use crate::log_folder::{LOG_FOLDER, UNFINISHED_MARK};
 use crate::model::{
     CaseId, CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results,
     RunFacts, Unjudged, UnjudgedEntry,
@@ -21,6 +21,12 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub enum ReadError {
     #[error("there is no {}: no run has written its results there", .0.display())]
     Missing(PathBuf),
+    #[error(
+        "the last run in {} was killed or is still going, so {RESULTS_FILE} is from the run \
+         before; delete {UNFINISHED_MARK} there to use it all the same",
+        .0.display()
+    )]
+    Unfinished(PathBuf),
     #[error("cannot read {}: {cause}", path.display())]
     Open { path: PathBuf, cause: io::Error },
     #[error("{} is not the UTF-8 JSON that a run writes: {cause}", path.display())]
@@ -83,6 +89,9 @@ impl Results {
             return Err(ReadError::TooNew { path, version });
         }
         let mut document = parsed?;
+        if folder.join(UNFINISHED_MARK).exists() {
+            return Err(ReadError::Unfinished(folder.into()));
+        }
         if let Some(details) = document.details {
             let results = document.results.len();
             if details.len() != results {
