@@ -73,7 +73,7 @@ fn a_pause_longer_than_the_time_out_is_no_time_out() {
         std::thread::sleep(Duration::from_millis(3500));
         signal(runner.id().wrapping_neg(), libc::SIGCONT);
         trial.conclude(runner, 0, "");
-        assert_eq!(trial.project.marks("up"), 1);
+        assert!(!trial.logs().contains("timed out"));
     });
 }
 

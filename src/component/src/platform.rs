@@ -50,7 +50,7 @@ impl Platform for FuchsiaPlatform {
         // The component's own process is in its job, and the programs are in that job's children.
         let jobs = tasks::descendants(&fuchsia_runtime::job_default());
         let threads = tasks::threads_in(&jobs);
-        Load { runnable: threads.filter(tasks::wants_cpu).count(), memory: None }
+        Load { runnable: threads.filter(tasks::wants_cpu).count(), foreign: 0, memory: None }
     }
 
     fn now(&self) -> Duration {

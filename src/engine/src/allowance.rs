@@ -1,6 +1,6 @@
 //! A time limit that counts only the time which a program really had.
 
-use crate::platform::Usage;
+use crate::platform::{Load, Usage};
 use std::time::Duration;
 
 /// The clock is read this often, so that a pause of the runner shows as one overlong nap.
@@ -27,35 +27,62 @@ pub(crate) struct Credit {
     pub doubtful: Duration,
 }
 
-/// The competition for CPU that an attempt has seen.
+/// The competition for CPU that an attempt has seen, each figure at its highest.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Crowd {
     pub cores: usize,
-    /// The most cases that ran at once, this one included.
+    /// The cases that ran at once, this one included.
     pub cases: usize,
+    /// The runnable threads of test programs and other jobs together.
+    pub runnable: usize,
+    /// Those of other jobs.
+    pub foreign: usize,
 }
 
 impl Crowd {
+    pub fn see(&mut self, load: Load) {
+        self.runnable = self.runnable.max(load.runnable + load.foreign);
+        self.foreign = self.foreign.max(load.foreign);
+    }
+
     pub fn has_others(self) -> bool {
         self.cases > 1
     }
 
-    /// The most that a program may have lost.
-    pub fn possible_loss(self, usage: Usage) -> Duration {
-        let queued = self.cases.saturating_sub(self.cores) as f64 / self.cores as f64;
-        let turn = LEAST_TURN + TIME_SLICE.mul_f64(queued);
+    /// How many of `competitors` stand in the queue of each core.
+    fn queued(self, competitors: usize) -> f64 {
+        competitors.saturating_sub(self.cores) as f64 / self.cores as f64
+    }
+
+    /// What a program's worst-off thread has lost, with a guess for threads that have ended.
+    pub fn likely_loss(self, usage: Usage) -> Duration {
+        usage.waited + usage.untracked_cpu.mul_f64(self.queued(self.runnable))
+    }
+
+    fn possible_loss(self, usage: Usage) -> Duration {
+        let turn = LEAST_TURN + TIME_SLICE.mul_f64(self.queued(self.cases.max(self.runnable)));
         let queued_now = if usage.runnable { turn } else { Duration::ZERO };
-        usage.waited + usage.others_waited + usage.untracked_cpu.mul_f64(queued) + queued_now
+        self.likely_loss(usage) + usage.others_waited + queued_now
     }
 
     /// For `subject`, which has run for `elapsed` and may have had to wait for `partner`.
     pub fn credit(self, elapsed: Duration, subject: Usage, partner: Usage) -> Credit {
         // Threads that wait for each other's cores would do so on an empty machine too.
-        let unexplained = elapsed.saturating_sub(subject.cpu.div_f64(self.cores as f64));
-        let certain = subject.waited.min(unexplained);
+        let beyond = |cpu: Duration| elapsed.saturating_sub(cpu.div_f64(self.cores as f64));
+        let certain = subject.waited.min(beyond(subject.cpu));
         let possible = self.possible_loss(subject) + self.possible_loss(partner);
-        let doubtful = if self.has_others() { possible.min(unexplained) } else { certain };
-        Credit { certain, doubtful: doubtful - certain }
+        let possible = possible.min(beyond(subject.cpu + partner.cpu));
+        Credit { certain, doubtful: possible.saturating_sub(certain) }
+    }
+
+    /// For a limit that decides a verdict. A case that is alone has all the room that a rerun could
+    /// give it, so it gets the benefit of the doubt if other jobs fill the cores, and else none.
+    pub fn settle(self, credit: Credit) -> Credit {
+        match (self.has_others(), self.foreign >= self.cores) {
+            (true, _) => credit,
+            (false, true) => Credit { certain: credit.certain + credit.doubtful, ..<_>::default() },
+            (false, false) => Credit { doubtful: Duration::ZERO, ..credit },
+        }
     }
 }
 
@@ -76,6 +103,7 @@ impl Usage {
 
 pub(crate) struct Allowance {
     limit: Duration,
+    began: Duration,
     counted: Duration,
     /// When the last nap began, and how long it was to be.
     nap: (Duration, Duration),
@@ -93,6 +121,7 @@ impl Allowance {
     pub fn new(limit: Duration, now: Duration) -> Self {
         Self {
             limit,
+            began: now,
             counted: Duration::ZERO,
             nap: (now, Duration::ZERO),
             certain: Duration::ZERO,
@@ -111,6 +140,11 @@ impl Allowance {
 
     pub fn counted(&self) -> Duration {
         self.counted
+    }
+
+    /// Programs go on while the runner is paused, so one that is found done may have been late.
+    pub fn passed_unseen(&self) -> bool {
+        self.paused && self.nap.0 - self.began > self.limit + self.certain
     }
 
     /// By how much the limit was overrun, on certain credit.

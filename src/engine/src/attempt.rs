@@ -1,6 +1,6 @@
 //! The life of one pair: start the server, run the client, watch, stop the server, judge.
 
-use crate::allowance::{Allowance, Credit};
+use crate::allowance::Allowance;
 use crate::ending::Ending;
 use crate::pair::{Pair, Until, Wake};
 use crate::platform::{Listener, Platform, Process, Usage};
@@ -14,6 +14,7 @@ use thrift_cross_matrix::Role::{self, Client, Server};
 const WATCH: Duration = Duration::from_millis(50);
 /// How long a server has to end after its stop signal.
 const GRACE: Duration = Duration::from_secs(2);
+const PROMPT_STOP: Duration = Duration::from_millis(50);
 
 /// No system announces a new listener, so it is asked for: often at first, then less.
 const SHORTEST_LOOK: Duration = Duration::from_millis(2);
@@ -32,7 +33,7 @@ const DESCRIPTOR_ERRORS: [i32; 2] = [23, 24];
 pub(crate) struct Finding {
     pub verdict: Verdict,
     pub port_taken: bool,
-    /// The failure may be the machine's doing.
+    /// The verdict may be the machine's doing.
     pub crowded: bool,
     pub reused_server: bool,
 }
@@ -69,7 +70,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         }
         self.examine().await;
         let alive = self.pair.running(Server).is_some_and(|it| it.process.ending().is_none());
-        if !(keep_server && alive && self.finding.verdict.passed()) {
+        if !(keep_server && alive && self.finding.verdict.passed() && !self.finding.crowded) {
             self.stop_server(true).await;
         }
     }
@@ -117,6 +118,9 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         if allowance.cut_short || (done && allowance.in_overtime) {
             self.blame_machine(role, "It was late, but other cases may have held it up.");
         }
+        if done && allowance.passed_unseen() {
+            self.blame_machine(role, "Its time ran out while the runner was paused.");
+        }
         done && !allowance.in_overtime
     }
 
@@ -128,7 +132,9 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         while !listeners.iter().any(|listener: &Listener| listener.ours) {
             let look = (allowance.counted() / 4).clamp(SHORTEST_LOOK, LONGEST_LOOK);
             let pair = &*self.pair;
-            let credit = |elapsed| pair.crowd.credit(elapsed, pair.usage(Server), Usage::default());
+            let credit = |elapsed| {
+                pair.crowd.settle(pair.crowd.credit(elapsed, pair.usage(Server), Usage::default()))
+            };
             let Some(nap) = allowance.next_nap(look, credit) else { break };
             match self.pair.nap(nap, Until::EndOrInterruption(Server)).await {
                 Wake::TimeUp => {}
@@ -210,7 +216,8 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         let timeout = self.pair.case().timeout();
         let mut allowance = self.pair.allowance(timeout);
         let credit = |pair: &Pair<'_, '_, P>, elapsed| {
-            pair.crowd.credit(elapsed, pair.usage(Client), pair.usage(Server).since(baseline))
+            let (client, server) = (pair.usage(Client), pair.usage(Server).since(baseline));
+            pair.crowd.settle(pair.crowd.credit(elapsed, client, server))
         };
         let wake = self.pair.wait(&mut allowance, Until::EndOrInterruption(Client), credit).await;
         let in_time = self.was_in_time(Client, &allowance, matches!(wake, Wake::Ended(_)));
@@ -225,8 +232,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
             Wake::Interrupted => (self.pair.kill(Client).await, Some(Fault::Interrupted)),
         };
         self.finish(Client, ending).await;
-        let (baseline, until) = (self.pair.server_baseline(), Until::EndOrInterruption(Server));
-        match self.wait_for_server(WATCH, until, baseline).await {
+        match self.wait_for_server(WATCH, Until::EndOrInterruption(Server)).await {
             Wake::Interrupted => Some(Fault::Interrupted),
             Wake::TimeUp | Wake::Ended(_) => fault,
         }
@@ -235,7 +241,8 @@ impl<P: Platform> Life<'_, '_, '_, P> {
     fn check_starvation(&mut self, server_baseline: Usage) {
         let (client, server) =
             (self.pair.usage(Client), self.pair.usage(Server).since(server_baseline));
-        let (waited, cpu) = (client.waited + server.waited, client.cpu + server.cpu);
+        let waited = self.pair.crowd.likely_loss(client) + self.pair.crowd.likely_loss(server);
+        let cpu = client.cpu + server.cpu;
         if self.pair.crowd.has_others() && waited >= STARVED.max(cpu * STARVED_RATIO) {
             self.blame_machine(
                 Client,
@@ -244,13 +251,25 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         }
     }
 
-    /// Waiting longer for a server to end cannot make a verdict wrong, so all credit counts.
-    async fn wait_for_server(&mut self, limit: Duration, until: Until, baseline: Usage) -> Wake {
-        let credit = |pair: &Pair<'_, '_, P>, _| Credit {
-            certain: Duration::ZERO,
-            doubtful: pair.crowd.possible_loss(pair.usage(Server).since(baseline)),
+    /// A server that ends is judged by its ending however late that is, so overtime is no fault.
+    async fn wait_for_server(&mut self, limit: Duration, until: Until) -> Wake {
+        let (baseline, mut allowance) = (self.pair.server_baseline(), self.pair.allowance(limit));
+        let credit = |pair: &Pair<'_, '_, P>, elapsed| {
+            pair.crowd.credit(elapsed, pair.usage(Server).since(baseline), Usage::default())
         };
-        self.pair.wait(&mut self.pair.allowance(limit), until, credit).await
+        let wake = self.pair.wait(&mut allowance, until, credit).await;
+        if wake == Wake::TimeUp && allowance.cut_short && self.pair.crowd.has_others() {
+            self.blame_machine(Server, "Other cases may have kept it from ending.");
+        }
+        wake
+    }
+
+    /// Most servers end at once, which spares reading their usage.
+    async fn wait_for_stop(&mut self) -> Wake {
+        match self.pair.nap(PROMPT_STOP, Until::End(Server)).await {
+            Wake::TimeUp => self.wait_for_server(GRACE - PROMPT_STOP, Until::End(Server)).await,
+            ended => ended,
+        }
     }
 
     /// Returns whether the server had reported a failure to bind. The ending of a server that never
@@ -266,7 +285,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
             (None, None) => judge(self.pair.kill(Server).await),
             (None, Some(signal)) => {
                 server.process.signal(signal);
-                match self.wait_for_server(GRACE, Until::End(Server), Usage::default()).await {
+                match self.wait_for_stop().await {
                     Wake::Ended(ending) => judge(ending),
                     Wake::TimeUp | Wake::Interrupted => {
                         let fault = Fault::ServerIgnoredStop { signal, grace: GRACE };

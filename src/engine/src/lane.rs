@@ -52,14 +52,14 @@ struct Spent {
 
 impl Spent {
     fn next_reason(&mut self, finding: &Finding, retry_count: usize) -> Option<Reason> {
-        if finding.verdict.passed() {
-            None
-        } else if finding.port_taken && self.port_moves < MOST_PORT_MOVES {
+        if finding.port_taken && self.port_moves < MOST_PORT_MOVES {
             self.port_moves += 1;
             Some(Reason::PortTaken)
         } else if finding.crowded && self.crowded_reruns < 2 {
             self.crowded_reruns += 1;
             Some(Reason::Crowded)
+        } else if finding.verdict.passed() {
+            None
         } else if finding.reused_server {
             Some(Reason::FreshServer)
         } else if self.retries < retry_count {

@@ -33,7 +33,7 @@ impl fmt::Display for Reason {
             Reason::First => "first attempt",
             Reason::Retry => "retry after a failure",
             Reason::PortTaken => "another port, because the server's port was taken",
-            Reason::Crowded => "rerun with room, because the machine was crowded",
+            Reason::Crowded => "rerun with room, because the machine was crowded or paused",
             Reason::FreshServer => "rerun on a fresh server, after a failure on a reused one",
         })
     }

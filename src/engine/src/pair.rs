@@ -69,7 +69,8 @@ impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
     pub fn new(run: &'a Run<'r, P>, job: &'a Job<'a>, server: Server<P>) -> Self {
         let commands = Role::BOTH.map(|role| command(run, job, role, server.lease.as_ref()));
         let scheduler = &run.engine.scheduler;
-        let crowd = Crowd { cores: scheduler.cores(), cases: scheduler.running() };
+        let crowd =
+            Crowd { cores: scheduler.cores(), cases: scheduler.running(), runnable: 0, foreign: 0 };
         Self { run, job, client: None, server, commands, strays: Vec::new(), crowd }
     }
 
@@ -182,6 +183,7 @@ impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
         })
         .await;
         self.crowd.cases = self.crowd.cases.max(engine.scheduler.running());
+        self.crowd.see(engine.scheduler.recent_load(&engine.platform));
         wake
     }
 

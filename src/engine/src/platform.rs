@@ -69,6 +69,8 @@ pub struct Listener {
 pub struct Load {
     /// The test programs' threads that are on a CPU or waiting for one.
     pub runnable: usize,
+    /// Other jobs' threads that do so on the same cores. Zero where the platform cannot tell.
+    pub foreign: usize,
     /// `None` where the platform cannot tell.
     pub memory: Option<Memory>,
 }

@@ -61,7 +61,10 @@ impl<'a> Queue<'a> {
             (true, Some(1)) => usize::MAX,
             (true, _) => MOST_CLIENTS_OF_A_SERVER,
         };
-        let configurations = cases.chunk_by(|one, next| one.shares_server_with(next));
+        // A server's bad ending counts against its last case, which must not excuse it for others.
+        let excused = |case: &Case| options.run_known_failures && case.is_known_failure();
+        let configurations = cases
+            .chunk_by(|one, next| one.shares_server_with(next) && excused(one) == excused(next));
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
         for lane in configurations.flat_map(|cases| cases.chunks(most_cases)) {
             let kind = if options.parallel.is_none() { Kind::of(lane[0]) } else { Kind::default() };

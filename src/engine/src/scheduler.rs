@@ -1,7 +1,7 @@
 //! Decides when the machine has room for another case. All runs of an engine share it.
 
 use crate::options::RunOptions;
-use crate::platform::{Capacity, Memory, Platform};
+use crate::platform::{Capacity, Load, Memory, Platform};
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::pin::pin;
@@ -22,6 +22,7 @@ const MOST_RESERVED_BYTES: u64 = 1 << 30;
 
 const SHORTEST_LOOK: Duration = Duration::from_millis(1);
 const LONGEST_LOOK: Duration = Duration::from_millis(20);
+const RECENT: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
@@ -63,6 +64,7 @@ pub(crate) struct Scheduler {
     idle_bytes: Cell<u64>,
     /// A running average of the waits for room.
     usual_wait: Cell<Duration>,
+    recent_load: Cell<Option<(Duration, Load)>>,
     sleepers: RefCell<Vec<Waker>>,
     releases: Cell<u64>,
 }
@@ -102,6 +104,7 @@ impl Scheduler {
             window: Cell::new((FIRST_WINDOW_PER_CORE * capacity.cores) as f64),
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
+            recent_load: Cell::new(None),
             sleepers: RefCell::default(),
             releases: Cell::new(0),
         }
@@ -113,6 +116,15 @@ impl Scheduler {
 
     pub fn running(&self) -> usize {
         self.running.total()
+    }
+
+    /// One reading serves all the cases that ask at about the same time.
+    pub fn recent_load(&self, platform: &impl Platform) -> Load {
+        let now = platform.now();
+        let fresh = self.recent_load.get().filter(|&(read, _)| now - read < RECENT);
+        let reading = fresh.unwrap_or_else(|| (now, platform.load()));
+        self.recent_load.set(Some(reading));
+        reading.1
     }
 
     pub fn note_crowding(&self) {

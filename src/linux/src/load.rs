@@ -33,6 +33,8 @@ struct Census {
 }
 
 pub(crate) struct Gauge {
+    cores: usize,
+    host_cores: usize,
     load_average: Option<File>,
     cgroups: Cgroups,
     memory: Cell<Option<(Instant, Option<Memory>)>>,
@@ -51,6 +53,12 @@ impl Gauge {
         let census =
             Census { foreign: 0, taken: Instant::now(), interval: SHORTEST_CENSUS_INTERVAL };
         Self {
+            // This heeds the CPU affinity and a control group's quota.
+            cores: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            // SAFETY: this passes an integer, and only reads.
+            host_cores: unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }
+                .try_into()
+                .unwrap_or(1),
             load_average: File::open("/proc/loadavg").ok(),
             cgroups: Cgroups::of_runner(machine_bytes),
             memory: Cell::new(None),
@@ -66,14 +74,16 @@ impl Gauge {
         let by_tasks = tasks.into_iter().flatten().map(|tasks| tasks / TASKS_PER_CASE);
         let cases = by_tasks.chain(descriptors.map(|spare| spare / DESCRIPTORS_PER_CASE)).min();
         Capacity {
-            // This heeds the CPU affinity and a control group's quota.
-            cores: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            cores: self.cores,
             cases: cases.and_then(|cases| cases.try_into().ok()).unwrap_or(usize::MAX),
         }
     }
 
     pub fn load(&self, family: &Family) -> Load {
-        Load { runnable: self.runnable(family), memory: self.memory() }
+        let runnable = self.runnable(family);
+        // Other jobs are taken to be spread evenly over the host's cores.
+        let foreign = self.census.get().foreign * self.cores / self.host_cores.max(self.cores);
+        Load { runnable, foreign, memory: self.memory() }
     }
 
     /// Without the runner, which is running as it asks.

@@ -98,7 +98,7 @@ impl LinuxProcess {
         let Member { family, serial, pid, .. } = &self.member;
         let holds =
             |pid| procfs::inodes(pid, "socket").is_none_or(|mut all| all.any(|it| it == inode));
-        let in_tree = |roots| procfs::tree(roots).any(|process| holds(process.pid));
+        let in_tree = |roots| procfs::tree(roots).any(|it| !it.has_ended() && holds(it.pid));
         // Reading a folder in /proc is dear, and a server's socket is mostly among its first files.
         let has_at = |number| {
             let copy = process::pidfd_getfd(&self.exit, number, PidfdGetfdFlags::empty());

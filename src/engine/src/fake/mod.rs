@@ -27,6 +27,7 @@ struct Shared {
     clock: Rc<Clock>,
     capacity: Cell<Capacity>,
     memory: Cell<Option<Memory>>,
+    foreign: Cell<usize>,
     programs: RefCell<HashMap<String, Result<Scripter, Absence>>>,
     launches: RefCell<Vec<Rc<Launch>>>,
     next_port: Cell<u16>,
@@ -49,6 +50,7 @@ impl FakePlatform {
             clock: Rc::default(),
             capacity: Cell::new(Capacity { cores: 2, cases: 1000 }),
             memory: Cell::new(None),
+            foreign: Cell::new(0),
             programs: RefCell::default(),
             launches: RefCell::default(),
             next_port: Cell::new(9090),
@@ -83,6 +85,11 @@ impl FakePlatform {
     /// The memory when no program runs.
     pub fn set_memory(&self, memory: Memory) {
         self.0.memory.set(Some(memory));
+    }
+
+    /// How many runnable threads other jobs have.
+    pub fn set_foreign(&self, threads: usize) {
+        self.0.foreign.set(threads);
     }
 
     /// Runs `future`, moving the clock on whenever it has to wait.
@@ -140,7 +147,11 @@ impl Platform for FakePlatform {
             available_bytes: memory.available_bytes.saturating_sub(taken),
             ..memory
         });
-        Load { runnable: alive.filter(|launch| launch.script.cpu_share > 0.0).count(), memory }
+        Load {
+            runnable: alive.filter(|launch| launch.script.cpu_share > 0.0).count(),
+            foreign: self.0.foreign.get(),
+            memory,
+        }
     }
 
     fn now(&self) -> Duration {

@@ -109,14 +109,62 @@ fn real_hangs_overlap_and_run_once() {
 }
 
 #[test]
-fn a_paused_runner_counts_no_time() {
-    // A client that could not go on while nobody read its output.
-    let client = Script::exits(61_000, 0).prints(10, Stream::Stdout, "pause now");
-    let bench = Bench::pair([Script::listens(0)], [client]);
-    let outcomes = bench.watch(|engine, event| {
-        if let EventKind::Output { .. } = event.kind {
-            engine.platform().jump(ms(60_000));
+fn a_server_that_needs_the_cpu_to_stop_gets_its_whole_grace() {
+    let stopping = |after_ms| Script::listens(0).busy(0.05, 0.95).on_signal(after_ms, Exited(0));
+    assert_eq!(first(&crowded(stopping(30_000), [Script::exits(1, 0)])), passed_at_once());
+    let (summary, reasons) = first(&crowded(stopping(60_000), [Script::exits(1, 0)]));
+    assert!(summary.starts_with("64: server did not end") && reasons.len() == 1, "{summary}");
+}
+
+fn wrapper(script: Script) -> Script {
+    Script { is_wrapper: true, ..script.busy(0.1, 0.0) }
+}
+
+#[test]
+fn what_cannot_be_seen_behind_a_wrapper_is_judged_by_the_load() {
+    let slow_stop = wrapper(Script::listens(0).on_signal(30_000, Exited(0)));
+    let pass = || Script::exits(1, 0);
+    let gives_up = || wrapper(Script::exits(1000, 64));
+    for (server, client) in [(slow_stop, pass()), (Script::listens(0), gives_up())] {
+        let bench = crowded(server, [client, pass()]);
+        bench.platform.set_foreign(30);
+        assert_eq!(first(&bench), after_rerun("0: passed"));
+    }
+    assert_eq!(first(&crowded(Script::listens(0), [gives_up()])).1, [Reason::First]);
+}
+
+#[test]
+fn a_case_that_is_alone_gets_the_benefit_of_the_doubt_only_beside_another_job() {
+    let slow = || Script::exits(20_000, 0);
+    for (server, client) in
+        [(Script::listens(0).busy(0.1, 0.9), slow()), (Script::listens(0), wrapper(slow()))]
+    {
+        for (foreign, summary) in [(0, TIMED_OUT), (20, "0: passed")] {
+            let bench = Bench::pair([server.clone()], [client.clone()]);
+            bench.platform.set_foreign(foreign);
+            assert_eq!(first(&bench), (summary.into(), vec![Reason::First]));
         }
-    });
-    assert_eq!((outcomes[0].summary(), outcomes[0].reasons()), passed_at_once());
+    }
+}
+
+#[test]
+fn a_hang_ends_even_beside_another_job() {
+    let bench = Bench::pair([Script::listens(0).busy(0.1, 3.0)], [Script::default()]);
+    bench.platform.set_foreign(20);
+    assert_eq!(bench.one().summary(), TIMED_OUT);
+}
+
+#[test]
+fn a_pause_of_the_runner_gives_no_false_time_out_and_hides_no_true_one() {
+    for (unpaused_ms, summary) in [(100, "0: passed"), (9000, TIMED_OUT)] {
+        let paused = Script::exits(61_000, 0).prints(10, Stream::Stdout, "pause now");
+        let bench = Bench::pair([Script::listens(0)], [paused, Script::exits(unpaused_ms, 0)]);
+        let outcomes = bench.watch(|engine, event| {
+            if let EventKind::Output { .. } = event.kind {
+                engine.platform().jump(ms(60_000));
+            }
+        });
+        assert!(outcomes[0].attempts[0].verdict.passed());
+        assert_eq!((outcomes[0].summary(), outcomes[0].reasons()), after_rerun(summary));
+    }
 }

@@ -58,6 +58,14 @@ fn a_bad_ending_counts_against_the_last_case() {
 }
 
 #[test]
+fn a_known_failure_cannot_excuse_the_ending_of_a_server_that_others_used() {
+    let mut bench = bench([Script::listens(0).on_signal(0, Exited(3))]);
+    bench.definition.known_failures.names.insert("a-c_binary_buffered-ip".into());
+    bench.options.run_known_failures = true;
+    assert_eq!(bench.run()[1].verdict().code(), 64);
+}
+
+#[test]
 fn a_server_that_dies_is_not_handed_on() {
     let outcomes = bench([Script::listens(0).ends(30, Exited(1)), Script::listens(0)]).run();
     let codes: Vec<_> =
