@@ -35,9 +35,11 @@ pub fn printable(bytes: &[u8]) -> String {
 }
 
 fn is_unsafe(letter: char) -> bool {
-    // XML forbids the last two.
+    let is_forbidden_in_xml = matches!(letter, '\u{fffe}' | '\u{ffff}');
+    let reorders_the_line = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     (letter.is_control() && letter != '\n' && letter != '\t')
-        || matches!(letter, '\u{fffe}' | '\u{ffff}')
+        || is_forbidden_in_xml
+        || reorders_the_line
 }
 
 /// How many bytes at the end of `bytes` start a character that has not been completed yet.
@@ -57,6 +59,12 @@ mod tests {
     fn escapes_what_is_not_text() {
         let shown = printable(b"a\x1b[2J\0\xff caf\xc3\xa9\t\xc2\x9b\r\nb\rc\n");
         assert_eq!(shown, "a\\x1b[2J\\x00\\xff caf\u{e9}\t\\xc2\\x9b\nb\\x0dc\n");
+    }
+
+    #[test]
+    fn escapes_overrides_of_direction_but_not_right_to_left_text() {
+        let shown = printable("\u{202e}a\u{2066}\u{5d0}".as_bytes());
+        assert_eq!(shown, "\\xe2\\x80\\xaea\\xe2\\x81\\xa6\u{5d0}");
     }
 
     #[test]
