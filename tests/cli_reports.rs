@@ -47,6 +47,16 @@ fn the_printed_commands_work_whatever_the_names_and_keep_the_results() {
 }
 
 #[test]
+fn the_printed_commands_work_for_paths_that_start_with_a_dash() {
+    let project = project(HTTP_FAILS);
+    project.write("-t/tests.json", project.read("tests.json"));
+    let summary = expect(&project, 1, "run --config=-t --output-dir=-o").stdout;
+    assert_has(&paste(&project, &summary, "rerun: ").stdout, "1 failed of 1 tests");
+    assert_has(&paste(&project, &summary, "To run them again: ").stdout, "2 failed of 2 tests");
+    expect(&project, 0, "suite run --config=-t --output-dir=-o --client a");
+}
+
+#[test]
 fn rerun_failed_narrows_until_nothing_is_left() {
     let project = project(HTTP_FAILS);
     assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "there is no ./results.json");
@@ -190,6 +200,30 @@ fn merged_shards_equal_the_whole_run() {
     assert_eq!(view("all/results.json"), view("results.json"));
     expect(&project, 0, "run -U overwrite --output-dir all");
     assert_eq!(project.json(KNOWN_FILE), json!([name("a-b", "http"), name("b-b", "http")]));
+}
+
+#[test]
+fn a_shard_stays_whole_when_its_failures_are_rerun() {
+    let project = project(HTTP_FAILS);
+    run_shards(&project, "");
+    set_client_b(&project, "call if:b-only:exit:1");
+    let rerun = |shard, filter: &[&str]| {
+        project.run(&[&["run", "--rerun-failed", "--output-dir", shard], filter].concat())
+    };
+    for shard in ["s1", "s2", "s3"] {
+        rerun(shard, &["--server", "a"]);
+    }
+    let merged = expect(&project, 1, "merge s1 s2 s3 --output-dir all");
+    assert_has(&merged.stdout, "1 failed of 8 tests");
+    for shard in ["s1", "s2", "s3"] {
+        assert_eq!(rerun(shard, &[]).code, Some(0));
+    }
+    assert_has(&expect(&project, 0, "merge s1 s2 s3 --output-dir all").stdout, "0 failed of 8");
+    let results = project.json("all/results.json");
+    let mut rows = results["results"].as_array().unwrap().iter();
+    let at = rows.position(|row| row[1] == "b" && row[3] == "http").unwrap();
+    let client = results["details"][at]["commands"][1].as_u64().unwrap() as usize;
+    assert_has(results["commands"][client].as_str().unwrap(), "b-only");
 }
 
 #[test]

@@ -83,7 +83,9 @@ impl MatrixArgs {
 
     /// The flags that choose the same files again, without those of the selection.
     pub fn source_args(&self) -> Vec<OsString> {
-        let config = self.config.iter().flat_map(|path| ["--config".into(), path.into()]);
+        // As one word, since the path may start with a dash.
+        let joined = |path: &PathBuf| OsString::from_iter(["--config=".as_ref(), path.as_os_str()]);
+        let config = self.config.iter().map(joined);
         let flags = [(self.builtin, "--builtin"), (self.with_reference, "--with-reference")];
         config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
     }

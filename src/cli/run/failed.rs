@@ -32,19 +32,22 @@ pub struct Failures {
     names: BTreeSet<String>,
     undefined: Option<String>,
     after_partial_run: bool,
+    /// The last results, if they are a shard's: `merge` needs all of them.
+    shard: Option<Results>,
 }
 
 impl Failures {
     pub fn read(matrix: &Matrix, output: &Path) -> Result<Self, RerunError> {
         let last = Results::read(output)?;
         let failures = last.judged.iter().filter(|case| case.is_unexpected_failure());
-        let names: BTreeSet<_> =
-            failures.map(|case| case.id.name()).chain(last.run.failures_not_rerun).collect();
+        let left_open = last.run.failures_not_rerun.iter().cloned();
+        let names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
         // An interrupted rerun has named all that it did not finish.
         let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
         let after_partial_run = last.run.after_partial_run || (last.partial && !was_rerun);
         let undefined = names.iter().find(|name| !matrix.defines(name)).cloned();
-        let failures = Self { names, undefined, after_partial_run };
+        let shard = Some(last).filter(|last| last.run.shard.is_some());
+        let failures = Self { names, undefined, after_partial_run, shard };
 
         let all = failures.names.len();
         let selected = failures.names.iter().filter(|name| matrix.find(name).is_some()).count();
@@ -67,11 +70,20 @@ impl Failures {
         self.names.contains(name)
     }
 
-    /// The rerun's results replace the last ones, so they must hold what is still open.
-    pub fn carry_over(&self, results: &mut Results) {
-        let judged: BTreeSet<_> = results.judged.iter().map(|case| case.id.name()).collect();
-        results.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
-        results.run.after_partial_run = self.after_partial_run;
+    /// The rerun's results replace the last ones, so they must hold what is still open, and all
+    /// the rest of a shard.
+    pub fn carry_over(self, mut rerun: Results) -> Results {
+        let judged: BTreeSet<_> = rerun.judged.iter().map(|case| case.id.name()).collect();
+        let Some(mut shard) = self.shard else {
+            rerun.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
+            rerun.run.after_partial_run = self.after_partial_run;
+            return rerun;
+        };
+        shard.judged.retain(|case| !judged.contains(&case.id.name()));
+        shard.take_judged(&mut rerun);
+        shard.sort();
+        let seconds = shard.seconds + rerun.seconds;
+        Results { date: rerun.date, revision: rerun.revision, seconds, ..shard }
     }
 
     /// `run || run --rerun-failed` must not pass on cases that neither of the two saw pass.

@@ -81,7 +81,11 @@ fn conclude(
     watcher.abandon();
     let mut results = watcher.recorder.finish();
     results.revision = revision.unwrap_or_default();
-    failed.iter().for_each(|failed| failed.carry_over(&mut results));
+    let mut all_ran = Ok(());
+    if let Some(failed) = failed {
+        all_ran = failed.check_all_ran(&results);
+        results = failed.carry_over(results);
+    }
     let saved = results.write(output);
     let report = Report::new(&results, output, baseline);
     let written =
@@ -94,7 +98,7 @@ fn conclude(
         return Ok(ExitCode::from(128 + signal as u8));
     }
     let status = status.context("cannot write to standard output")?;
-    failed.map_or(Ok(()), |failed| failed.check_all_ran(&results))?;
+    all_ran?;
     Ok(status)
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 use thrift_cross_matrix::Role;
 use thrift_cross_results::{
@@ -105,19 +104,8 @@ pub fn merge(folders: &[PathBuf], output: &Path) -> Result<Merged, MergeError> {
     let log_folder = output.join(LOG_FOLDER);
     fs::create_dir_all(&log_folder).map_err(WriteError::at(&log_folder))?;
     let (mut whole, mut without_logs) = (Results::default(), 0);
-    let mut command_positions = HashMap::<Arc<str>, u32>::new();
     for Shard { folder, mut results, .. } in shards {
-        let position = |command: Arc<str>| {
-            *command_positions.entry(command).or_insert_with_key(|command| {
-                whole.commands.push(command.clone());
-                whole.commands.len() as u32 - 1
-            })
-        };
-        let positions: Vec<_> = results.commands.into_iter().map(position).collect();
-        let moved = |old: u32| positions.get(old as usize).copied();
         for case in &mut results.judged {
-            let commands = case.details.commands;
-            case.details.commands = commands.and_then(|[a, b]| Some([moved(a)?, moved(b)?]));
             if !copy_logs(&case.id, &case.logs, folder, output)? {
                 case.logs = Logs::NotKept;
                 without_logs += 1;
@@ -128,7 +116,7 @@ pub fn merge(folders: &[PathBuf], output: &Path) -> Result<Merged, MergeError> {
             // A name may be too long to have had such a file.
             stale.for_each(|path| drop(fs::remove_file(output.join(path))));
         }
-        whole.judged.append(&mut results.judged);
+        whole.take_judged(&mut results);
         whole.skipped.append(&mut results.skipped);
         // The shards ran side by side, so the slowest stands for the run.
         if results.seconds >= whole.seconds {

@@ -106,10 +106,8 @@ impl<'a> Report<'a> {
     pub(crate) fn command_writing_to(&self, folder: &Path) -> String {
         let arguments = self.results.run.arguments.iter().map(|argument| shell_word(argument));
         let arguments: String = arguments.map(|argument| format!(" {argument}")).collect();
-        format!(
-            "thrift-cross run{arguments} --output-dir {}",
-            shell_word(&folder.to_string_lossy())
-        )
+        let folder = as_value(folder.to_string_lossy().into_owned());
+        format!("thrift-cross run{arguments} --output-dir {}", shell_word(&folder))
     }
 
     pub(crate) fn rerun_command_start(&self) -> String {
@@ -121,4 +119,9 @@ impl<'a> Report<'a> {
         let name = regex_lite::escape(&case.id.name()).replace(r"\-", "-");
         format!("{} -R {}", self.rerun_command_start(), shell_word(&format!("^{name}$")))
     }
+}
+
+/// A path that starts with a dash would be read as a flag.
+fn as_value(path: String) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path }
 }

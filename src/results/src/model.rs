@@ -2,7 +2,7 @@
 
 use crate::log_folder::log_path;
 use serde::{Deserialize, Serialize, Serializer};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use thrift_cross_engine::Reason;
 use thrift_cross_matrix::{Case, Matrix, Role, Sharding};
@@ -39,6 +39,24 @@ impl Results {
     pub fn command(&self, case: &CaseResult, role: Role) -> Option<&str> {
         let index = case.details.commands?[role as usize];
         self.commands.get(index as usize).map(|command| &**command)
+    }
+
+    /// Adds the cases of `other` that have a verdict, with their commands.
+    pub fn take_judged(&mut self, other: &mut Self) {
+        let mut positions: HashMap<_, _> = self.commands.iter().cloned().zip(0..).collect();
+        let position = |command: &Arc<str>| {
+            *positions.entry(command.clone()).or_insert_with(|| {
+                self.commands.push(command.clone());
+                self.commands.len() as u32 - 1
+            })
+        };
+        let positions: Vec<_> = other.commands.iter().map(position).collect();
+        let moved = |old: u32| positions.get(old as usize).copied();
+        for mut case in other.judged.drain(..) {
+            let commands = case.details.commands;
+            case.details.commands = commands.and_then(|[a, b]| Some([moved(a)?, moved(b)?]));
+            self.judged.push(case);
+        }
     }
 
     /// Puts the cases in an order that does not depend on which finished first.
