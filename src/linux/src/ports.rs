@@ -1,12 +1,14 @@
 //! Ports and socket paths that no other case or runner is given at the same time.
 
 use crate::procfs;
+use futures::lock::Mutex;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
 use std::cell::Cell;
 use std::fs;
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::RangeInclusive;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -14,12 +16,11 @@ use thrift_cross_matrix::{Address, SocketKind};
 
 /// Above the ports that web clients refuse to dial.
 const LOWEST_PORT: u16 = 10240;
-const SMALLEST_POOL: usize = 4096;
-const TRIES_IN_POOL: usize = 64;
+const TRIES_IN_POOL: usize = 8;
 
 /// A closed connection keeps its port for a minute.
 const LONGEST_SHORTAGE: Duration = Duration::from_secs(90);
-const SHORTAGE_PAUSE: Duration = Duration::from_millis(20);
+const SHORTAGE_PAUSE: Duration = Duration::from_millis(2);
 
 const SOCKET_PREFIX: &str = "ThriftTest.thrift.";
 
@@ -67,11 +68,37 @@ impl Drop for Lease {
     }
 }
 
+struct Pool {
+    ports: Vec<u16>,
+    next: Cell<usize>,
+}
+
+impl Pool {
+    fn new(ports: impl IntoIterator<Item = u16>) -> Self {
+        let ports = ports.into_iter().filter(|&port| port >= LOWEST_PORT).collect();
+        Self { ports, next: Cell::new(fastrand::u32(..) as usize) }
+    }
+
+    /// The next in turn, and then some at random: an earlier run leaves long rows of busy ports.
+    fn candidates(&self) -> impl Iterator<Item = u16> {
+        (0..TRIES_IN_POOL).filter_map(|tried| {
+            let at = if tried == 0 { self.next.get() } else { fastrand::usize(..) };
+            let at = at.checked_rem(self.ports.len())?;
+            self.next.set(at + 1);
+            Some(self.ports[at])
+        })
+    }
+}
+
 pub(crate) struct Ports {
     /// Outside the range from which outgoing connections take theirs, so that none can take a port
     /// between its lease and the server's `bind`.
-    pool: Vec<u16>,
-    next: Cell<usize>,
+    quiet: Pool,
+    /// The half of that range which connections take last. The other half is never leased, or a
+    /// fast run would leave its clients no port to dial from.
+    spare: Pool,
+    /// In a shortage one case keeps trying, and the others wait for it.
+    search: Mutex<()>,
     path_prefix: String,
 }
 
@@ -79,23 +106,23 @@ impl Ports {
     pub fn new(token: &str) -> Self {
         let range = procfs::read("/proc/sys/net/ipv4/ip_local_port_range");
         let mut bounds = range.split_whitespace().map_while(|bound| bound.parse().ok());
-        let ephemeral = bounds.next().unwrap_or(32768)..=bounds.next().unwrap_or(60999);
-        let mut pool: Vec<_> =
-            (LOWEST_PORT..=u16::MAX).filter(|port| !ephemeral.contains(port)).collect();
-        if pool.len() < SMALLEST_POOL {
-            pool = (LOWEST_PORT..=u16::MAX).collect();
+        Self::beside(bounds.next().unwrap_or(32768)..=bounds.next().unwrap_or(60999), token)
+    }
+
+    fn beside(outgoing: RangeInclusive<u16>, token: &str) -> Self {
+        Self {
+            quiet: Pool::new((0..=u16::MAX).filter(|port| !outgoing.contains(port))),
+            spare: Pool::new(outgoing.skip(1).step_by(2)),
+            search: Mutex::new(()),
+            path_prefix: format!("{}/{SOCKET_PREFIX}{token}.", socket_folder().display()),
         }
-        let path_prefix = format!("{}/{SOCKET_PREFIX}{token}.", socket_folder().display());
-        Self { next: Cell::new(fastrand::usize(..pool.len())), pool, path_prefix }
     }
 
     pub async fn reserve(&self, kind: SocketKind) -> io::Result<Lease> {
+        let _turn = self.search.lock().await;
         let began = Instant::now();
         loop {
-            let from_pool = (0..TRIES_IN_POOL)
-                .map(|_| self.pool[self.next.replace((self.next.get() + 1) % self.pool.len())]);
-            // Port 0 lets the kernel choose.
-            for port in from_pool.chain([0]) {
+            for port in self.quiet.candidates().chain(self.spare.candidates()) {
                 match self.lease(port, kind) {
                     Err(Errno::ADDRINUSE) => {}
                     // Running cases will give descriptors back.
@@ -110,8 +137,7 @@ impl Ports {
         }
     }
 
-    fn lease(&self, wanted: u16, kind: SocketKind) -> Result<Lease, Errno> {
-        let port = if wanted == 0 { try_port(0)? } else { wanted };
+    fn lease(&self, port: u16, kind: SocketKind) -> Result<Lease, Errno> {
         let claim = stream_socket(AddressFamily::UNIX)?;
         let name = format!("thrift-cross/port/{port}");
         net::bind(&claim, &SocketAddrUnix::new_abstract_name(name.as_bytes())?)?;
@@ -128,7 +154,7 @@ fn stream_socket(family: AddressFamily) -> Result<OwnedFd, Errno> {
 
 /// Binds for a moment, without listening, as the most demanding server would: on every address and
 /// without `SO_REUSEADDR`.
-fn try_port(port: u16) -> Result<u16, Errno> {
+fn try_port(port: u16) -> Result<(), Errno> {
     let (socket, address) = match stream_socket(AddressFamily::INET6) {
         Ok(socket) => {
             sockopt::set_ipv6_v6only(&socket, false)?;
@@ -136,11 +162,7 @@ fn try_port(port: u16) -> Result<u16, Errno> {
         }
         Err(_) => (stream_socket(AddressFamily::INET)?, (Ipv4Addr::UNSPECIFIED, port).into()),
     };
-    net::bind(&socket, &address)?;
-    match port {
-        0 => Ok(SocketAddr::try_from(net::getsockname(&socket)?)?.port()),
-        port => Ok(port),
-    }
+    net::bind(&socket, &address)
 }
 
 #[cfg(test)]
@@ -155,16 +177,37 @@ mod tests {
     #[test]
     fn two_runners_at_the_same_place_in_the_pool_get_different_ports() {
         let (first, second) = (Ports::new("a"), Ports::new("b"));
-        second.next.set(first.next.get());
+        second.quiet.next.set(first.quiet.next.get());
         let (one, other) = (reserve(&first), reserve(&second));
         assert_ne!(one.address.port, other.address.port);
     }
 
     #[test]
-    fn the_kernel_chooses_when_the_pool_is_used_up() {
-        let taken = TcpListener::bind("127.0.0.1:0").unwrap();
-        let port = taken.local_addr().unwrap().port();
-        let ports = Ports { pool: vec![port], next: Cell::new(0), path_prefix: String::new() };
-        assert!(![0, port].contains(&reserve(&ports).address.port));
+    fn a_spare_port_serves_when_the_quiet_ones_are_busy() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let busy = listener.local_addr().unwrap().port();
+        let ports = Ports { quiet: Pool::new([busy]), ..Ports::new("a") };
+        let port = reserve(&ports).address.port;
+        assert!(port != busy && ports.spare.ports.contains(&port));
+    }
+
+    #[test]
+    fn a_long_row_of_busy_ports_is_left_at_once() {
+        fastrand::seed(1);
+        let pool = Pool { next: Cell::new(0), ..Pool::new(20_000..40_000) };
+        let candidates: Vec<_> = pool.candidates().collect();
+        assert_eq!(candidates[0], 20_000);
+        assert!(candidates.iter().any(|&port| port >= 30_000), "{candidates:?}");
+    }
+
+    #[test]
+    fn half_of_the_ports_for_outgoing_connections_are_never_leased() {
+        for outgoing in [32768..=60999, 1025..=u16::MAX] {
+            let ports = Ports::beside(outgoing.clone(), "a");
+            let leased = ports.quiet.ports.iter().chain(&ports.spare.ports);
+            let mut shared = leased.filter(|port| outgoing.contains(port));
+            assert!(shared.all(|port| (port - outgoing.start()) % 2 == 1));
+            assert!(reserve(&ports).address.port >= LOWEST_PORT);
+        }
     }
 }
