@@ -20,7 +20,7 @@ pub enum TargetError {
 }
 
 /// Each `spec` that a side offers, with the `impl`s that it can be passed for it.
-pub(crate) type Offers = BTreeMap<String, BTreeSet<Arc<str>>>;
+pub(crate) type Offers = BTreeMap<Box<str>, Box<[Arc<str>]>>;
 
 /// A server or a client: a target's root merged with that side's object.
 #[derive(Debug)]
@@ -170,13 +170,20 @@ fn target_name(fields: &Fields<'_>) -> Result<String, Mismatch> {
 }
 
 fn offers(entries: Vec<String>) -> Offers {
-    let mut offers = Offers::new();
-    for entry in entries {
-        let (spec, implementation) = entry.split_once(':').unwrap_or((&entry, ""));
-        let implementation = if implementation.is_empty() { spec } else { implementation };
-        offers.entry(spec.into()).or_default().insert(implementation.into());
-    }
-    offers
+    let pairs = entries.iter().map(|entry| match entry.split_once(':').unwrap_or((entry, "")) {
+        (spec, "") => (spec, spec),
+        pair => pair,
+    });
+    let mut pairs: Vec<_> = pairs.collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    let offer = |pairs: &[(&str, &str)]| {
+        (
+            pairs[0].0.into(),
+            pairs.iter().map(|&(_, implementation)| implementation.into()).collect(),
+        )
+    };
+    pairs.chunk_by(|one, next| one.0 == next.0).map(offer).collect()
 }
 
 fn normalise(path: &Path) -> PathBuf {
