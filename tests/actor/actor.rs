@@ -5,6 +5,7 @@
 //! | Step | What it does |
 //! |---|---|
 //! | `bind`, `bind:IP` | binds, without `SO_REUSEADDR` and without listening; exits 1 if it cannot |
+//! | `tcp` | from now on ignores `--domain-socket` |
 //! | `listen` | listens, binding first if need be |
 //! | `accept` | serves one client; exits 9 at a connection that sends nothing |
 //! | `serve`, `serve:anyone` | accepts for ever; the second bears a connection that sends nothing |
@@ -83,6 +84,10 @@ impl Actor {
     fn take(&mut self, step: &str) -> io::Result<()> {
         match split(step) {
             ("bind", ip) => self.server.bind(ip)?,
+            ("tcp", _) => {
+                self.flags.retain(|flag| !flag.starts_with("--domain-socket"));
+                self.server = Server::new(&self.flags);
+            }
             ("listen", _) => self.server.listen()?,
             ("accept", _) => self.server.accept(false)?,
             ("serve", whom) => loop {

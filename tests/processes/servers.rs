@@ -52,6 +52,21 @@ fn a_server_on_another_address_is_pointed_out() {
 }
 
 #[test]
+fn a_server_that_takes_its_port_for_its_unix_socket_is_left_to_the_client() {
+    let on_unix = |server, client, delay: f64| {
+        let changes = json!({"sockets": ["domain", "abstract"], "delay": delay});
+        with(target("a", server, client), changes)
+    };
+    expect(on_unix("tcp serve", "tcp call", 0.5), 0, "not on its Unix socket");
+    expect(on_unix("tcp serve", "exit:2", 0.5), 2, "structs; server listened on TCP port");
+    expect(on_unix("tcp bind hang", "tcp call", 0.5), 64, "did not listen within");
+    both_ways(&[on_unix("spawn:tcp+serve sleep:300 serve", "mark:runs call", 15.0)], |trial| {
+        trial.expect(trial.command(), 0, "");
+        assert_eq!(trial.project.marks("runs"), 2, "once for each case");
+    });
+}
+
+#[test]
 fn a_taken_port_is_changed_up_to_three_times() {
     for (refusals, code) in [(3, 0), (4, 64)] {
         let server =

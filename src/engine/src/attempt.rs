@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 use thrift_cross_matrix::Role::{self, Client, Server};
+use thrift_cross_matrix::SocketKind;
 
 /// How long the server is watched after the client ends, to catch a crash on disconnect.
 const WATCH: Duration = Duration::from_millis(50);
@@ -129,7 +130,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         let delay = self.pair.case().delay();
         let mut allowance = self.pair.allowance(delay);
         let mut listeners = Vec::new();
-        while !listeners.iter().any(|listener: &Listener| listener.ours) {
+        while !self.listens_as_told(&listeners) {
             let look = (allowance.counted() / 4).clamp(SHORTEST_LOOK, LONGEST_LOOK);
             let pair = &*self.pair;
             let credit = |elapsed| {
@@ -155,13 +156,18 @@ impl<P: Platform> Life<'_, '_, '_, P> {
             allowance.wake(self.pair.platform().now());
         }
         let (ours, others): (Vec<_>, Vec<_>) = listeners.into_iter().partition(|each| each.ours);
-        let in_time = self.was_in_time(Server, &allowance, !ours.is_empty());
+        let as_told = self.listens_as_told(&ours);
+        let in_time = self.was_in_time(Server, &allowance, as_told);
         // With one address ours and the other not, the client might reach either.
         if !others.is_empty() {
             self.finding.port_taken = true;
             return self.give_up(Fault::PortHeldByOther { port: self.pair.port() });
         }
-        if !in_time {
+        if !as_told && !ours.is_empty() {
+            // Apache's Python programs both do so with HTTP, and test.py passes them.
+            let text = format!("The {}.", Fault::ListenedOnPort(self.pair.port()));
+            self.pair.note(Server, &text);
+        } else if !in_time {
             return self.give_up(Fault::ServerNeverListened { delay });
         }
         self.pair.server.listeners = ours;
@@ -169,6 +175,11 @@ impl<P: Platform> Life<'_, '_, '_, P> {
             server.starting_up = false;
         }
         true
+    }
+
+    fn listens_as_told(&self, listeners: &[Listener]) -> bool {
+        let wants_tcp = self.pair.case().socket_kind() == SocketKind::Tcp;
+        listeners.iter().any(|each| each.ours && each.address.is_some() == wants_tcp)
     }
 
     fn give_up(&mut self, fault: Fault) -> bool {
@@ -185,13 +196,19 @@ impl<P: Platform> Life<'_, '_, '_, P> {
             fault = self.run_client().await;
         }
         let Some(fault) = fault else { return };
-        let unreachable = matches!(fault, Fault::ClientFailed(_) | Fault::ClientTimedOut { .. })
-            && !self.pair.server.listeners.iter().any(Listener::takes_ipv4_loopback);
+        let failed = matches!(fault, Fault::ClientFailed(_) | Fault::ClientTimedOut { .. });
         self.fault(fault);
-        if unreachable {
-            let addresses = self.pair.server.listeners.iter().filter_map(|each| each.address);
-            self.fault(Fault::ListenedOnlyOn(addresses.collect()));
+        self.finding.verdict.faults.extend(self.misplaced_server().filter(|_| failed));
+    }
+
+    fn misplaced_server(&self) -> Option<Fault> {
+        let listeners = &self.pair.server.listeners;
+        if !self.listens_as_told(listeners) {
+            return Some(Fault::ListenedOnPort(self.pair.port()));
         }
+        let addresses = listeners.iter().filter_map(|each| each.address);
+        let reachable = listeners.iter().any(Listener::takes_ipv4_loopback);
+        (!reachable).then(|| Fault::ListenedOnlyOn(addresses.collect()))
     }
 
     /// A server may open its IPv6 and IPv4 sockets one after the other.

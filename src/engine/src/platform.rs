@@ -136,7 +136,8 @@ pub trait Platform {
     /// be read as part of [`Stream::Stdout`], which keeps the order of the two.
     fn spawn(&self, command: &Command, merge_output: bool) -> io::Result<Self::Process>;
 
-    /// Who listens at the leased address now.
+    /// Who listens at the leased address now. If that is a Unix socket and nobody does, the
+    /// server's own listeners on the leased port.
     fn listeners(
         &self,
         lease: &Self::Lease,

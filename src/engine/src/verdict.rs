@@ -55,6 +55,8 @@ pub enum Fault {
     },
     /// Goes with a failed client: the server could not be reached at 127.0.0.1.
     ListenedOnlyOn(Vec<SocketAddr>),
+    /// Goes with a failed client: the server took its port in place of its Unix socket.
+    ListenedOnPort(u16),
     ServerEndedEarly(Ending),
     ServerEndedBadly(Ending),
     ServerIgnoredStop {
@@ -69,7 +71,7 @@ impl Fault {
         match self {
             Fault::ClientFailed(ending) => ending.code(),
             Fault::ClientTimedOut { .. } => CODE_TIMEOUT,
-            Fault::ListenedOnlyOn(_) => 0,
+            Fault::ListenedOnlyOn(_) | Fault::ListenedOnPort(_) => 0,
             _ => CODE_ERROR,
         }
     }
@@ -99,6 +101,9 @@ impl fmt::Display for Fault {
                 let family = if addresses.iter().all(SocketAddr::is_ipv6) { " (IPv6)" } else { "" };
                 let shown: Vec<_> = addresses.iter().map(SocketAddr::to_string).collect();
                 write!(f, "server listened only on {}{family}, not on 127.0.0.1", shown.join(", "))
+            }
+            Fault::ListenedOnPort(port) => {
+                write!(f, "server listened on TCP port {port}, not on its Unix socket")
             }
             Fault::ServerEndedEarly(ending) => {
                 write!(f, "server {ending} before it was told to stop")

@@ -34,7 +34,7 @@ struct Shared {
     most_alive: Cell<usize>,
 }
 
-pub struct FakeLease(Address);
+pub struct FakeLease(Address, SocketKind);
 
 impl AsRef<Address> for FakeLease {
     fn as_ref(&self) -> &Address {
@@ -175,9 +175,9 @@ impl Platform for FakePlatform {
         }
     }
 
-    async fn reserve(&self, _: SocketKind) -> io::Result<FakeLease> {
+    async fn reserve(&self, kind: SocketKind) -> io::Result<FakeLease> {
         let port = self.0.next_port.replace(self.0.next_port.get().wrapping_add(1));
-        Ok(FakeLease(Address { port, path: format!("/tmp/socket.{port}") }))
+        Ok(FakeLease(Address { port, path: format!("/tmp/socket.{port}") }, kind))
     }
 
     fn spawn(&self, command: &Command, _: bool) -> io::Result<FakeProcess> {
@@ -200,6 +200,6 @@ impl Platform for FakePlatform {
         lease: &FakeLease,
         server: &FakeProcess,
     ) -> io::Result<Vec<Listener>> {
-        Ok(server.listeners(lease.0.port))
+        Ok(server.listeners((lease.1 == SocketKind::Tcp).then_some(lease.0.port)))
     }
 }

@@ -117,9 +117,11 @@ impl FakeProcess {
         Self { launch, unread }
     }
 
-    pub(super) fn listeners(&self, port: u16) -> Vec<Listener> {
+    /// Without a port, they are Unix sockets.
+    pub(super) fn listeners(&self, port: Option<u16>) -> Vec<Listener> {
         let open = self.launch.script.listens.iter().filter(|each| each.0 <= self.launch.age());
-        open.map(|&(_, ip, ours)| Listener { address: Some((ip, port).into()), ours }).collect()
+        let address = |ip| port.map(|port| (ip, port).into());
+        open.map(|&(_, ip, ours)| Listener { address: address(ip), ours }).collect()
     }
 }
 

@@ -52,26 +52,30 @@ impl Listeners {
 
     /// `is_ours` tells, of a socket's inode, whether the server holds it.
     pub fn at(&self, lease: &Lease, is_ours: impl Fn(u64) -> bool) -> io::Result<Vec<Listener>> {
-        let address = lease.as_ref();
+        if self.unix_socket_listens(lease)? {
+            return Ok(vec![Listener { address: None, ours: true }]);
+        }
+        let wants_tcp = lease.kind == SocketKind::Tcp;
+        lease.looks.update(|looks| looks + 1);
+        let list_all = wants_tcp && lease.looks.get().is_multiple_of(LOOKS_PER_LISTING);
+        let sockets = self.tcp_sockets(lease.as_ref().port, list_all)?;
+        let listener = |socket: TcpSocket| Listener {
+            address: Some(socket.address),
+            ours: is_ours(socket.inode),
+        };
+        Ok(sockets.into_iter().map(listener).filter(|each| wants_tcp || each.ours).collect())
+    }
+
+    fn unix_socket_listens(&self, lease: &Lease) -> io::Result<bool> {
+        let path = &lease.as_ref().path;
         let name = match lease.kind {
-            SocketKind::Tcp => {
-                lease.looks.update(|looks| looks + 1);
-                let list_all = lease.looks.get().is_multiple_of(LOOKS_PER_LISTING);
-                let sockets = self.tcp_sockets(address.port, list_all)?;
-                let listener = |socket: TcpSocket| Listener {
-                    address: Some(socket.address),
-                    ours: is_ours(socket.inode),
-                };
-                return Ok(sockets.into_iter().map(listener).collect());
-            }
-            SocketKind::Domain if !Path::new(&address.path).exists() => return Ok(Vec::new()),
-            SocketKind::Domain => address.path.clone(),
-            SocketKind::Abstract => format!("@{}", address.path),
+            SocketKind::Domain if Path::new(path).exists() => path.clone(),
+            SocketKind::Abstract => format!("@{path}"),
+            SocketKind::Domain | SocketKind::Tcp => return Ok(false),
         };
         let names = self.unix.as_ref().map_or_else(tables::unix_names, Diag::unix_names)?;
         // Some libraries pad an abstract name with NULs. Only this server was told the name.
-        let found = names.iter().any(|each| each.trim_end_matches('@') == name);
-        Ok(found.then_some(Listener { address: None, ours: true }).into_iter().collect())
+        Ok(names.iter().any(|each| each.trim_end_matches('@') == name))
     }
 
     fn tcp_sockets(&self, port: u16, list_all: bool) -> io::Result<Vec<TcpSocket>> {
