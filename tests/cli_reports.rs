@@ -227,6 +227,36 @@ fn a_shard_stays_whole_when_its_failures_are_rerun() {
 }
 
 #[test]
+fn a_rerun_that_is_unlike_its_shard_cannot_be_merged() {
+    for (changes, flag, cause) in [
+        (json!({}), "--client-arg=-lenient", "--client-arg"),
+        (json!({"platform": "Fuchsia"}), "", "on Fuchsia and on Linux"),
+    ] {
+        let project = project(HTTP_FAILS);
+        expect(&project, 1, "run --shard 1/1 --output-dir s");
+        project.write("s/results.json", with(project.json("s/results.json"), changes).to_string());
+        set_client_b(&project, "call");
+        let rerun = expect(&project, 0, &format!("run --rerun-failed --output-dir s {flag}"));
+        assert_has(&rerun.stderr, cause);
+        assert_has(&expect(&project, 1, "merge s --output-dir all").stderr, "is not a shard");
+    }
+}
+
+#[test]
+fn junit_shows_no_failure_for_an_attempt_that_passed() {
+    let project = project("call");
+    expect(&project, 0, "run --shard 1/1 --output-dir s");
+    let mut results = project.json("s/results.json");
+    let attempts = [("first", 0), ("crowded", 128), ("crowded", 0)]
+        .map(|(reason, code)| json!({"reason": reason, "code": code, "seconds": 1}));
+    results["details"][0] =
+        with(results["details"][0].take(), json!({"attempts": attempts, "reruns": 2}));
+    project.write("s/results.json", results.to_string());
+    expect(&project, 0, "merge s --output-dir all --junit junit.xml");
+    assert_eq!(project.read("junit.xml").matches("<flakyFailure").count(), 1);
+}
+
+#[test]
 fn an_empty_shard_and_one_without_logs_still_merge() {
     let project = project("call");
     run_shards(&project, "-R a-a");

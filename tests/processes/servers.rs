@@ -60,6 +60,10 @@ fn a_server_that_takes_its_port_for_its_unix_socket_is_left_to_the_client() {
     expect(on_unix("tcp serve", "tcp call", 0.5), 0, "not on its Unix socket");
     expect(on_unix("tcp serve", "exit:2", 0.5), 2, "structs; server listened on TCP port");
     expect(on_unix("tcp bind hang", "tcp call", 0.5), 64, "did not listen within");
+    let late = "spawn:tcp+serve await:dialling:1 listen mark:open serve";
+    let late =
+        with(on_unix(late, "mark:dialling await:open:1 call", 0.5), json!({"sockets": ["domain"]}));
+    expect(late, 64, "did not listen within");
     both_ways(&[on_unix("spawn:tcp+serve sleep:300 serve", "mark:runs call", 15.0)], |trial| {
         trial.expect(trial.command(), 0, "");
         assert_eq!(trial.project.marks("runs"), 2, "once for each case");

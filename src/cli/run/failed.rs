@@ -74,7 +74,7 @@ impl Failures {
     /// the rest of a shard.
     pub fn carry_over(self, mut rerun: Results) -> Results {
         let judged: BTreeSet<_> = rerun.judged.iter().map(|case| case.id.name()).collect();
-        let Some(mut shard) = self.shard else {
+        let Some(mut shard) = self.shard.filter(|shard| can_update(shard, &rerun)) else {
             rerun.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
             rerun.run.after_partial_run = self.after_partial_run;
             return rerun;
@@ -83,7 +83,7 @@ impl Failures {
         shard.take_judged(&mut rerun);
         shard.sort();
         let seconds = shard.seconds + rerun.seconds;
-        Results { date: rerun.date, revision: rerun.revision, seconds, ..shard }
+        Results { date: rerun.date, seconds, ..shard }
     }
 
     /// `run || run --rerun-failed` must not pass on cases that neither of the two saw pass.
@@ -101,4 +101,14 @@ impl Failures {
             None => Ok(()),
         }
     }
+}
+
+fn can_update(shard: &Results, rerun: &Results) -> bool {
+    let unfinished = rerun.partial || !rerun.skipped.is_empty();
+    let obstacle = unfinished.then(|| "some of its cases have no verdict".into());
+    let Some(obstacle) = obstacle.or_else(|| shard.difference(rerun)) else { return true };
+    note(&format!(
+        "this rerun replaces the shard's results, so merge will refuse them: {obstacle}"
+    ));
+    false
 }

@@ -77,12 +77,22 @@ impl Crowd {
 
     /// For a limit that decides a verdict. A case that is alone has all the room that a rerun could
     /// give it, so it gets the benefit of the doubt if other jobs fill the cores, and else none.
-    pub fn settle(self, credit: Credit) -> Credit {
-        match (self.has_others(), self.foreign >= self.cores) {
-            (true, _) => credit,
-            (false, true) => Credit { certain: credit.certain + credit.doubtful, ..<_>::default() },
-            (false, false) => Credit { doubtful: Duration::ZERO, ..credit },
+    pub fn settled_credit(self, elapsed: Duration, subject: Usage, partner: Usage) -> Credit {
+        let Credit { certain, doubtful } = self.credit(elapsed, subject, partner);
+        if self.has_others() {
+            return Credit { certain, doubtful };
         }
+        if self.foreign < self.cores {
+            return Credit { certain, doubtful: Duration::ZERO };
+        }
+        // Many idle threads wait side by side, faster than the clock runs. Work can only have been
+        // held up in proportion to its size.
+        let bounded = |usage: Usage| {
+            let most = usage.cpu.mul_f64(self.foreign as f64 / self.cores as f64);
+            Usage { others_waited: usage.others_waited.min(most), ..usage }
+        };
+        let Credit { certain, doubtful } = self.credit(elapsed, bounded(subject), bounded(partner));
+        Credit { certain: certain + doubtful, doubtful: Duration::ZERO }
     }
 }
 

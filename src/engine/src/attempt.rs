@@ -133,9 +133,8 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         while !self.listens_as_told(&listeners) {
             let look = (allowance.counted() / 4).clamp(SHORTEST_LOOK, LONGEST_LOOK);
             let pair = &*self.pair;
-            let credit = |elapsed| {
-                pair.crowd.settle(pair.crowd.credit(elapsed, pair.usage(Server), Usage::default()))
-            };
+            let credit =
+                |elapsed| pair.crowd.settled_credit(elapsed, pair.usage(Server), Usage::default());
             let Some(nap) = allowance.next_nap(look, credit) else { break };
             match self.pair.nap(nap, Until::EndOrInterruption(Server)).await {
                 Wake::TimeUp => {}
@@ -190,6 +189,10 @@ impl<P: Platform> Life<'_, '_, '_, P> {
     /// Runs the client and watches the server afterwards.
     async fn examine(&mut self) {
         let mut fault = self.run_client().await;
+        if self.opened_unix_socket_late().await {
+            self.finding.verdict.faults.extend(fault);
+            return self.fault(Fault::ServerNeverListened { delay: self.pair.case().delay() });
+        }
         if matches!(fault, Some(Fault::ClientFailed(_))) && self.gained_listener().await {
             let text = "The server opened another socket after this client started: it runs again.";
             self.pair.note(Client, text);
@@ -209,6 +212,12 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         let addresses = listeners.iter().filter_map(|each| each.address);
         let reachable = listeners.iter().any(Listener::takes_ipv4_loopback);
         (!reachable).then(|| Fault::ListenedOnlyOn(addresses.collect()))
+    }
+
+    /// Its port stands in only for a Unix socket that the server never opens.
+    async fn opened_unix_socket_late(&self) -> bool {
+        !self.listens_as_told(&self.pair.server.listeners)
+            && self.listens_as_told(&self.pair.listeners().await.unwrap_or_default())
     }
 
     /// A server may open its IPv6 and IPv4 sockets one after the other.
@@ -234,7 +243,7 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         let mut allowance = self.pair.allowance(timeout);
         let credit = |pair: &Pair<'_, '_, P>, elapsed| {
             let (client, server) = (pair.usage(Client), pair.usage(Server).since(baseline));
-            pair.crowd.settle(pair.crowd.credit(elapsed, client, server))
+            pair.crowd.settled_credit(elapsed, client, server)
         };
         let wake = self.pair.wait(&mut allowance, Until::EndOrInterruption(Client), credit).await;
         let in_time = self.was_in_time(Client, &allowance, matches!(wake, Wake::Ended(_)));
@@ -278,12 +287,23 @@ impl<P: Platform> Life<'_, '_, '_, P> {
         if wake == Wake::TimeUp && allowance.cut_short && self.pair.crowd.has_others() {
             self.blame_machine(Server, "Other cases may have kept it from ending.");
         }
+        self.check_pause(&allowance, wake);
         wake
+    }
+
+    fn check_pause(&mut self, allowance: &Allowance, wake: Wake) {
+        self.paused |= allowance.paused;
+        if allowance.paused && matches!(wake, Wake::Ended(_)) {
+            self.blame_machine(Server, "It ended while the runner was paused.");
+        }
     }
 
     /// Most servers end at once, which spares reading their usage.
     async fn wait_for_stop(&mut self) -> Wake {
-        match self.pair.nap(PROMPT_STOP, Until::End(Server)).await {
+        let mut allowance = self.pair.allowance(PROMPT_STOP);
+        let wake = self.pair.wait(&mut allowance, Until::End(Server), |_, _| <_>::default()).await;
+        self.check_pause(&allowance, wake);
+        match wake {
             Wake::TimeUp => self.wait_for_server(GRACE - PROMPT_STOP, Until::End(Server)).await,
             ended => ended,
         }

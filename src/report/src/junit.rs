@@ -81,8 +81,9 @@ fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
         }
         _ => TestCaseStatus::success(),
     };
-    // Each attempt that another followed had failed, but a taken port is not the case's doing.
-    let failed = case.details.attempts.windows(2).filter(|two| two[1].reason != Reason::PortTaken);
+    // A taken port is not the case's doing.
+    let attempts = case.details.attempts.windows(2);
+    let failed = attempts.filter(|two| two[0].code != 0 && two[1].reason != Reason::PortTaken);
     status.add_reruns(failed.map(|two| {
         let mut rerun = TestRerun::new(NonSuccessKind::Failure);
         rerun.set_message(safe(&two[0].message)).set_type(format!("code {}", two[0].code));

@@ -68,29 +68,14 @@ impl<'a> Shard<'a> {
         Ok(Self { folder, facts, results })
     }
 
-    /// The other arguments hold paths, which may differ between machines.
-    fn program_arguments(&self) -> impl Iterator<Item = &String> {
-        let arguments = self.results.run.arguments.iter();
-        arguments.filter(|it| it.starts_with("--server-arg") || it.starts_with("--client-arg"))
-    }
-
     fn difference(&self, other: &Shard<'_>) -> Option<String> {
-        let (ours, theirs) = (&self.results, &other.results);
-        // Git abbreviates a revision further in a shallow clone, and a runner may have no git.
-        let (one, two) = (&ours.revision, &theirs.revision);
-        if self.facts.count != other.facts.count {
-            Some(format!("they are one of {} and one of {}", self.facts.count, other.facts.count))
-        } else if ours.platform != theirs.platform {
-            Some(format!("they ran on {} and on {}", ours.platform, theirs.platform))
-        } else if !one.starts_with(two) && !two.starts_with(one) {
-            Some(format!("they tested the revisions {one} and {two}"))
-        } else if self.facts.digest != other.facts.digest {
-            Some("they were cut from different selections of cases".into())
-        } else if !self.program_arguments().eq(other.program_arguments()) {
-            Some("they differ in --server-arg or --client-arg".into())
-        } else {
-            None
+        let (ours, theirs) = (&self.facts, &other.facts);
+        if ours.count != theirs.count {
+            return Some(format!("they are one of {} and one of {}", ours.count, theirs.count));
         }
+        let selections = "they were cut from different selections of cases";
+        let difference = self.results.difference(&other.results);
+        difference.or_else(|| (ours.digest != theirs.digest).then(|| selections.into()))
     }
 }
 

@@ -41,6 +41,21 @@ impl Results {
         self.commands.get(index as usize).map(|command| &**command)
     }
 
+    /// Why the verdicts of the two cannot stand together as those of one run.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        // Git abbreviates a revision further in a shallow clone, and a runner may have no git.
+        let (one, two) = (&self.revision, &other.revision);
+        if self.platform != other.platform {
+            Some(format!("they ran on {} and on {}", self.platform, other.platform))
+        } else if !one.starts_with(two) && !two.starts_with(one) {
+            Some(format!("they tested the revisions {one} and {two}"))
+        } else if !self.run.program_arguments().eq(other.run.program_arguments()) {
+            Some("they differ in --server-arg or --client-arg".into())
+        } else {
+            None
+        }
+    }
+
     /// Adds the cases of `other` that have a verdict, with their commands.
     pub fn take_judged(&mut self, other: &mut Self) {
         let mut positions: HashMap<_, _> = self.commands.iter().cloned().zip(0..).collect();
@@ -98,6 +113,12 @@ impl RunFacts {
             stale_known_failures: matrix.stale_known_failures().to_vec(),
             ..Self::default()
         }
+    }
+
+    /// The other arguments hold paths, which may differ between machines.
+    fn program_arguments(&self) -> impl Iterator<Item = &String> {
+        let arguments = self.arguments.iter();
+        arguments.filter(|it| it.starts_with("--server-arg") || it.starts_with("--client-arg"))
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Script {
     /// The parts of its life that it spends on a CPU, and waiting for one.
     pub cpu_share: f64,
     pub waiting_share: f64,
+    /// What its other threads wait, all together.
+    pub others_waiting_share: f64,
     /// Its work is done by children whose waiting cannot be seen.
     pub is_wrapper: bool,
     pub memory_bytes: u64,
@@ -178,7 +180,7 @@ impl Process for FakeProcess {
             waited: age.mul_f64(script.waiting_share),
             untracked_cpu: if script.is_wrapper { cpu } else { Duration::ZERO },
             runnable: script.cpu_share > 0.0 && self.launch.ending().is_none(),
-            ..Usage::default()
+            others_waited: age.mul_f64(script.others_waiting_share),
         }
     }
 

@@ -168,3 +168,33 @@ fn a_pause_of_the_runner_gives_no_false_time_out_and_hides_no_true_one() {
         assert_eq!((outcomes[0].summary(), outcomes[0].reasons()), after_rerun(summary));
     }
 }
+
+#[test]
+fn idle_threads_earn_no_time_beside_another_job() {
+    let polling = Script { others_waiting_share: 5.0, ..Script::exits(20_000, 0).busy(0.05, 0.02) };
+    let bench = Bench::pair([Script::listens(0)], [polling]);
+    bench.platform.set_foreign(6);
+    assert_eq!(bench.one().summary(), TIMED_OUT);
+}
+
+#[test]
+fn a_pause_during_the_watch_or_the_grace_decides_nothing() {
+    let ends_after_the_watch = Script::listens(0).ends(600, Exited(0));
+    let slow_to_stop = || Script::listens(0).on_signal(3500, Exited(0));
+    let killed = "64: server did not end";
+    for (server, pause_ms, start) in [
+        (ends_after_the_watch, 30, "0: passed"),
+        (slow_to_stop(), 70, killed),
+        (slow_to_stop(), 400, killed),
+    ] {
+        let paused = server.clone().prints(pause_ms, Stream::Stdout, "pause now");
+        let bench = Bench::pair([paused, server], [Script::exits(1, 0)]);
+        let outcomes = bench.watch(|engine, event| {
+            if let EventKind::Output { .. } = event.kind {
+                engine.platform().jump(ms(60_000));
+            }
+        });
+        assert!(outcomes[0].summary().starts_with(start), "{}", outcomes[0].summary());
+        assert_eq!(outcomes[0].reasons(), [Reason::First, Reason::Crowded]);
+    }
+}
