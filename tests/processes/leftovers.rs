@@ -103,3 +103,15 @@ fn nothing_survives_a_killed_runner() {
         });
     }
 }
+
+#[test]
+fn not_even_an_orphan_that_hides_survives_a_killed_runner() {
+    let client = "run:hide:hang mark:up hang";
+    both_ways(&[with(target("a", "serve", client), json!({"timeout": 100}))], |trial| {
+        let mut runner = trial.command().spawn().unwrap();
+        eventually("the orphan has lost its parent", || trial.project.marks("up") == 1);
+        signal(runner.id(), libc::SIGKILL);
+        runner.wait().unwrap();
+        eventually("all is gone", || trial.project.processes().is_empty());
+    });
+}

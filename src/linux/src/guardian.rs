@@ -9,7 +9,7 @@ use crate::procfs::{self, Stat};
 use crate::spawn::{Environment, Spawn};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::pipe::{PipeFlags, pipe_with};
-use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fs::File;
@@ -49,7 +49,9 @@ impl Guardian {
             added: Vec::new(),
             stdio: [watched.as_fd(), table.as_fd(), silence.as_fd()],
         };
-        Ok(Self { pid: guardian.start()?, table, rows: RefCell::default(), _lifeline: lifeline })
+        let pid = guardian.start()?;
+        brand_descendants(token);
+        Ok(Self { pid, table, rows: RefCell::default(), _lifeline: lifeline })
     }
 
     pub fn record(&self, marks: Marks) {
@@ -85,6 +87,18 @@ impl Drop for Guardian {
     }
 }
 
+/// The limit on file locks, which Linux does not enforce, passes to every descendant, even one that
+/// sheds its session, environment and pipes.
+fn brand_descendants(token: &str) {
+    let limit = Rlimit { current: brand(token), ..process::getrlimit(Resource::Locks) };
+    // Under a low hard limit this fails, and the other marks remain.
+    let _ = process::setrlimit(Resource::Locks, limit);
+}
+
+fn brand(token: &str) -> Option<u64> {
+    u64::from_str_radix(token, 16).ok()
+}
+
 /// The guardian's whole life.
 pub fn guard(token: &str) -> io::Result<()> {
     if token.is_empty() {
@@ -103,7 +117,8 @@ pub fn guard(token: &str) -> io::Result<()> {
     let is_ours = |process: &Stat| {
         process.start_tick >= own_start
             && (procfs::variable(process.pid, MARKER).is_some_and(|it| it.starts_with(&prefix))
-                || family::trace(process, programs.clone()).is_some())
+                || family::trace(process, programs.clone()).is_some()
+                || procfs::file_lock_limit(process.pid).is_some_and(|it| Some(it) == brand(token)))
     };
     let (began, mut quiet_rounds) = (Instant::now(), 0);
     // A process shows no environment in the middle of `exec`, so one quiet round is not proof.

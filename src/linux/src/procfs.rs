@@ -162,6 +162,12 @@ pub(crate) fn variable(pid: Pid, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(value).into_owned())
 }
 
+/// The soft limit. `None` if there is none.
+pub(crate) fn file_lock_limit(pid: Pid) -> Option<u64> {
+    let limits = read(format!("/proc/{pid}/limits"));
+    limits.split_once("Max file locks")?.1.split_whitespace().next()?.parse().ok()
+}
+
 /// The inodes of the process's descriptors of a `kind`, `pipe` or `socket`. `None` if the process
 /// keeps them private.
 pub(crate) fn inodes(pid: Pid, kind: &str) -> Option<impl Iterator<Item = u64>> {
