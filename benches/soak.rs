@@ -70,9 +70,12 @@ fn main() -> ExitCode {
     let protocols: Vec<_> = (0..args.cases.div_ceil(SOCKETS.len()))
         .map(|number| format!("{number:07}k.{}.k", lottery[random.usize(..lottery.len())]))
         .collect();
-    let mix = target("a", &by_kind(|kind| KINDS[kind].1), &by_kind(|kind| KINDS[kind].2));
+    // In files, since the results hold every distinct command, which would dwarf any leak.
+    let mix = target("a", "steps:server", "steps:client");
     let changes = json!({"protocols": protocols, "sockets": SOCKETS, "delay": 1, "timeout": 1});
     let project = Project::new([with(mix, changes)]);
+    project.write("server", by_kind(|kind| KINDS[kind].1));
+    project.write("client", by_kind(|kind| KINDS[kind].2));
 
     let (jobs, files_before) = (args.jobs.to_string(), socket_files());
     let cost = measure::cost(&mut match args.suite {

@@ -29,17 +29,29 @@ pub struct Cost {
     pub wall: f64,
     pub own_cpu: f64,
     pub children_cpu: f64,
-    /// Of the process itself, ten times a second.
+    /// Ten times a second.
     pub samples: Vec<Sample>,
 }
 
 impl Cost {
     pub fn peak_mb(&self) -> Option<f64> {
-        self.samples.last().map(|sample| sample.peak_mb)
+        self.samples.iter().map(|sample| sample.peak_mb).reduce(f64::max)
     }
 }
 
+/// The process with its first child: the guardian of `run`, or the component of `suite run`.
 fn sample(pid: u32) -> Option<Sample> {
+    let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).ok()?;
+    let child = children.split(' ').next().and_then(|child| sample_one(child.parse().ok()?));
+    let own = sample_one(pid)?;
+    Some(child.map_or(own, |child| Sample {
+        resident_mb: own.resident_mb + child.resident_mb,
+        peak_mb: own.peak_mb + child.peak_mb,
+        descriptors: own.descriptors + child.descriptors,
+    }))
+}
+
+fn sample_one(pid: u32) -> Option<Sample> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let megabytes = |key: &str| {
         let kibibytes = status.split_once(key)?.1.split_whitespace().next()?;

@@ -22,6 +22,7 @@
 //! | `await:FILE:N` | waits until the file has N lines |
 //! | `first:N:FILE:STEP` | marks the file, and takes STEP if it had fewer than N lines |
 //! | `if:TEXT:STEP` | takes STEP if a flag contains TEXT |
+//! | `steps:FILE` | takes the steps in the file |
 //! | `spawn:A+B`, `daemon:A+B`, `run:A+B` | starts a copy with steps A and B: as a child, in a new session, or waiting for it |
 //! | `hide:A+B` | like `daemon`, with no environment and none of the pipes |
 //!
@@ -139,6 +140,9 @@ impl Actor {
                 if self.flags.iter().any(|flag| flag.contains(text)) {
                     self.take(step)?;
                 }
+            }
+            ("steps", file) => {
+                fs::read_to_string(file)?.split_whitespace().try_for_each(|step| self.take(step))?
             }
             (how @ ("spawn" | "daemon" | "hide" | "run"), steps) => self.copy(how, steps)?,
             _ => panic!("unknown step {step}"),
