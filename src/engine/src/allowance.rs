@@ -78,12 +78,11 @@ impl Crowd {
     /// For a limit that decides a verdict. A case that is alone has all the room that a rerun could
     /// give it, so it gets the benefit of the doubt if other jobs fill the cores, and else none.
     pub fn settled_credit(self, elapsed: Duration, subject: Usage, partner: Usage) -> Credit {
-        let Credit { certain, doubtful } = self.credit(elapsed, subject, partner);
         if self.has_others() {
-            return Credit { certain, doubtful };
+            return self.credit(elapsed, subject, partner);
         }
         if self.foreign < self.cores {
-            return Credit { certain, doubtful: Duration::ZERO };
+            return Credit { doubtful: Duration::ZERO, ..self.credit(elapsed, subject, partner) };
         }
         // Many idle threads wait side by side, faster than the clock runs. Work can only have been
         // held up in proportion to its size.

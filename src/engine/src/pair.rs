@@ -55,6 +55,13 @@ pub(crate) enum Until {
     End(Role),
 }
 
+impl Until {
+    fn role(self) -> Role {
+        let (Until::End(role) | Until::EndOrInterruption(role)) = self;
+        role
+    }
+}
+
 pub(crate) struct Pair<'a, 'r, P: Platform> {
     run: &'a Run<'r, P>,
     job: &'a Job<'a>,
@@ -165,13 +172,12 @@ impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
 
     pub async fn nap(&mut self, duration: Duration, until: Until) -> Wake {
         let engine = self.run.engine;
-        let (Until::End(watched) | Until::EndOrInterruption(watched)) = until;
         let mut interruption =
             matches!(until, Until::EndOrInterruption(_)).then(|| engine.interruption());
         let mut timer = pin!(engine.platform.sleep(duration));
         let wake = poll_fn(|cx| {
             let _ = Role::BOTH.map(|role| self.pump(cx, role));
-            if let Some(running) = self.running(watched)
+            if let Some(running) = self.running(until.role())
                 && let Poll::Ready(ending) = running.process.poll_ending(cx)
             {
                 return Poll::Ready(Wake::Ended(ending));
@@ -201,8 +207,7 @@ impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
                 return wake;
             }
         }
-        let (Until::End(role) | Until::EndOrInterruption(role)) = until;
-        let ending = self.running(role).and_then(|running| running.process.ending());
+        let ending = self.running(until.role()).and_then(|running| running.process.ending());
         ending.map_or(Wake::TimeUp, Wake::Ended)
     }
 

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
-use thrift_cross_matrix::Role;
 use thrift_cross_results::{
     CaseId, LOG_FOLDER, Logs, ReadError, Results, ShardFacts, WriteError, remove_if_present,
 };
@@ -97,9 +96,8 @@ pub fn merge(folders: &[PathBuf], output: &Path) -> Result<Merged, MergeError> {
             }
         }
         for case in &results.skipped {
-            let stale = Role::BOTH.into_iter().filter_map(|role| Logs::Named.path(&case.id, role));
             // A name may be too long to have had such a file.
-            stale.for_each(|path| drop(fs::remove_file(output.join(path))));
+            Logs::Named.paths(&case.id).for_each(|path| drop(fs::remove_file(output.join(path))));
         }
         whole.take_judged(&mut results);
         whole.skipped.append(&mut results.skipped);
@@ -170,7 +168,7 @@ fn check_disjoint(shards: &[Shard<'_>]) -> Result<(), MergeError> {
 /// Whether both logs were there.
 fn copy_logs(id: &CaseId, logs: &Logs, from: &Path, to: &Path) -> Result<bool, WriteError> {
     let mut complete = true;
-    for path in Role::BOTH.into_iter().filter_map(|role| logs.path(id, role)) {
+    for path in logs.paths(id) {
         let copy = to.join(&path);
         remove_if_present(&copy)?;
         match fs::copy(from.join(&path), &copy) {

@@ -3,7 +3,7 @@
 use crate::standing::{Standing, counted};
 use console::{Style, style};
 use thrift_cross_engine::text::printable;
-use thrift_cross_results::{CaseId, CaseResult};
+use thrift_cross_results::CaseResult;
 
 pub(crate) fn heading() -> String {
     style(columns("server-client:", "protocol:", "transport:", "result:")).bold().to_string()
@@ -16,12 +16,9 @@ pub(crate) fn row(case: &CaseResult) -> String {
         (false, _) if case.details.timed_out => "failure(timeout)".into(),
         (false, _) => format!("failure({})", case.code),
     };
-    row_with(&case.id, &colour(Standing::of(case)).apply_to(result).to_string())
-}
-
-fn row_with(id: &CaseId, result: &str) -> String {
-    let [server, client, protocol, transport, socket] = id.values().map(safe);
-    columns(&format!("{server}-{client}"), &protocol, &format!("{transport}-{socket}"), result)
+    let result = colour(Standing::of(case)).apply_to(result).to_string();
+    let [server, client, protocol, transport, socket] = case.id.values().map(safe);
+    columns(&format!("{server}-{client}"), &protocol, &format!("{transport}-{socket}"), &result)
 }
 
 /// A long name pushes the next column along instead of being cut.

@@ -212,6 +212,11 @@ impl Logs {
             Logs::At(paths) => Some(paths[role as usize].clone()),
         }
     }
+
+    /// The server's and the client's, or none.
+    pub fn paths(&self, id: &CaseId) -> impl Iterator<Item = String> {
+        Role::BOTH.into_iter().filter_map(|role| self.path(id, role))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -23,6 +23,16 @@ struct TcpSocket {
     inode: u64,
 }
 
+impl TcpSocket {
+    /// For a socket that takes IPv4, even if it is bound to `::`.
+    fn seen_over_ipv4(mut self) -> Self {
+        if self.address.ip().is_unspecified() {
+            self.address.set_ip(Ipv4Addr::UNSPECIFIED.into());
+        }
+        self
+    }
+}
+
 /// `sock_diag` where the kernel has it, else the slower tables in `/proc/net`.
 pub(crate) struct Listeners {
     tcp: Option<Diag>,
@@ -80,11 +90,8 @@ impl Listeners {
 
     fn tcp_sockets(&self, port: u16, list_all: bool) -> io::Result<Vec<TcpSocket>> {
         let Some(diag) = &self.tcp else { return tables::tcp_sockets(port) };
-        let mut sockets = Vec::from_iter(diag.look_up((Ipv4Addr::LOCALHOST, port).into())?);
-        // An IPv6 socket that answers for 127.0.0.1.
-        for socket in sockets.iter_mut().filter(|socket| socket.address.ip().is_unspecified()) {
-            socket.address.set_ip(Ipv4Addr::UNSPECIFIED.into());
-        }
+        let ipv4 = diag.look_up((Ipv4Addr::LOCALHOST, port).into())?;
+        let mut sockets = Vec::from_iter(ipv4.map(TcpSocket::seen_over_ipv4));
         sockets.extend(diag.look_up((Ipv6Addr::LOCALHOST, port).into())?);
         if sockets.is_empty() && list_all {
             let elsewhere = diag.tcp_sockets(port)?;

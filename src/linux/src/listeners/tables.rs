@@ -3,7 +3,7 @@
 use super::TcpSocket;
 use std::fs;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 const TCP_LISTEN: &str = "0A";
 const UNIX_ACCEPTING: &str = "00010000";
@@ -11,13 +11,9 @@ const UNIX_ACCEPTING: &str = "00010000";
 pub(super) fn tcp_sockets(port: u16) -> io::Result<Vec<TcpSocket>> {
     let ipv6 = fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
     let ipv4 = fs::read_to_string("/proc/net/tcp")?;
-    let mut sockets: Vec<_> = ipv4.lines().chain(ipv6.lines()).filter_map(tcp_listener).collect();
-    sockets.retain(|socket| socket.address.port() == port);
+    let all = ipv4.lines().chain(ipv6.lines()).filter_map(tcp_listener);
     // The table does not say whether `::` includes IPv4. By default it does.
-    for socket in sockets.iter_mut().filter(|socket| socket.address.ip().is_unspecified()) {
-        socket.address.set_ip(Ipv4Addr::UNSPECIFIED.into());
-    }
-    Ok(sockets)
+    Ok(all.filter(|socket| socket.address.port() == port).map(TcpSocket::seen_over_ipv4).collect())
 }
 
 fn tcp_listener(line: &str) -> Option<TcpSocket> {

@@ -131,8 +131,7 @@ fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
 }
 
 fn log_paths(id: &CaseId, logs: &Logs) -> Option<Vec<String>> {
-    let paths = || Role::BOTH.into_iter().filter_map(|role| logs.path(id, role)).collect();
-    (*logs != Logs::Named).then(paths)
+    (*logs != Logs::Named).then(|| logs.paths(id).collect())
 }
 
 fn shown_cause<'a>(report: &Report<'_>, cause: &'a crate::Cause<'_>) -> Cause<'a> {
