@@ -53,6 +53,33 @@ fn the_reference_joins_any_matrix() {
 }
 
 #[test]
+fn two_spellings_stop_every_command() {
+    let odd = with(target("b"), json!({"transports": ["Framed "]}));
+    let project = Project::new([target("a"), odd]);
+    for command in [&["list"][..], &["run"], &["suite", "run"]] {
+        let ran = project.run(command);
+        assert_eq!(ran.code, Some(1), "{ran:?}");
+        assert!(ran.stderr.contains(r#""Framed " differs from "framed""#), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_value_without_a_partner_is_named_unless_it_is_the_reference_s() {
+    let client = json!({"command": ["thrift-cross-peer", "client"], "transports": ["bufered"]});
+    let mine = json!({"server": null, "client": client, "sockets": ["ip"], "timeout": 60});
+    let project = Project::new([with(target("a"), mine)]);
+    let run = |command: &[&str]| {
+        project.run(&[command, &["--with-reference", "-R", "^ref-a_binary_"]].concat())
+    };
+    let sentence = r#"client "a": no server has the transport "bufered""#;
+    assert_eq!(run(&["list"]).stderr, format!("note: {sentence}\n"));
+    assert!(run(&["suite", "run"]).stderr.contains(sentence));
+    let ran = run(&["run"]);
+    assert!(ran.stdout.contains(&format!("for lack of a partner (1):\n  {sentence}\n")), "{ran:?}");
+    assert_eq!(project.run(&["list", "--builtin"]).stderr, "");
+}
+
+#[test]
 fn a_closed_pipe_ends_it_quietly() {
     let protocols: Vec<_> = (0..20_000).map(|number| format!("p{number}")).collect();
     let project = Project::new([with(target("a"), json!({"protocols": protocols}))]);

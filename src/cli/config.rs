@@ -1,5 +1,6 @@
 //! The flags that say which matrix to use, shared by `run`, `list` and `suite`.
 
+use crate::reporting::note;
 use std::ffi::OsString;
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -10,6 +11,7 @@ use thrift_cross_peer::reference_matrix;
 pub const REFERENCE_TARGET: &str = "ref";
 const FILE_NAME: &str = "tests.json";
 const DEFAULT_FILES: [&str; 2] = ["test/tests.json", FILE_NAME];
+const MOST_NOTES: usize = 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -54,19 +56,27 @@ impl MatrixArgs {
             if self.selection.features.is_some() {
                 return Err(ConfigError::BuiltinFeatures);
             }
-            let source = Source::new("the built-in matrix", reference_matrix(None));
+            let source = Source::built_in("the built-in matrix", reference_matrix(None));
             return Ok(Definition::new(absolute(Path::new("."))?, platform, source));
         }
         let mut definition =
             Definition::read(&absolute(&self.file()?)?, platform, &self.selection)?;
+        definition.runnable.is_built = thrift_cross_linux::is_built;
         if self.with_reference {
             add_reference(&mut definition);
         }
         Ok(definition)
     }
 
+    /// For the commands that have no summary in which to name what lacks a partner.
     pub fn load(&self) -> Result<Matrix, ConfigError> {
-        Ok(Matrix::new(&self.definition()?, &self.selection)?)
+        let matrix = Matrix::new(&self.definition()?, &self.selection)?;
+        let unpaired = matrix.unpaired();
+        unpaired.iter().take(MOST_NOTES).for_each(|sentence| note(sentence));
+        if unpaired.len() > MOST_NOTES {
+            note(&format!("and {} more without a partner", unpaired.len() - MOST_NOTES));
+        }
+        Ok(matrix)
     }
 
     /// Every case that the known failures may name. They serve runs with and without
@@ -110,7 +120,9 @@ impl MatrixArgs {
 
 fn add_reference(definition: &mut Definition) {
     let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
-    definition.targets.push(Source::new("the reference peer", reference_matrix(keys.as_deref())));
+    definition
+        .targets
+        .push(Source::built_in("the reference peer", reference_matrix(keys.as_deref())));
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {

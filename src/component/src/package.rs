@@ -39,8 +39,10 @@ impl Package {
         args: impl IntoIterator<Item = OsString>,
     ) -> Result<(Matrix, Vec<String>), MatrixError> {
         let Arguments { selection } = Arguments::try_parse_from(args)?;
-        let definition = Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
-            .map_err(LoadError::from)?;
+        let mut definition =
+            Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
+                .map_err(LoadError::from)?;
+        definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
         Ok((Matrix::new(&definition, &selection)?, selection.to_args()))
     }
 
@@ -50,8 +52,7 @@ impl Package {
         if !workdir.is_dir() {
             return Err(Absence::NoWorkdir(workdir));
         }
-        let mut required = side.requires.iter().map(|path| inside(&workdir, path));
-        if let Some(missing) = required.find(|path| !path.exists()) {
+        if let Some(missing) = side.missing_requirement(&workdir) {
             return Err(Absence::NoRequiredPath(missing));
         }
         let (name, programs) = (&side.command[0], self.root.join(PROGRAMS));
@@ -106,7 +107,7 @@ mod tests {
     fn locate(keys: &str, files: &[&str]) -> String {
         let root = package(keys, &files.iter().map(|&path| (path, "")).collect::<Vec<_>>());
         let matrix = load(&root, &[]).unwrap();
-        let side = matrix.get(0).unwrap().side(Role::Server);
+        let side = matrix.cases().next().unwrap().side(Role::Server);
         match Package::at(root.path()).locate(matrix.folder(), side) {
             Ok(Program { path, workdir, .. }) => {
                 shown(&root, format_args!("{} in {}", path.display(), workdir.display()))

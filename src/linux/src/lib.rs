@@ -21,5 +21,6 @@ mod usage;
 
 pub use guardian::{GUARDIAN_COMMAND, guard};
 pub use interrupts::{Interrupts, Supervised};
+pub use locate::is_built;
 pub use platform::{LinuxPlatform, SetUpError};
 pub use reactor::{Watch, watch};

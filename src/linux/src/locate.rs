@@ -10,13 +10,16 @@ use thrift_cross_matrix::Side;
 /// The reference peer, which on Linux is a subcommand of the runner.
 const PEER: &str = "thrift-cross-peer";
 
+/// Whether the side's program could be started now. `folder` is that of `tests.json`.
+pub fn is_built(folder: &Path, side: &Side) -> bool {
+    locate(folder, side).is_ok()
+}
+
 pub(crate) fn locate(folder: &Path, side: &Side) -> Result<Program, Absence> {
     let written = folder.join(&side.workdir);
     let workdir = written.canonicalize().ok().filter(|workdir| workdir.is_dir());
     let workdir = workdir.ok_or(Absence::NoWorkdir(written))?;
-    if let Some(missing) =
-        side.requires.iter().map(|path| workdir.join(path)).find(|it| !it.exists())
-    {
+    if let Some(missing) = side.missing_requirement(&workdir) {
         return Err(Absence::NoRequiredPath(missing));
     }
     let search = Search {

@@ -9,6 +9,10 @@ const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_STOP_SIGNAL: i32 = 1;
 
+/// The sockets for which [`Case::argv`] adds arguments. Any other word is plain TCP.
+pub(crate) const SOCKETS_WITH_FLAGS: [&str; 4] =
+    ["ip-ssl", "domain", "domain-socketactivated", "abstract"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Role {
     Server,
@@ -17,6 +21,13 @@ pub enum Role {
 
 impl Role {
     pub const BOTH: [Role; 2] = [Role::Server, Role::Client];
+
+    pub fn other(self) -> Role {
+        match self {
+            Role::Server => Role::Client,
+            Role::Client => Role::Server,
+        }
+    }
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -145,8 +156,7 @@ impl Case {
     /// arguments, so that it is joined with them where the side asks for `join_args`.
     pub fn argv(&self, role: Role, address: &Address, added: &[String]) -> Vec<String> {
         let side = self.side(role);
-        let other = if role == Role::Server { &self.client } else { &self.server };
-        let mut generated = other.remote_args.clone();
+        let mut generated = self.side(role.other()).remote_args.clone();
         let transport = self.transport.of(role);
         generated.push(["--protocol=", self.protocol.of(role)].concat());
         generated.push(["--transport=", transport].concat());

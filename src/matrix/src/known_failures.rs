@@ -12,21 +12,22 @@ pub struct KnownFailures {
 }
 
 impl KnownFailures {
-    pub fn path(folder: &Path, platform: &str) -> PathBuf {
+    pub(crate) fn path(folder: &Path, platform: &str) -> PathBuf {
         folder.join(format!("known_failures_{platform}.json"))
     }
 
-    /// No file means no known failures.
+    /// No file, or an empty one, means no known failures.
     pub fn read(path: &Path) -> Result<Self, SourceError> {
         match Source::read(path) {
             Err(SourceError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
                 Ok(Self::default())
             }
+            Ok(source) if source.is_blank() => Ok(Self::default()),
             source => Self::parse(&source?),
         }
     }
 
-    pub fn parse(source: &Source) -> Result<Self, SourceError> {
+    fn parse(source: &Source) -> Result<Self, SourceError> {
         let entries = source.array("an array of case names")?.into_iter().enumerate();
         let names = entries.map(|(index, entry)| match entry {
             Value::String(name) => Ok(name),

@@ -1,14 +1,16 @@
 //! A loaded matrix: every case, and those that the selection keeps.
 
-use crate::case::Case;
+use crate::case::{Case, Role};
 use crate::digest::digest;
 use crate::known_failures::KnownFailures;
 use crate::pairing::{self, Cases, PairingError};
-use crate::pairwise;
+use crate::pairwise::{self, Runnable};
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
 use crate::side::{self, Side, TargetError, Targets};
 use crate::source::{Source, SourceError};
+use crate::spelling::{self, SpellingError};
+use crate::unpaired;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +21,8 @@ pub enum LoadError {
     Source(#[from] SourceError),
     #[error(transparent)]
     Target(#[from] TargetError),
+    #[error(transparent)]
+    Spelling(#[from] SpellingError),
     #[error(transparent)]
     Pairing(#[from] PairingError),
     #[error(transparent)]
@@ -37,6 +41,7 @@ pub struct Definition {
     /// `features/tests.json`, whose entries then take the place of the clients.
     pub features: Option<Source>,
     pub known_failures: KnownFailures,
+    pub runnable: Runnable,
 }
 
 impl Definition {
@@ -48,6 +53,7 @@ impl Definition {
             targets: vec![targets],
             features: None,
             known_failures: KnownFailures::default(),
+            runnable: Runnable::EVERYTHING,
         }
     }
 
@@ -77,6 +83,19 @@ impl Definition {
     pub fn known_failures_path(&self) -> PathBuf {
         KnownFailures::path(&self.home(), self.platform)
     }
+
+    /// With only the sides of this platform.
+    fn read_targets(&self) -> Result<Targets, LoadError> {
+        let mut targets = Targets::default();
+        self.targets.iter().try_for_each(|source| targets.add(source))?;
+        if let Some(features) = &self.features {
+            targets.clients = side::read_features(features)?;
+        }
+        targets.servers.retain(|side| side.runs_on(self.platform));
+        targets.clients.retain(|side| side.runs_on(self.platform));
+        spelling::check_agreement(targets.servers.iter().chain(&targets.clients))?;
+        Ok(targets)
+    }
 }
 
 #[derive(Debug)]
@@ -91,18 +110,13 @@ pub struct Matrix {
     sharding: Option<Sharding>,
     named: BTreeSet<String>,
     stale_known_failures: Vec<String>,
+    unpaired: Vec<String>,
 }
 
 impl Matrix {
     /// Fails if the filters on names match nothing. The other filters may leave it empty.
     pub fn new(definition: &Definition, selection: &Selection) -> Result<Self, LoadError> {
-        let mut targets = Targets::default();
-        definition.targets.iter().try_for_each(|source| targets.add(source))?;
-        if let Some(features) = &definition.features {
-            targets.clients = side::read_features(features)?;
-        }
-        targets.servers.retain(|side| side.runs_on(definition.platform));
-        targets.clients.retain(|side| side.runs_on(definition.platform));
+        let targets = definition.read_targets()?;
         let mut all = pairing::pair(&targets.servers, &targets.clients)?;
 
         let mut stale_known_failures = Vec::new();
@@ -119,6 +133,13 @@ impl Matrix {
             let platform = definition.platform.into();
             return Err(SelectionError::NoCases { file, platform }.into());
         }
+        let Targets { servers, clients, .. } = &targets;
+        let mut unpaired = unpaired::describe(Role::Client, clients, servers, &all.list);
+        // A feature tests a few values, and is not meant to meet every server.
+        if definition.features.is_none() {
+            unpaired.extend(unpaired::describe(Role::Server, servers, clients, &all.list));
+        }
+
         let matches = selection.matcher();
         let mut selected: Vec<_> =
             (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
@@ -134,7 +155,8 @@ impl Matrix {
 
         let pairwise_of = selection.pairwise.then_some(selected.len());
         if selection.pairwise {
-            selected = pairwise::cover(&selected, &all.list);
+            selected =
+                pairwise::cover(&selected, &all.list, definition.runnable, &definition.folder);
         }
         let sharding = selection.shard.map(|shard| {
             let total_cases = selected.len();
@@ -152,6 +174,7 @@ impl Matrix {
             sharding,
             named: selection.named(),
             stale_known_failures,
+            unpaired: unpaired.into_iter().collect(),
         })
     }
 
@@ -163,11 +186,6 @@ impl Matrix {
     /// The selected cases, those of one server configuration together.
     pub fn cases(&self) -> impl ExactSizeIterator<Item = &Case> + Clone {
         self.selected.iter().map(|&index| &self.all.list[index])
-    }
-
-    /// The selected case at this position of [`Matrix::cases`].
-    pub fn get(&self, position: usize) -> Option<&Case> {
-        self.selected.get(position).map(|&index| &self.all.list[index])
     }
 
     /// The selected case of this name.
@@ -203,5 +221,10 @@ impl Matrix {
     /// The known failures that name no case.
     pub fn stale_known_failures(&self) -> &[String] {
         &self.stale_known_failures
+    }
+
+    /// A sentence for each value or side that has no partner, and so is in no case.
+    pub fn unpaired(&self) -> &[String] {
+        &self.unpaired
     }
 }

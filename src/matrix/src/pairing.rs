@@ -7,8 +7,8 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-pub const MAX_CASES: usize = 1_000_000;
-pub const MAX_NAME_BYTES: usize = 512;
+const MAX_CASES: usize = 1_000_000;
+const MAX_NAME_BYTES: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PairingError {

@@ -1,8 +1,10 @@
 //! A small subset that still has every pair of values that the selection has.
 
-use crate::case::Case;
+use crate::case::{Case, Role, SocketKind};
 use crate::numbering::Numbering;
-use std::collections::HashMap;
+use crate::side::Side;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 const DIMENSION_PAIRS: [(usize, usize); 10] =
     [(0, 1), (0, 2), (0, 3), (0, 4), (1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 4)];
@@ -10,17 +12,66 @@ const DIMENSION_PAIRS: [(usize, usize); 10] =
 /// A case's ten pairs of values, each as a number.
 type Pairs = [u32; DIMENSION_PAIRS.len()];
 
+/// Which cases this machine can run.
+#[derive(Clone, Copy, Debug)]
+pub struct Runnable {
+    pub unix_sockets: bool,
+    /// Takes the folder of `tests.json`.
+    pub is_built: fn(&Path, &Side) -> bool,
+}
+
+impl Runnable {
+    pub const EVERYTHING: Self = Self { unix_sockets: true, is_built: |_, _| true };
+}
+
+/// The reasons why a case might test nothing, the surest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Doubts {
+    cannot_run: bool,
+    known_failure: bool,
+    /// Some HTTP programs use TCP all the same, which shows only once they run.
+    http_on_unix_socket: bool,
+}
+
+/// Positions in `cases`, in groups from the least doubtful to the most.
+fn by_doubts<'a>(
+    cases: impl Iterator<Item = &'a Case>,
+    runnable: Runnable,
+    folder: &Path,
+) -> impl Iterator<Item = Vec<usize>> {
+    let mut built = HashMap::<*const Side, bool>::new();
+    let mut is_built =
+        |side: &Side| *built.entry(side).or_insert_with(|| (runnable.is_built)(folder, side));
+    let mut groups = BTreeMap::<Doubts, Vec<usize>>::new();
+    for (position, case) in cases.enumerate() {
+        let unix_socket = case.socket_kind() != SocketKind::Tcp;
+        let both_built = Role::BOTH.into_iter().all(|role| is_built(case.side(role)));
+        let doubts = Doubts {
+            cannot_run: !both_built || (unix_socket && !runnable.unix_sockets),
+            known_failure: case.known_failure,
+            http_on_unix_socket: unix_socket && &*case.transport.server == "http",
+        };
+        groups.entry(doubts).or_default().push(position);
+    }
+    groups.into_values()
+}
+
 /// The part of `selected`, which holds ascending positions in `all`, that covers every pair.
 ///
-/// Greedy set cover, in one pass for each number of new pairs that a case can bring. A known
-/// failure is taken only for a pair that no other case has, since it would reveal nothing.
-pub(crate) fn cover(selected: &[usize], all: &[Case]) -> Vec<usize> {
-    let (pairs, distinct) = number_pairs(selected.iter().map(|&at| all[at].values()).collect());
+/// Greedy set cover, in one pass for each number of new pairs that a case can bring. A doubtful
+/// case is taken only for a pair that no less doubtful one has. So one that cannot run hides no
+/// pair, and is still there to be reported.
+pub(crate) fn cover(
+    selected: &[usize],
+    all: &[Case],
+    runnable: Runnable,
+    folder: &Path,
+) -> Vec<usize> {
+    let cases = selected.iter().map(|&at| &all[at]);
+    let (pairs, distinct) = number_pairs(cases.clone().map(Case::values).collect());
     let mut covering_cases = vec![0u32; distinct];
     let mut chosen = Vec::new();
-    let (known, sound): (Vec<_>, Vec<_>) =
-        (0..selected.len()).partition(|&case| all[selected[case]].known_failure);
-    for candidates in [sound, known] {
+    for candidates in by_doubts(cases, runnable, folder) {
         let start = chosen.len();
         for wanted in (1..=DIMENSION_PAIRS.len()).rev() {
             for &case in &candidates {

@@ -23,7 +23,7 @@ pub enum SelectionError {
 pub struct Pattern(Regex);
 
 impl Pattern {
-    pub fn as_str(&self) -> &str {
+    fn as_str(&self) -> &str {
         self.0.as_str()
     }
 
@@ -153,18 +153,7 @@ impl Selection {
 /// Edit distance, ignoring case, after whether one name starts with the other (`python`, `py`).
 fn distance(typed: &str, known: &str) -> (bool, usize) {
     let (typed, known) = (typed.to_lowercase(), known.to_lowercase());
-    let letters: Vec<char> = known.chars().collect();
-    let mut row: Vec<usize> = (0..=letters.len()).collect();
-    for letter in typed.chars() {
-        let mut diagonal = row[0];
-        row[0] += 1;
-        for (at, &other) in letters.iter().enumerate() {
-            let replaced = diagonal + usize::from(letter != other);
-            diagonal = row[at + 1];
-            row[at + 1] = replaced.min(diagonal + 1).min(row[at] + 1);
-        }
-    }
-    let edits = row[letters.len()];
+    let edits = strsim::osa_distance(&typed, &known);
     let related = edits <= 1 || (known.len() > 1 && typed.starts_with(&known));
     (!(related || known.starts_with(&typed)), edits)
 }

@@ -3,14 +3,37 @@
 use crate::case::Role;
 use crate::fields::{Fields, Mismatch};
 use crate::source::{Source, SourceError, describe, quote};
+use crate::spelling::{self, SpellingError};
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+const KEYS: [&str; 17] = [
+    "name",
+    "server",
+    "client",
+    "command",
+    "workdir",
+    "requires",
+    "env",
+    "platforms",
+    "protocols",
+    "transports",
+    "sockets",
+    "remote_args",
+    "extra_args",
+    "join_args",
+    "delay",
+    "timeout",
+    "stop_signal",
+];
+
 #[derive(Debug, thiserror::Error)]
 pub enum TargetError {
+    #[error(transparent)]
+    Spelling(#[from] SpellingError),
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("{origin}: expected {expected}, found {found}")]
@@ -30,9 +53,10 @@ pub struct Side {
     pub command: Vec<String>,
     /// Normalised. Relative to the folder of `tests.json`, unless it was written as absolute.
     pub workdir: PathBuf,
-    /// Paths in `workdir` without which the side counts as not built.
-    pub requires: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// Paths in `workdir` without which the side counts as not built.
+    pub(crate) requires: Vec<String>,
+    pub(crate) built_in: bool,
     /// The file and target, for messages.
     pub(crate) origin: String,
     pub(crate) platforms: Vec<String>,
@@ -48,11 +72,13 @@ pub struct Side {
 }
 
 impl Side {
-    fn read(fields: &Fields<'_>, origin: &str) -> Result<Arc<Self>, TargetError> {
-        Self::from_fields(fields, origin).map(Arc::new).map_err(|mismatch| mismatch.at(origin))
+    fn read(fields: &Fields<'_>, origin: &str, source: &Source) -> Result<Arc<Self>, TargetError> {
+        let side = Self::from_fields(fields, origin, source).map_err(|wrong| wrong.at(origin))?;
+        spelling::check_side(&side)?;
+        Ok(Arc::new(side))
     }
 
-    fn from_fields(fields: &Fields<'_>, origin: &str) -> Result<Self, Mismatch> {
+    fn from_fields(fields: &Fields<'_>, origin: &str, source: &Source) -> Result<Self, Mismatch> {
         let name = target_name(fields)?;
         let command = fields.joined("command")?;
         if command.first().is_none_or(String::is_empty) {
@@ -64,6 +90,7 @@ impl Side {
             workdir: normalise(Path::new(&fields.text("workdir")?.unwrap_or_default())),
             requires: fields.joined("requires")?,
             env: fields.environment("env")?,
+            built_in: source.built_in,
             origin: origin.into(),
             platforms: fields.innermost_list("platforms")?,
             protocols: offers(fields.required("protocols")?),
@@ -76,6 +103,13 @@ impl Side {
             timeout: fields.seconds("timeout")?,
             stop_signal: fields.signal("stop_signal")?,
         })
+    }
+
+    /// The kind and spelling of each value on which this side can pair.
+    pub(crate) fn offered(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let protocols = self.protocols.keys().map(|spec| ("protocol", &**spec));
+        let transports = self.transports.keys().map(|spec| ("transport", &**spec));
+        protocols.chain(transports).chain(self.sockets.iter().map(|socket| ("socket", &**socket)))
     }
 
     pub(crate) fn runs_on(&self, platform: &str) -> bool {
@@ -100,10 +134,15 @@ pub(crate) struct Targets {
 
 impl Targets {
     pub fn add(&mut self, source: &Source) -> Result<(), TargetError> {
-        for_each_target(source, |root, origin| self.add_target(root, origin))
+        for_each_target(source, |root, origin| self.add_target(root, origin, source))
     }
 
-    fn add_target(&mut self, root: &Map<String, Value>, origin: &str) -> Result<(), TargetError> {
+    fn add_target(
+        &mut self,
+        root: &Map<String, Value>,
+        origin: &str,
+        source: &Source,
+    ) -> Result<(), TargetError> {
         let whole = Fields { root, side: None };
         self.names.insert(target_name(&whole).map_err(|mismatch| mismatch.at(origin))?);
         let mut has_side = false;
@@ -115,7 +154,9 @@ impl Targets {
                 // Upstream takes an empty object for no side.
                 Some(Value::Object(object)) if object.is_empty() => {}
                 Some(Value::Object(object)) => {
-                    let side = Side::read(&Fields { root, side: Some((key, object)) }, origin)?;
+                    check_keys(object, origin)?;
+                    let fields = Fields { root, side: Some((key, object)) };
+                    let side = Side::read(&fields, origin, source)?;
                     self.names.insert(side.name.clone());
                     sides.push(side);
                 }
@@ -138,7 +179,7 @@ impl Targets {
 pub(crate) fn read_features(source: &Source) -> Result<Vec<Arc<Side>>, TargetError> {
     let mut features = Vec::new();
     for_each_target(source, |root, origin| {
-        features.push(Side::read(&Fields { root, side: None }, origin)?);
+        features.push(Side::read(&Fields { root, side: None }, origin, source)?);
         Ok(())
     })?;
     Ok(features)
@@ -154,7 +195,10 @@ fn for_each_target(
             origin += &format!(" ({})", quote(name));
         }
         match target.as_object() {
-            Some(root) => visit(root, &origin)?,
+            Some(root) => {
+                check_keys(root, &origin)?;
+                visit(root, &origin)?;
+            }
             None => {
                 let found = describe(target);
                 return Err(TargetError::Shape { origin, expected: "an object", found });
@@ -162,6 +206,13 @@ fn for_each_target(
         }
     }
     Ok(())
+}
+
+/// JSON has no comments, so people turn a key off by a mark before it, as in `_timeout`.
+fn check_keys(object: &Map<String, Value>, origin: &str) -> Result<(), SpellingError> {
+    let mut keys =
+        object.keys().filter(|key| !key.starts_with(|it: char| it.is_ascii_punctuation()));
+    keys.try_for_each(|key| spelling::check_word(origin, "key", key, &KEYS))
 }
 
 fn target_name(fields: &Fields<'_>) -> Result<String, Mismatch> {

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// The largest `tests.json` or known-failures file that is read.
-pub const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
@@ -16,8 +16,8 @@ pub enum SourceError {
     TooLarge { file: String },
     #[error("{file}: line {line} is not UTF-8 text; save the file as UTF-8")]
     Encoding { file: String, line: usize },
-    #[error("{file}: not valid JSON: {cause}")]
-    Syntax { file: String, cause: serde_json::Error },
+    #[error("{file}: not valid JSON: {cause}, near {near}")]
+    Syntax { file: String, cause: serde_json::Error, near: String },
     #[error("{file}: expected {expected}, found {found}")]
     Shape { file: String, expected: &'static str, found: String },
 }
@@ -26,11 +26,17 @@ pub enum SourceError {
 pub struct Source {
     name: String,
     text: String,
+    pub(crate) built_in: bool,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), built_in: false }
+    }
+
+    /// Targets that the user did not write, and is not told to mend.
+    pub fn built_in(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { built_in: true, ..Self::new(name, text) }
     }
 
     pub fn read(path: &Path) -> Result<Self, SourceError> {
@@ -58,14 +64,34 @@ impl Source {
         &self.name
     }
 
+    fn json(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.json().trim().is_empty()
+    }
+
     /// Both kinds of file are one JSON array.
     pub(crate) fn array(&self, expected: &'static str) -> Result<Vec<Value>, SourceError> {
         let file = self.name.clone();
-        match serde_json::from_str(self.text.trim_start_matches('\u{feff}')) {
+        if self.is_blank() {
+            return Err(SourceError::Shape { file, expected, found: "an empty file".into() });
+        }
+        match serde_json::from_str(self.json()) {
             Ok(Value::Array(items)) => Ok(items),
             Ok(other) => Err(SourceError::Shape { file, expected, found: describe(&other) }),
-            Err(cause) => Err(SourceError::Syntax { file, cause }),
+            Err(cause) => Err(SourceError::Syntax { file, near: self.text_at(&cause), cause }),
         }
+    }
+
+    /// The rest of the line, which shows a comment or a curly quote for what it is.
+    fn text_at(&self, error: &serde_json::Error) -> String {
+        if error.is_eof() {
+            return "the end of the file".into();
+        }
+        let line = self.json().lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        quote(&line[line.floor_char_boundary(error.column().saturating_sub(1))..])
     }
 }
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use thrift_cross_matrix::{Definition, LoadError, MAX_FILE_BYTES, Matrix, Selection, Source};
+use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source};
 
 fn target(changes: Value) -> Value {
     let mut target = json!({
@@ -42,11 +42,32 @@ fn a_byte_order_mark_and_crlf_are_fine() {
 }
 
 #[test]
+fn an_empty_file_holds_no_known_failures() {
+    let matrix = read(json!([target(json!({}))]).to_string().as_bytes(), b"\r\n").unwrap();
+    assert!(!matrix.find("a-a_p_t-ip").unwrap().is_known_failure());
+}
+
+#[test]
 fn a_broken_file_is_named_with_its_line() {
     let good = json!([target(json!({}))]).to_string().into_bytes();
-    let too_large = vec![b' '; MAX_FILE_BYTES as usize + 1];
-    let cases: [(&[u8], &[u8], &str); 6] = [
-        (b"[\n{},\n]", b"[]", "tests.json: not valid JSON: trailing comma at line 3 column 1"),
+    let too_large = vec![b' '; (16 << 20) + 1];
+    let cases: [(&[u8], &[u8], &str); 9] = [
+        (
+            b"[\n{},\n]",
+            b"[]",
+            r#"tests.json: not valid JSON: trailing comma at line 3 column 1, near "]""#,
+        ),
+        (
+            b"[\r\n  // mine\r\n]",
+            b"[]",
+            r#"tests.json: not valid JSON: expected value at line 2 column 3, near "// mine""#,
+        ),
+        (
+            b"[{",
+            b"[]",
+            "tests.json: not valid JSON: EOF while parsing an object at line 1 column 2, near the end of the file",
+        ),
+        (b"\n", b"[]", "tests.json: expected an array of targets, found an empty file"),
         (b"[\n\"\xe9\"]", b"[]", "tests.json: line 2 is not UTF-8 text; save the file as UTF-8"),
         (b"{}", b"[]", "tests.json: expected an array of targets, found an object"),
         (b"[]", b"[]", "tests.json pairs no server with a client on Linux"),
@@ -95,6 +116,74 @@ fn a_wrong_value_is_named_with_its_target_and_key() {
         "tests.json: target 2: expected an object, found 7"
     );
     assert!(error(json!([{"name": "a"}])).ends_with("or both, found neither"));
+}
+
+#[test]
+fn two_spellings_of_one_value_are_both_named() {
+    for (key, usual, odd) in [
+        ("transports", "buffered", "Buffered "),
+        ("transports", "fast-framed", "fast_framed"),
+        ("protocols", "binary", "binary\u{a0}:accel"),
+        ("protocols", "json", "JSON"),
+        ("sockets", "ip", " ip,"),
+    ] {
+        let other = target(json!({"name": "b", key: [odd]}));
+        let said = error(json!([target(json!({key: [usual]})), other]));
+        let (kind, spec) = (key.trim_end_matches('s'), odd.trim_end_matches(":accel"));
+        let expected = format!(
+            "tests.json: target 2 (\"b\"): the {kind} {spec:?} differs from {usual:?} only in \
+             case, spaces or punctuation; spell it alike here and in tests.json: target 1 (\"a\")"
+        );
+        assert_eq!(said, expected);
+    }
+    let in_a_side = json!({"client": {"command": ["call"], "transports": ["T"]}});
+    assert!(error(json!([target(in_a_side)])).contains(r#""T" differs from "t""#));
+}
+
+#[test]
+fn a_word_with_a_meaning_has_one_spelling() {
+    for (changes, wrong, right) in [
+        (json!({"sockets": ["ip_ssl"]}), r#"socket "ip_ssl""#, "ip-ssl"),
+        (json!({"platforms": ["linux"]}), r#"platform "linux""#, "Linux"),
+        (json!({"Server": {}}), r#"key "Server""#, "server"),
+        (
+            json!({"client": {"command": ["c"], "extra-args": []}}),
+            r#"key "extra-args""#,
+            "extra_args",
+        ),
+    ] {
+        let said = error(json!([target(changes)]));
+        assert!(said.contains(wrong) && said.ends_with(&format!("write {right:?}")), "{said}");
+    }
+}
+
+#[test]
+fn words_that_never_meet_may_be_spelled_as_they_like() {
+    let first = target(json!({"protocols": ["p:Fast", "T"], "_timeout": "off", "// env": 1}));
+    let second = target(json!({"name": "A", "protocols": ["p:fast"]}));
+    let elsewhere = target(json!({"name": "c", "protocols": ["P"], "platforms": ["Darwin"]}));
+    assert_eq!(parse(&json!([first, second, elsewhere])).unwrap().cases().len(), 5);
+}
+
+#[test]
+fn what_has_no_partner_is_named() {
+    let unpaired = |changes| {
+        let mut other = target(changes);
+        other["name"] = "b".into();
+        parse(&json!([target(json!({})), other])).unwrap().unpaired().to_vec()
+    };
+    assert!(unpaired(json!({"transports": ["only-with-itself"]})).is_empty());
+    assert_eq!(
+        unpaired(json!({"server": null, "transports": ["t", "bufered"], "protocols": ["q:p"]})),
+        [
+            r#"client "b": no server has the protocol "q""#,
+            r#"client "b": no server has the transport "bufered""#
+        ]
+    );
+    assert_eq!(
+        unpaired(json!({"client": null, "sockets": []})),
+        [r#"server "b": no client shares a protocol, a transport and a socket with it"#]
+    );
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn lists_are_joined_and_everything_else_is_replaced() {
             "client": {"workdir": "./x/../../y/", "join_args": true},
         })
     )]));
-    let case = matrix.get(0).unwrap();
+    let case = matrix.cases().next().unwrap();
     let flags = "--protocol=p|--transport=zlib|--zlib|--abstract-namespace|--domain-socket=/s|--port=7|--added";
     assert_eq!(line(case, Role::Server), format!("run|s|{flags}|last"));
     assert_eq!(
@@ -73,8 +73,11 @@ fn each_socket_has_its_arguments() {
     let arguments = |socket: &str| {
         let matrix = load(json!([target("a", json!({"sockets": [socket]}))]));
         Role::BOTH.map(|role| {
-            let argv =
-                matrix.get(0).unwrap().argv(role, &Address { port: 7, path: "/s".into() }, &[]);
+            let argv = matrix.cases().next().unwrap().argv(
+                role,
+                &Address { port: 7, path: "/s".into() },
+                &[],
+            );
             argv[3..argv.len() - 1].join(" ")
         })
     };
@@ -91,7 +94,7 @@ fn the_larger_limit_wins_and_zero_is_unset() {
         target("a", json!({"delay": 2, "timeout": 0, "stop_signal": 15, "client": null})),
         target("b", json!({"delay": 0.5, "stop_signal": 2, "server": null})),
     ]));
-    let case = matrix.get(0).unwrap();
+    let case = matrix.cases().next().unwrap();
     let seconds = Duration::from_secs;
     assert_eq!((case.delay(), case.timeout(), case.stop_signal()), (seconds(2), seconds(5), 15));
 }
@@ -117,8 +120,9 @@ fn the_cases_of_one_server_configuration_stand_together() {
     let matrix = load(json!([both("b"), both("a"), both("a")]));
     let pairs = ["b-b_p", "b-a_p", "b-b_q", "b-a_q", "a-b_p", "a-a_p", "a-b_q", "a-a_q"];
     assert_eq!(names(&matrix), pairs.map(|pair| format!("{pair}_t-ip")));
-    let shares =
-        |one, other| matrix.get(one).unwrap().shares_server_with(matrix.get(other).unwrap());
+    let shares = |one, other| {
+        matrix.cases().nth(one).unwrap().shares_server_with(matrix.cases().nth(other).unwrap())
+    };
     assert_eq!([shares(0, 1), shares(1, 2), shares(0, 4)], [true, false, false]);
 }
 
@@ -130,14 +134,15 @@ fn features_take_the_place_of_the_clients() {
             "protocols": ["p"], "transports": ["t"], "sockets": ["ip"],
         })
     };
-    let mut definition = definition(json!([target("a", json!({}))]));
+    let mut definition = definition(json!([target("a", json!({"protocols": ["p", "q"]}))]));
     definition.features =
         Some(Source::new("features", json!([feature("tls"), feature("size")]).to_string()));
     let selection =
         Selection { features: Some(vec!["^s".parse().unwrap()]), ..Selection::default() };
     let matrix = Matrix::new(&definition, &selection).unwrap();
     assert_eq!(names(&matrix), ["a-size_p_t-ip"]);
-    assert!(line(matrix.get(0).unwrap(), Role::Server).starts_with("serve|--limit|"));
+    assert!(matrix.unpaired().is_empty());
+    assert!(line(matrix.cases().next().unwrap(), Role::Server).starts_with("serve|--limit|"));
 }
 
 #[test]
@@ -164,7 +169,7 @@ fn a_mistaken_filter_is_an_error() {
         let selection = Selection { server: vec![server.into()], ..Selection::default() };
         Matrix::new(&definition, &selection).unwrap_err().to_string()
     };
-    for (typed, nearest) in [("ccp", "cpp"), ("Python", "py"), ("node", "nodejs")] {
+    for (typed, nearest) in [("ccp", "cpp"), ("yp", "py"), ("Python", "py"), ("node", "nodejs")] {
         let said =
             format!("--server {typed}: tests.json has no such target; the nearest is {nearest:?}");
         assert_eq!(error(typed), said);

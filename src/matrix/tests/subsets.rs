@@ -5,7 +5,10 @@ use proptest::sample::subsequence;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 use std::collections::BTreeSet;
-use thrift_cross_matrix::{Definition, Matrix, Selection, Shard, Source};
+use std::path::Path;
+use thrift_cross_matrix::{
+    Case, Definition, Matrix, Role, Runnable, Selection, Shard, Side, SocketKind, Source,
+};
 
 fn offers(values: &[&'static str]) -> impl Strategy<Value = Vec<&'static str>> + use<> {
     // All have the first, so that there is always a case.
@@ -43,8 +46,8 @@ fn names(matrix: &Matrix) -> Vec<String> {
     matrix.cases().map(|case| case.name().into()).collect()
 }
 
-fn pairs(matrix: &Matrix, with_known: bool) -> BTreeSet<[(usize, &str); 2]> {
-    let cases = matrix.cases().filter(|case| with_known || !case.is_known_failure());
+fn pairs(matrix: &Matrix, keep: impl Fn(&Case) -> bool) -> BTreeSet<[(usize, &str); 2]> {
+    let cases = matrix.cases().filter(|case| keep(case));
     let of_case = |values: [_; 5]| {
         (0..5).flat_map(move |a| (0..a).map(move |b| [(a, values[a]), (b, values[b])]))
     };
@@ -85,11 +88,28 @@ proptest! {
         let all = names(&load(&definition, false, None));
         definition.known_failures.names = all.iter().step_by(5).cloned().collect();
         let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
-        prop_assert_eq!(pairs(&subset, true), pairs(&whole, true));
-        prop_assert_eq!(pairs(&subset, false), pairs(&whole, false));
+        prop_assert_eq!(pairs(&subset, |_| true), pairs(&whole, |_| true));
+        let sound = |case: &Case| !case.is_known_failure();
+        prop_assert_eq!(pairs(&subset, sound), pairs(&whole, sound));
         prop_assert_eq!(names(&subset), names(&load(&definition, true, None)));
         prop_assert_eq!(subset.pairwise_of(), Some(all.len()));
         prop_assert!(all.len() < 300 || subset.cases().len() < all.len() / 3);
+    }
+
+    #[test]
+    fn pairwise_has_every_pair_among_the_cases_that_run(mut definition in definitions(), unix_sockets: bool) {
+        let is_built = |_: &Path, side: &Side| !["t0", "t2", "t3"].contains(&&*side.name);
+        definition.runnable = Runnable { unix_sockets, is_built };
+        let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
+        let is_tcp = |case: &Case| case.socket_kind() == SocketKind::Tcp;
+        let runs = |case: &Case| {
+            Role::BOTH.iter().all(|&role| is_built(whole.folder(), case.side(role)))
+                && (unix_sockets || is_tcp(case))
+        };
+        let surely_runs = |case: &Case| runs(case) && (is_tcp(case) || case.values()[3] != "http");
+        prop_assert_eq!(pairs(&subset, surely_runs), pairs(&whole, surely_runs));
+        prop_assert_eq!(pairs(&subset, runs), pairs(&whole, runs));
+        prop_assert_eq!(pairs(&subset, |_| true), pairs(&whole, |_| true));
     }
 }
 

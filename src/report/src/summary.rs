@@ -84,6 +84,7 @@ impl Summary<'_> {
         self.list("Processes that were left behind, and ended", strays)?;
         let stale = results.run.stale_known_failures.iter().cloned();
         self.list("Known failures that name no case", stale)?;
+        self.list("In no case, for lack of a partner", results.run.unpaired.iter().cloned())?;
 
         let mut skips = BTreeMap::<&str, usize>::new();
         results.skipped.iter().for_each(|case| *skips.entry(&case.reason).or_default() += 1);

@@ -96,6 +96,9 @@ pub struct RunFacts {
     /// Known failures that name no case.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale_known_failures: Vec<String>,
+    /// What the matrix offers without a partner.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unpaired: Vec<String>,
     /// After `--rerun-failed`, the earlier failures that have no verdict in this run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failures_not_rerun: Vec<String>,
@@ -111,6 +114,7 @@ impl RunFacts {
             shard: matrix.sharding().map(ShardFacts::from),
             subset: matrix.pairwise_of().map(|of| Subset { kind: SubsetKind::Pairwise, of }),
             stale_known_failures: matrix.stale_known_failures().to_vec(),
+            unpaired: matrix.unpaired().to_vec(),
             ..Self::default()
         }
     }

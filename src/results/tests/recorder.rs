@@ -99,7 +99,7 @@ fn client_log(folder: &Path, results: &Results, position: usize) -> String {
 fn every_attempt_is_in_the_log_as_text() {
     let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
     let mut recorder = recorder(folder.path(), LogPolicy::All);
-    play(&mut recorder, matrix.get(0).unwrap(), &[(b"\x1b[2J\xff\0", 8), (b"fine\n", 0)]);
+    play(&mut recorder, matrix.cases().next().unwrap(), &[(b"\x1b[2J\xff\0", 8), (b"fine\n", 0)]);
     let results = recorder.finish();
     let log = client_log(folder.path(), &results, 0);
     let undated: Vec<_> =
@@ -130,12 +130,12 @@ fn each_save_is_complete_and_knows_whether_cases_are_missing() {
         assert_eq!(read, Results { seconds: read.seconds, ..recorder.results().clone() });
         (read.judged.len(), read.skipped.len(), read.interrupted.len(), read.partial)
     };
-    play(&mut recorder, matrix.get(0).unwrap(), &[(b"", 0)]);
+    play(&mut recorder, matrix.cases().next().unwrap(), &[(b"", 0)]);
     assert_eq!(saved(&mut recorder), (1, 0, 0, false));
-    let hanging = Player::start(&mut recorder, matrix.get(1).unwrap());
+    let hanging = Player::start(&mut recorder, matrix.cases().nth(1).unwrap());
     hanging.print(&mut recorder, b"so far");
-    play(&mut recorder, matrix.get(2).unwrap(), &[]);
-    play(&mut recorder, matrix.get(0).unwrap(), &[(b"", 1)]);
+    play(&mut recorder, matrix.cases().nth(2).unwrap(), &[]);
+    play(&mut recorder, matrix.cases().next().unwrap(), &[(b"", 1)]);
     assert_eq!(saved(&mut recorder), (2, 1, 0, true));
     recorder.abandon(hanging.run).unwrap();
     assert_eq!(saved(&mut recorder), (2, 1, 1, true));
@@ -148,10 +148,10 @@ fn one_case_in_two_runs_at_once_has_two_logs_even_with_a_long_name() {
     for name in ["x".into(), "\u{e9}".repeat(120)] {
         let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix(&name));
         let mut recorder = recorder(folder.path(), LogPolicy::All);
-        let mut slow = Player::start(&mut recorder, matrix.get(0).unwrap());
+        let mut slow = Player::start(&mut recorder, matrix.cases().next().unwrap());
         slow.print(&mut recorder, b"slow");
-        play(&mut recorder, matrix.get(0).unwrap(), &[(b"quick", 0)]);
-        play(&mut recorder, matrix.get(1).unwrap(), &[(b"other", 0)]);
+        play(&mut recorder, matrix.cases().next().unwrap(), &[(b"quick", 0)]);
+        play(&mut recorder, matrix.cases().nth(1).unwrap(), &[(b"other", 0)]);
         slow.exit(&mut recorder, 0);
         slow.finish(&mut recorder);
         for (position, output) in ["\nquick\n", "\nother\n", "\nslow\n"].into_iter().enumerate() {
@@ -168,8 +168,8 @@ fn nothing_of_an_earlier_run_passes_for_this_one() {
     fs::write(folder.path().join(UNEXPECTED_LOG), "old").unwrap();
 
     let mut recorder = recorder(folder.path(), LogPolicy::All);
-    play(&mut recorder, matrix.get(0).unwrap(), &[(b"new", 0)]);
-    play(&mut recorder, matrix.get(1).unwrap(), &[]);
+    play(&mut recorder, matrix.cases().next().unwrap(), &[(b"new", 0)]);
+    play(&mut recorder, matrix.cases().nth(1).unwrap(), &[]);
     assert!(client_log(folder.path(), recorder.results(), 0).ends_with("Verdict: passed\n"));
     assert!(!folder.path().join("log/x-x_b_t-ip_client.log").exists());
     assert!(!folder.path().join(UNEXPECTED_LOG).exists());
