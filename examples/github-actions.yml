@@ -21,14 +21,18 @@ jobs:
         # The repository variable holds the address of your copy of thrift-cross.
         env:
           SOURCE: ${{ vars.THRIFT_CROSS_REPOSITORY }}
-        run: cargo install --locked --git "$SOURCE" --root . thrift-cross
+        # Without +stable, Thrift's rust-toolchain file would choose a Rust that is too old.
+        run: |
+          rustup toolchain install stable --profile minimal --no-self-update
+          cargo +stable install --locked --git "$SOURCE" --root . thrift-cross
       # An artifact loses run bits and links, which an archive keeps.
       - run: tar -czf "$RUNNER_TEMP/built.tar.gz" .
       - uses: actions/upload-artifact@v4
         with:
           name: built
           path: ${{ runner.temp }}/built.tar.gz
-          retention-days: 1
+          retention-days: 7 # A shard can be run again for this long.
+          overwrite: true
 
   shard:
     needs: build
@@ -42,18 +46,19 @@ jobs:
         with:
           name: built
       - run: tar -xzf built.tar.gz
-      # The job "merge" gives the verdict. It also fails if a shard has left no whole results.
+      # A shard with failures fails its job, so that "Re-run failed jobs" runs just that shard again.
       - name: Run this shard
-        continue-on-error: true
         run: >-
           bin/thrift-cross run --skip-known-failures --retry-count 2
           --shard ${{ matrix.shard }}/${{ strategy.job-total }} --output-dir shard
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
           path: shard
           overwrite: true
 
+  # The verdict of the whole run. It also fails if a shard has left no whole results.
   merge:
     needs: shard
     # A job that is skipped would count as passed.

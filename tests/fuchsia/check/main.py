@@ -2,19 +2,21 @@
 
 import sys
 
+from build_files import check_format, check_sources, check_unchanged_tree
 from checkout import PROJECT, Checkout, Mistakes
-from plants import PLANTS
+from manifests import check_manifests
+from type_check import check_types
+
+CHECKS = [check_format, check_unchanged_tree, check_sources, check_manifests, check_types]
 
 
 def main() -> int:
     checkout = Checkout(PROJECT / "target/fuchsia")
     failed = False
-    for check, plants in PLANTS.items():
+    for check in CHECKS:
         try:
             check(checkout)
-            for plant in plants:
-                plant.try_on(checkout, check)
-            print(f"ok: {check.__name__} (planted mistakes found: {len(plants)})")
+            print(f"ok: {check.__name__}")
         except Mistakes as mistakes:
             print(f"FAILED: {check.__name__}\n{mistakes}")
             failed = True

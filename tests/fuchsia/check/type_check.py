@@ -23,7 +23,12 @@ SKIP_C = f"target.{TRIPLE}.ring_core_0_17_14_.rustc-cfg=[]"
 SYSROOT = {"alloc", "compiler_builtins", "core", "panic_unwind", "proc_macro", "std", "test"}
 
 # What build/config/rust/lints/BUILD.gn adds to clippy's usual lints, for test-only targets.
-LINTS = ["large_futures", "or_fun_call"]
+LINTS = ["clear_with_drain", "large_futures", "or_fun_call"]
+# What Fuchsia's build adds to the compiler's.
+RUST_LINTS = [
+    "rust_2018_idioms = { level = 'warn', priority = -1 }",
+    "unused_crate_dependencies = 'warn'",
+]
 # Under `fx test`, one such log line fails a suite whose cases all passed.
 CLIPPY_TOML = "disallowed-macros = ['log::error']"
 
@@ -65,8 +70,8 @@ class Package:
     def lints(self) -> list[str]:
         if not self.target.is_ours or self.bare:
             return ["[lints.rust]\nunused = 'allow'\n[lints.clippy]\nall = 'allow'"]
-        rust = "[lints.rust]\nunused_crate_dependencies = 'warn'"
-        return [rust, "[lints.clippy]", *(f"{lint} = 'warn'" for lint in LINTS)]
+        clippy = [f"{lint} = 'warn'" for lint in LINTS]
+        return ["[lints.rust]", *RUST_LINTS, "[lints.clippy]", *clippy]
 
 
 def dependency(target: Target) -> str:
