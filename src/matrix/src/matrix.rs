@@ -134,10 +134,15 @@ impl Matrix {
             return Err(SelectionError::NoCases { file, platform }.into());
         }
         let Targets { servers, clients, .. } = &targets;
-        let mut unpaired = unpaired::describe(Role::Client, clients, servers, &all.list);
+        let mut unpaired = unpaired::describe(Role::Client, clients, servers, &all.paired_clients);
         // A feature tests a few values, and is not meant to meet every server.
         if definition.features.is_none() {
-            unpaired.extend(unpaired::describe(Role::Server, servers, clients, &all.list));
+            unpaired.extend(unpaired::describe(
+                Role::Server,
+                servers,
+                clients,
+                &all.paired_servers,
+            ));
         }
 
         let matches = selection.matcher();

@@ -30,6 +30,9 @@ pub enum PairingError {
 pub(crate) struct Cases {
     pub list: Vec<Case>,
     pub by_name: HashMap<Arc<str>, usize>,
+    /// For each server that was given, whether it is in a case.
+    pub paired_servers: Vec<bool>,
+    pub paired_clients: Vec<bool>,
 }
 
 /// What one server and one client have in common.
@@ -61,8 +64,12 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 
     // Counted before any case is built, so that a refusal is quick and takes no memory.
     let mut total = 0usize;
-    for server in servers {
-        for common in partners(server).into_iter().filter_map(|at| common(server, &clients[at])) {
+    let (mut paired_servers, mut paired_clients) =
+        (vec![false; servers.len()], vec![false; clients.len()]);
+    for (server, is_paired) in servers.iter().zip(&mut paired_servers) {
+        for at in partners(server) {
+            let Some(common) = common(server, &clients[at]) else { continue };
+            (*is_paired, paired_clients[at]) = (true, true);
             total = total.saturating_add(common.case_count());
             if total > MAX_CASES {
                 return Err(PairingError::TooManyCases { server: server.origin.clone() });
@@ -70,8 +77,8 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
         }
     }
 
-    let mut cases =
-        Cases { list: Vec::with_capacity(total), by_name: HashMap::with_capacity(total) };
+    let (list, by_name) = (Vec::with_capacity(total), HashMap::with_capacity(total));
+    let mut cases = Cases { list, by_name, paired_servers, paired_clients };
     for server in servers {
         let mut served = Vec::new();
         for common in partners(server).into_iter().filter_map(|at| common(server, &clients[at])) {

@@ -1,27 +1,26 @@
 //! Finds what a file offers in vain, since no side of the other role offers it too.
 
-use crate::case::{Case, Role};
+use crate::case::Role;
 use crate::side::Side;
 use crate::source::quote;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-/// A sentence for each value of `sides` that none of `partners` has, and for each side that is in
-/// none of `cases` for another reason.
+/// A sentence for each value of `sides` that none of `partners` has, and for each side that is not
+/// `paired` for another reason.
 pub(crate) fn describe(
     role: Role,
     sides: &[Arc<Side>],
     partners: &[Arc<Side>],
-    cases: &[Case],
+    paired: &[bool],
 ) -> BTreeSet<String> {
     let offered: HashSet<_> = partners.iter().flat_map(|partner| partner.offered()).collect();
-    let paired: HashSet<_> = cases.iter().map(|case| &case.side(role).name).collect();
     let mut sentences = BTreeSet::new();
-    for side in sides.iter().filter(|side| !side.built_in) {
+    for (side, is_paired) in sides.iter().zip(paired).filter(|(side, _)| !side.built_in) {
         let lacks =
             |what: &str| format!("{role} {}: no {} {what}", quote(&side.name), role.other());
         let mut alone = side.offered().filter(|value| !offered.contains(value)).peekable();
-        if alone.peek().is_none() && !paired.contains(&side.name) {
+        if alone.peek().is_none() && !is_paired {
             sentences.insert(lacks("shares a protocol, a transport and a socket with it"));
         }
         sentences
