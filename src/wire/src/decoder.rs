@@ -1,0 +1,320 @@
+//! From one direction of a connection to messages.
+
+use crate::protocol::{Flaw, Parser, Step, Stop};
+use crate::transport::zlib::{self, Inflater};
+use crate::transport::{Traced, frame, header, http};
+use crate::{
+    Direction, Encoding, Envelope, Fault, Head, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
+    Message, Stack, Transport, hex,
+};
+use std::fmt::Display;
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every event is a message")]
+pub enum Event {
+    Message(Received),
+    /// The specification allows one, but many libraries take it for the end of the connection.
+    EmptyFrame,
+    /// An HTTP client waits for [`crate::HTTP_CONTINUE`].
+    AwaitsContinue,
+    /// An HTTP request or response has ended, after the messages in its body, if there were any.
+    HttpEnd {
+        keep_alive: bool,
+    },
+}
+
+/// A well-formed message, and how it came.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Received {
+    pub message: Message,
+    pub encoding: Encoding,
+    /// Outside the header protocol, always `Envelope::None`.
+    pub envelope: Envelope,
+    /// Its place on the connection, with its envelope, and its frame or HTTP head. Messages that
+    /// share a frame, a body or a compressed piece overlap.
+    pub range: Range<u64>,
+    bytes: Traced,
+    pub(crate) name_at: usize,
+    pub(crate) kind_at: usize,
+    pub(crate) sequence_at: usize,
+    pub(crate) limits: Limits,
+}
+
+impl Received {
+    /// The message alone, without frames or compression.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.bytes()
+    }
+
+    /// A fault at the index `at` of [`Self::bytes`].
+    pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Fault {
+        let (expected, found) = (expected.to_string(), found.to_string());
+        fault_in(&self.bytes, Some(&self.message.head), Flaw { at, expected, found })
+    }
+
+    /// Where the field of the value at `path` starts, and where the value itself does. The message
+    /// is read again for this, so that a right one pays nothing.
+    pub(crate) fn locate(&self, path: &[Step]) -> Option<(usize, usize)> {
+        Parser::locate(self.encoding, self.bytes(), path)
+    }
+}
+
+fn fault_in(message: &Traced, head: Option<&Head>, flaw: Flaw) -> Fault {
+    let (head, bytes) = (head.cloned(), message.bytes().to_vec());
+    let place = InMessage { head, bytes, offset: flaw.at, path: String::new() };
+    Fault { message: Some(Box::new(place)), ..message.fault(flaw.at, flaw.expected, flaw.found) }
+}
+
+/// The start of something whose end has not arrived.
+#[derive(Debug, PartialEq)]
+pub struct Unfinished<'a> {
+    /// Of a message without frames, once that much has arrived.
+    pub head: Option<&'a Head>,
+    /// Of the message, frame or HTTP body, or else of a line of HTTP.
+    pub bytes: &'a [u8],
+}
+
+/// A frame or HTTP body whose messages are being read.
+struct Unit {
+    range: Range<u64>,
+    inflated_bytes: usize,
+    last_event: Option<Event>,
+}
+
+pub struct Decoder {
+    stack: Stack,
+    direction: Direction,
+    /// The three queues: as it arrived, out of its frame or HTTP message, and inflated.
+    arrived: Traced,
+    compressed: Traced,
+    plain: Traced,
+    http: http::Reader,
+    inflater: Option<Inflater>,
+    parser: Parser,
+    unit: Option<Unit>,
+    /// Where the latest unit ended.
+    unit_end: u64,
+    total_bytes: u64,
+    is_closed: bool,
+    fault: Option<Fault>,
+}
+
+impl Decoder {
+    pub fn new(stack: Stack, direction: Direction) -> Self {
+        Self {
+            stack,
+            direction,
+            arrived: Traced::default(),
+            compressed: Traced::default(),
+            plain: Traced::default(),
+            http: http::Reader::new(direction),
+            inflater: stack.zlib.then(Inflater::new),
+            parser: Parser::default(),
+            unit: None,
+            unit_end: 0,
+            total_bytes: 0,
+            is_closed: false,
+            fault: None,
+        }
+    }
+
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.parser.limits = limits;
+        self
+    }
+
+    /// Takes the next bytes, however they are split.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.arrived.push(bytes, self.total_bytes, false);
+        self.total_bytes += bytes.len() as u64;
+    }
+
+    /// Says that no more bytes will come, which makes anything unfinished a fault.
+    pub fn close(&mut self) {
+        self.is_closed = true;
+    }
+
+    /// `None` until more bytes arrive. After a fault the place in the stream is lost, so every
+    /// later call gives that fault again.
+    pub fn next_event(&mut self) -> Result<Option<Event>, Fault> {
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
+        }
+        self.advance().inspect_err(|fault| self.fault = Some(fault.clone()))
+    }
+
+    /// What is left once [`Self::next_event`] has given `None`.
+    pub fn unfinished(&self) -> Option<Unfinished<'_>> {
+        let queues = [self.plain.bytes(), self.http.unfinished_body(), self.arrived.bytes()];
+        let bytes = queues.into_iter().find(|bytes| !bytes.is_empty());
+        let bytes = bytes.or_else(|| (!self.http.is_between_messages()).then_some(&[]))?;
+        Some(Unfinished { head: self.parser.head(), bytes })
+    }
+
+    /// Works from the inside out, so that no layer runs far ahead of the one within it.
+    fn advance(&mut self) -> Result<Option<Event>, Fault> {
+        loop {
+            if let Some(event) = self.read_message()? {
+                return Ok(Some(event));
+            }
+            if self.inflate()? {
+                continue;
+            }
+            if let Some(unit) = self.unit.take() {
+                let is_http = self.stack.transport == Transport::Http;
+                self.expect_no_message(if is_http { "the HTTP body" } else { "the frame" })?;
+                if unit.last_event.is_some() {
+                    return Ok(unit.last_event);
+                }
+            }
+            let (bytes, last_event) = match self.stack.transport {
+                Transport::Buffered if self.arrived.is_empty() => break,
+                Transport::Buffered => (self.arrived.take_all(), None),
+                Transport::Framed => match frame::read(&mut self.arrived)? {
+                    Some(payload) if payload.is_empty() => (payload, Some(Event::EmptyFrame)),
+                    Some(payload) => (payload, None),
+                    None => break,
+                },
+                Transport::Http => match self.http.read(&mut self.arrived, self.is_closed)? {
+                    Some(http::Progress::AwaitsContinue) => return Ok(Some(Event::AwaitsContinue)),
+                    Some(http::Progress::Body { body, keep_alive }) => {
+                        (body, Some(Event::HttpEnd { keep_alive }))
+                    }
+                    None => break,
+                },
+            };
+            if self.stack.transport != Transport::Buffered {
+                let end = self.total_bytes - self.arrived.bytes().len() as u64;
+                let range = std::mem::replace(&mut self.unit_end, end)..end;
+                self.unit = Some(Unit { range, inflated_bytes: 0, last_event });
+            }
+            if self.stack.zlib { &mut self.compressed } else { &mut self.plain }.append(bytes);
+        }
+        if self.is_closed { self.expect_nothing().map(|()| None) } else { Ok(None) }
+    }
+
+    /// Gives whether it got any further.
+    fn inflate(&mut self) -> Result<bool, Fault> {
+        let Some(inflater) = &mut self.inflater else { return Ok(false) };
+        let count = inflater.step(&mut self.compressed, &mut self.plain)?;
+        if let Some(unit) = &mut self.unit {
+            unit.inflated_bytes += count.unwrap_or(0);
+            if unit.inflated_bytes > MAX_MESSAGE_BYTES {
+                return Err(zlib::too_much(unit.range.start));
+            }
+        }
+        Ok(count.is_some())
+    }
+
+    fn read_message(&mut self) -> Result<Option<Event>, Fault> {
+        let Some(&first_byte) = self.plain.bytes().first() else { return Ok(None) };
+        let start = self.plain.offset_of(0);
+        let bare = if self.stack.header {
+            header::bare_encoding(first_byte)
+        } else {
+            Some(self.stack.encoding)
+        };
+        let mut received = match bare {
+            Some(encoding) => {
+                match parse(&mut self.parser, self.direction, encoding, &mut self.plain)? {
+                    Some(received) => received,
+                    None => return Ok(None),
+                }
+            }
+            None => match frame::read(&mut self.plain)? {
+                Some(frame) if frame.is_empty() => return Ok(Some(Event::EmptyFrame)),
+                Some(frame) => self.read_enveloped(frame)?,
+                None => return Ok(None),
+            },
+        };
+        received.range = match (&self.unit, &self.inflater) {
+            (Some(unit), _) => unit.range.clone(),
+            (None, Some(inflater)) => start..inflater.taken(),
+            (None, None) => start..self.total_bytes - self.unread_bytes(),
+        };
+        Ok(Some(Event::Message(received)))
+    }
+
+    fn unread_bytes(&self) -> u64 {
+        (self.arrived.bytes().len() + self.plain.bytes().len()) as u64
+    }
+
+    fn read_enveloped(&mut self, frame: Traced) -> Result<Received, Fault> {
+        let (envelope, encoding, mut payload) = header::open(frame)?;
+        let Some(received) = parse(&mut self.parser, self.direction, encoding, &mut payload)?
+        else {
+            return Err(self.cut_short(&payload, "the frame"));
+        };
+        if !payload.is_empty() {
+            let found = format!("more: {}", hex(payload.bytes(), 8));
+            return Err(payload.fault(0, "the end of the frame after its message", found));
+        }
+        Ok(Received { envelope, ..received })
+    }
+
+    fn cut_short(&self, message: &Traced, by: &str) -> Fault {
+        let (expected, found) = ("the rest of the message".to_owned(), format!("the end of {by}"));
+        fault_in(message, self.parser.head(), Flaw { at: message.bytes().len(), expected, found })
+    }
+
+    fn expect_no_message(&self, at_end_of: &str) -> Result<(), Fault> {
+        match self.plain.bytes() {
+            [] => Ok(()),
+            bytes @ [first, ..] if self.stack.header && header::bare_encoding(*first).is_none() => {
+                let found = format_args!("the end of {at_end_of}");
+                Err(self.plain.fault(bytes.len(), frame::lacking(&self.plain), found))
+            }
+            _ => Err(self.cut_short(&self.plain, at_end_of)),
+        }
+    }
+
+    fn expect_nothing(&self) -> Result<(), Fault> {
+        self.expect_no_message("the connection")?;
+        let expected = match self.stack.transport {
+            _ if self.unfinished().is_none() => return Ok(()),
+            Transport::Http => "the rest of an HTTP message".to_owned(),
+            _ => frame::lacking(&self.arrived),
+        };
+        Err(Fault::new(self.total_bytes, expected, "the end of the connection"))
+    }
+}
+
+/// Takes one message off the front of `input`, if all of it is there.
+fn parse(
+    parser: &mut Parser,
+    direction: Direction,
+    encoding: Encoding,
+    input: &mut Traced,
+) -> Result<Option<Received>, Fault> {
+    // The specification lets a reader refuse the old head, so a reply that has it fails some clients.
+    if let (Direction::Replies, Encoding::Binary, [first @ ..0x80, ..]) =
+        (direction, encoding, input.bytes())
+    {
+        let (expected, found) = ("the version word 80 01".to_owned(), hex(&[*first], 1));
+        return Err(fault_in(input, None, Flaw { at: 0, expected, found }));
+    }
+    let whole = match parser.parse(encoding, input.bytes()) {
+        Ok(whole) => whole,
+        Err(Stop::Incomplete) => return Ok(None),
+        Err(Stop::Flawed(flaw)) => return Err(fault_in(input, parser.head(), *flaw)),
+    };
+    let received = Received {
+        encoding,
+        envelope: Envelope::None,
+        range: 0..0,
+        bytes: input.take(whole.length),
+        name_at: whole.head.name_at,
+        kind_at: whole.head.kind_at,
+        sequence_at: whole.head.sequence_at,
+        limits: parser.limits,
+        message: Message { head: whole.head.head, body: whole.body },
+    };
+    let expected = match (direction, received.message.head.kind) {
+        (Direction::Calls, Kind::Reply | Kind::Exception) => "a call",
+        (Direction::Replies, Kind::Call | Kind::Oneway) => "a reply",
+        _ => return Ok(Some(received)),
+    };
+    let found = format_args!("a message of type {:?}", received.message.head.kind);
+    Err(received.fault(received.kind_at, expected, found))
+}

@@ -1,0 +1,68 @@
+//! From messages to one direction of a connection.
+
+use crate::transport::zlib::Deflater;
+use crate::transport::{frame, header, http};
+use crate::{Encoding, Envelope, Form, Header, Message, Stack, Transport};
+use flate2::FlushCompress;
+
+pub struct Encoder {
+    stack: Stack,
+    /// Of HTTP requests. An encoder of replies has none.
+    host_and_path: Option<(String, String)>,
+    deflater: Option<Deflater>,
+}
+
+impl Encoder {
+    /// `host` and `path` serve only for HTTP.
+    pub fn for_calls(stack: Stack, host: &str, path: &str) -> Self {
+        Self { host_and_path: Some((host.into(), path.into())), ..Self::for_replies(stack) }
+    }
+
+    pub fn for_replies(stack: Stack) -> Self {
+        Self { stack, host_and_path: None, deflater: stack.zlib.then(Deflater::new) }
+    }
+
+    /// The bytes to send for `message`. The three steps are public for those who change or join
+    /// what passes between them.
+    pub fn encode(&mut self, message: &Message, form: &Form) -> Vec<u8> {
+        let bytes = self.encoding(form).encode(message, form);
+        let sealed = self.seal(bytes, message.head.sequence, form);
+        self.carry(sealed, form)
+    }
+
+    pub fn encoding(&self, form: &Form) -> Encoding {
+        form.encoding.filter(|_| self.stack.header).unwrap_or(self.stack.encoding)
+    }
+
+    /// Puts an encoded message into the header protocol's envelope, if the stack has that.
+    pub fn seal(&self, message: Vec<u8>, sequence: i32, form: &Form) -> Vec<u8> {
+        let seal = |header| header::seal(header, self.encoding(form), sequence, &message);
+        match (self.stack.header, &form.envelope) {
+            (false, _) | (true, Some(Envelope::None)) => message,
+            (true, Some(Envelope::Frame)) => frame::write(&message),
+            (true, Some(Envelope::Header(header))) => seal(header),
+            (true, None) => seal(&Header::default()),
+        }
+    }
+
+    /// Compresses `sealed`, and makes it one frame or HTTP message, as far as the stack has those.
+    pub fn carry(&mut self, sealed: Vec<u8>, form: &Form) -> Vec<u8> {
+        let bytes = match &mut self.deflater {
+            Some(deflater) if !sealed.is_empty() && form.extra_flushes => {
+                let (first, second) = sealed.split_at(sealed.len() / 2);
+                let halves = [(first, FlushCompress::Sync), (second, FlushCompress::Full)];
+                halves.map(|(half, flush)| deflater.deflate(half, flush)).concat()
+            }
+            Some(deflater) if !sealed.is_empty() => deflater.deflate(&sealed, FlushCompress::Sync),
+            _ => sealed,
+        };
+        match self.stack.transport {
+            Transport::Buffered => bytes,
+            Transport::Framed if form.empty_frame_first => {
+                [&[][..], &bytes].map(frame::write).concat()
+            }
+            Transport::Framed => frame::write(&bytes),
+            Transport::Http => http::write(self.host_and_path.as_ref(), &bytes, form.http),
+        }
+    }
+}

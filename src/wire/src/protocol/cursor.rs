@@ -1,0 +1,126 @@
+//! Reading from bytes that may not all have arrived.
+
+use crate::fault::quoted;
+use crate::{Kind, Limits, MAX_MESSAGE_BYTES};
+use std::fmt::Display;
+use std::ops::Range;
+
+/// A fault, at an index into the bytes being read.
+#[derive(Debug)]
+pub(crate) struct Flaw {
+    pub at: usize,
+    pub expected: String,
+    pub found: String,
+}
+
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Incomplete,
+    Flawed(Box<Flaw>),
+}
+
+impl Stop {
+    #[cold]
+    pub fn flaw(at: usize, expected: impl Display, found: impl Display) -> Self {
+        let (expected, found) = (expected.to_string(), found.to_string());
+        Self::Flawed(Box::new(Flaw { at, expected, found }))
+    }
+}
+
+pub(crate) type Parsed<T> = Result<T, Stop>;
+
+pub(crate) struct Cursor<'a> {
+    pub bytes: &'a [u8],
+    pub at: usize,
+    pub limits: Limits,
+    /// An unfinished JSON string or number has no end in this, which is not searched again.
+    pub searched: Range<usize>,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0, limits: Limits::default(), searched: 0..0 }
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Parsed<u8> {
+        self.bytes.get(self.at).copied().ok_or(Stop::Incomplete)
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Parsed<u8> {
+        self.array().map(|[byte]| byte)
+    }
+
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Parsed<[u8; N]> {
+        let Some(array) = self.bytes[self.at..].first_chunk() else { return Err(Stop::Incomplete) };
+        self.at += N;
+        Ok(*array)
+    }
+
+    #[inline]
+    pub fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
+        let Some(taken) = self.bytes[self.at..].get(..count) else { return Err(Stop::Incomplete) };
+        self.at += count;
+        Ok(taken)
+    }
+
+    /// An unsigned number of at most `BITS` bits, seven to a byte.
+    #[inline]
+    pub fn varint<const BITS: u32>(&mut self) -> Parsed<u64> {
+        let (start, mut number, mut shift) = (self.at, 0, 0);
+        loop {
+            let byte = self.byte()?;
+            if BITS - shift <= 7 && byte >> (BITS - shift) != 0 {
+                return Err(too_wide(start, BITS));
+            }
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+            shift += 7;
+        }
+    }
+
+    /// The bytes of a string whose `length` was read at `at`.
+    #[inline]
+    pub fn string(&mut self, at: usize, length: i64) -> Parsed<&'a [u8]> {
+        self.take(size_within(at, length, self.limits.string_bytes, "a string", "bytes")?)
+    }
+
+    /// A method's name, to which the limit on strings does not apply.
+    pub fn name(&mut self, at: usize, length: i64) -> Parsed<String> {
+        let length = size_within(at, length, MAX_MESSAGE_BYTES, "a method name", "bytes")?;
+        name(self.at, self.take(length)?)
+    }
+
+    #[inline]
+    pub fn container_size(&self, at: usize, size: i64) -> Parsed<usize> {
+        size_within(at, size, self.limits.container_elements, "a container", "elements")
+    }
+}
+
+#[cold]
+fn too_wide(at: usize, bits: u32) -> Stop {
+    Stop::flaw(at, format_args!("a varint of at most {bits} bits"), "a wider one")
+}
+
+#[inline]
+fn size_within(at: usize, size: i64, limit: usize, what: &str, unit: &str) -> Parsed<usize> {
+    match usize::try_from(size) {
+        Ok(size) if size <= limit => Ok(size),
+        _ => Err(Stop::flaw(at, format_args!("{what} of 0 to {limit} {unit}"), size)),
+    }
+}
+
+pub(super) fn name(at: usize, bytes: &[u8]) -> Parsed<String> {
+    let name = str::from_utf8(bytes).map(str::to_owned);
+    name.map_err(|_| Stop::flaw(at, "a method name in UTF-8", quoted(bytes)))
+}
+
+pub(super) fn kind(at: usize, code: i64) -> Parsed<Kind> {
+    let kinds = [Kind::Call, Kind::Reply, Kind::Exception, Kind::Oneway];
+    let kind = kinds.into_iter().find(|kind| *kind as i64 == code);
+    kind.ok_or_else(|| Stop::flaw(at, "a message type of 1 to 4", code))
+}

@@ -1,0 +1,40 @@
+//! Frames: a length of four bytes, then that many bytes.
+
+use super::Traced;
+use crate::{Fault, MAX_MESSAGE_BYTES, hex};
+
+const PREFIX_BYTES: usize = 4;
+
+pub(crate) fn write(payload: &[u8]) -> Vec<u8> {
+    [&(payload.len() as u32).to_be_bytes(), payload].concat()
+}
+
+/// The next frame's payload, once all of it is there.
+pub(crate) fn read(input: &mut Traced) -> Result<Option<Traced>, Fault> {
+    let Some((prefix, rest)) = input.bytes().split_first_chunk() else { return Ok(None) };
+    let length = u32::from_be_bytes(*prefix) as usize;
+    if length > MAX_MESSAGE_BYTES {
+        let found = format!("{} ({})", i32::from_be_bytes(*prefix), hex(prefix, PREFIX_BYTES));
+        return Err(input.fault(
+            0,
+            format_args!("a frame of 0 to {MAX_MESSAGE_BYTES} bytes"),
+            found,
+        ));
+    }
+    if rest.len() < length {
+        return Ok(None);
+    }
+    input.skip(PREFIX_BYTES);
+    Ok(Some(input.take(length)))
+}
+
+/// What is lacking of the frame that `input` has the start of.
+pub(crate) fn lacking(input: &Traced) -> String {
+    match input.bytes().split_first_chunk() {
+        Some((prefix, rest)) => {
+            let length = u32::from_be_bytes(*prefix);
+            format!("the rest of a frame of {length} bytes after {}", rest.len())
+        }
+        None => "the rest of a frame's length".to_owned(),
+    }
+}
