@@ -9,7 +9,7 @@ use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, Sour
 use thrift_cross_peer::reference_matrix;
 
 pub const REFERENCE_TARGET: &str = "ref";
-const FILE_NAME: &str = "tests.json";
+pub const FILE_NAME: &str = "tests.json";
 const DEFAULT_FILES: [&str; 2] = ["test/tests.json", FILE_NAME];
 const MOST_NOTES: usize = 10;
 
@@ -17,7 +17,7 @@ const MOST_NOTES: usize = 10;
 pub enum ConfigError {
     #[error(
         "there is no test/tests.json or tests.json here; \
-         name one with --config PATH, or use --builtin"
+         name one with --config PATH, use --builtin, or write one with `thrift-cross init`"
     )]
     NotFound,
     #[error("the built-in matrix has no feature tests; name a tests.json with --config PATH")]
@@ -110,12 +110,14 @@ impl MatrixArgs {
         match &self.config {
             Some(folder) if folder.is_dir() => Ok(folder.join(FILE_NAME)),
             Some(file) => Ok(file.clone()),
-            None => {
-                let mut defaults = DEFAULT_FILES.into_iter().map(PathBuf::from);
-                defaults.find(|file| file.exists()).ok_or(ConfigError::NotFound)
-            }
+            None => default_file().ok_or(ConfigError::NotFound),
         }
     }
+}
+
+/// The matrix that a command without `--config` takes.
+pub fn default_file() -> Option<PathBuf> {
+    DEFAULT_FILES.into_iter().map(PathBuf::from).find(|file| file.exists())
 }
 
 fn add_reference(definition: &mut Definition) {

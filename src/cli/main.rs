@@ -2,6 +2,7 @@
 
 mod completions;
 mod config;
+mod init;
 mod list;
 mod merge;
 mod reporting;
@@ -29,6 +30,8 @@ enum Command {
     /// Run the cases as a fuchsia.test.Suite component, as `ffx test` does
     #[command(subcommand)]
     Suite(suite::SuiteCommand),
+    /// Write a tests.json to edit, and the IDL of the service, into the current folder
+    Init,
     /// List the cases of a matrix
     List(list::ListArgs),
     /// Join the output folders of a run's shards into one result
@@ -70,6 +73,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
     match parsed.unwrap_or_else(|error| error.exit()).command {
         Command::Run(args) => run::main(*args),
         Command::Suite(command) => suite::main(command),
+        Command::Init => init::main(),
         Command::List(args) => list::main(&args),
         Command::Merge(args) => merge::main(&args),
         Command::Completions(args) => completions::main(&args, command()),
