@@ -10,6 +10,7 @@ use std::io::{self, Read};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::process::Command;
 use std::ptr;
+use std::time::Duration;
 use support::{Project, RUNNER, Ran, eventually, signal, target, with};
 use thrift_cross_results::{HEAD_BYTES, TAIL_BYTES};
 
@@ -57,6 +58,99 @@ fn what_a_program_prints_stays_text_everywhere() {
     let data = page.split_once("application/json\">").unwrap().1.split_once('<').unwrap().0;
     let data: serde_json::Value = serde_json::from_str(data).unwrap();
     assert_has(data["quotes"]["0"][1].as_str().unwrap(), shown);
+}
+
+#[test]
+fn names_and_entries_stay_text_everywhere() {
+    let project = Project::new([target("a\u{202e}", "serve", "call exit:2")]);
+    let entry = "gone\u{1b}[2J\u{9b}\u{7f}\u{202e}".to_string();
+    set_known(&project, std::slice::from_ref(&entry));
+    let assert_is_text = |what: &str, text: &str| {
+        assert!(!text.contains(['\u{1b}', '\u{9b}', '\u{7f}', '\u{202e}']), "{what}: {text:?}");
+        assert!(text.contains("\\xe2\\x80\\xae") || text.contains("\\u202e"), "{what}: {text}");
+    };
+    for words in [
+        "list",
+        "list --format json",
+        "suite list-cases",
+        "suite run",
+        "run --dry-run",
+        "run --server b",
+        "run -v",
+        "run -P merge",
+        "run -U overwrite --dry-run",
+    ] {
+        let ran = project.run(&words.split(' ').collect::<Vec<_>>());
+        assert_is_text(words, &(ran.stdout + &ran.stderr));
+    }
+    assert_is_text("the joined log", &project.read("log/unexpected_failures.log"));
+    let printed = expect(&project, 0, "run -P merge").stdout;
+    assert_eq!(serde_json::from_str::<Vec<String>>(&printed).unwrap()[1], entry);
+}
+
+/// A pipe that takes nothing more until it is read, and how much it holds.
+fn full_pipe(is_blocking: bool) -> (io::PipeReader, io::PipeWriter, usize) {
+    let (reader, writer) = io::pipe().unwrap();
+    rustix::io::ioctl_fionbio(&writer, true).unwrap();
+    let held = std::iter::from_fn(|| rustix::io::write(&writer, &[b'.'; 4096]).ok()).sum();
+    rustix::io::ioctl_fionbio(&writer, !is_blocking).unwrap();
+    (reader, writer, held)
+}
+
+#[test]
+fn a_non_blocking_output_with_a_slow_reader_loses_nothing() {
+    let project = project("call flood:300000");
+    for (words, status, end) in [
+        ("run --junit /dev/stdout", 0, "0 failed of 8 tests in total.\n"),
+        ("run -P merge", 0, "[]\n"),
+        ("list", 0, "b-b_binary_http-ip\n"),
+        ("suite list-cases", 0, "b-b_binary_http-ip\n"),
+        ("suite run", 0, "PASSED\n"),
+        ("--version", 0, concat!(env!("CARGO_PKG_VERSION"), "\n")),
+        ("list --server aa", 1, "the nearest is \"a\"\n"),
+    ] {
+        let (mut reader, writer, held) = full_pipe(false);
+        let mut command = project.command(&words.split(' ').collect::<Vec<_>>());
+        let mut runner =
+            command.stderr(writer.try_clone().unwrap()).stdout(writer).spawn().unwrap();
+        drop(command);
+        std::thread::sleep(Duration::from_millis(300));
+        let mut text = String::new();
+        reader.read_to_string(&mut text).unwrap();
+        assert_eq!(runner.wait().unwrap().code(), Some(status), "{words}");
+        assert!(text[held..].ends_with(end), "{words}: {}", &text[held..]);
+    }
+}
+
+/// Runs the command with a standard output that is never read, and gives its exit status.
+fn with_blocked_output(words: &[&str], client: &str, signal_it: bool) -> Option<i32> {
+    let project = Project::new([target("a", "serve", client)]);
+    let (_reader, writer, _) = full_pipe(true);
+    let mut runner = project.command(words).stdout(writer).spawn().unwrap();
+    if signal_it {
+        eventually("the client is up", || project.marks("up") > 0);
+        signal(runner.id(), libc::SIGTERM);
+    }
+    eventually("it ends", || runner.try_wait().unwrap().is_some());
+    assert_eq!(project.processes(), [0; 0]);
+    runner.wait().unwrap().code()
+}
+
+#[test]
+fn a_blocked_output_keeps_no_command_from_its_time_out_or_the_first_signal() {
+    let hangs = "call flood:2000000 mark:up hang";
+    std::thread::scope(|scope| {
+        for (words, client, signal_it, status) in [
+            (&["suite", "run", "--timeout", "1"][..], hangs, false, 21),
+            (&["suite", "run", "--timeout", "1"], "call", false, 21),
+            (&["suite", "run"], hangs, true, 1),
+            (&["run"], hangs, true, 143),
+        ] {
+            scope.spawn(move || {
+                assert_eq!(with_blocked_output(words, client, signal_it), Some(status), "{words:?}")
+            });
+        }
+    });
 }
 
 #[test]

@@ -4,9 +4,12 @@ mod cli_support;
 mod support;
 
 use cli_support::{
-    HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_client_b, set_known,
+    HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, run_shards, set_client_b, set_known,
 };
 use serde_json::json;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 use support::{Project, RUNNER, Ran, target, with};
@@ -57,74 +60,30 @@ fn the_printed_commands_work_for_paths_that_start_with_a_dash() {
 }
 
 #[test]
-fn rerun_failed_narrows_until_nothing_is_left() {
+fn the_printed_commands_work_in_a_folder_whose_name_is_not_text() {
     let project = project(HTTP_FAILS);
-    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "there is no ./results.json");
-    set_known(&project, &[name("b-b", "http")]);
+    let folder = OsStr::from_bytes(b"caf\xe9\x1b");
+    fs::create_dir(project.path().join(folder)).unwrap();
+    fs::rename(project.path().join("tests.json"), project.path().join(folder).join("tests.json"))
+        .unwrap();
+    let summary =
+        Ran::from(project.command(&["run", "--config"]).arg(folder).output().unwrap()).stdout;
+    assert_has(&paste(&project, &summary, "rerun: ").stdout, "1 failed of 1 tests");
+    assert_has(&paste(&project, &summary, "To run them again: ").stdout, "2 failed of 2 tests");
+}
+
+#[test]
+fn a_programs_command_is_only_that_command_when_it_is_pasted() {
+    let env = json!({"X;touch P;Y": "1", "-i": "2", "Z": "\u{1b}'$(touch P)\r\n"});
+    let client =
+        json!({"client": {"command": ["printenv", "--", "X;touch P;Y", "-i", "Z"], "env": env}});
+    let project = Project::new([with(target("a", "serve:anyone", ""), client)]);
     expect(&project, 1, "run");
-    assert_eq!(
-        expect(&project, 0, "run --rerun-failed --dry-run").stdout,
-        name("a-b", "http") + "\n"
-    );
-    assert_has(&expect(&project, 1, "run --rerun-failed --server b").stderr, "is selected now");
-
-    set_client_b(&project, "call");
-    let ran = expect(&project, 0, "run --rerun-failed");
-    assert_has(&ran.stdout, "Newly passing (1):\n a-b_binary_http-ip\n");
-    assert_has(&ran.stdout, "a rerun of failures only: 1 of 8 cases");
-    assert!(!project.path().join("log/unexpected_failures.log").exists());
-    let results = project.read("results.json");
-    assert_has(&expect(&project, 0, "run --rerun-failed").stdout, "nothing to run");
-    assert_eq!(project.read("results.json"), results);
-}
-
-#[test]
-fn failures_that_a_narrowed_rerun_leaves_out_stay_open() {
-    let project = project(HTTP_FAILS);
-    expect(&project, 1, "run");
-    set_client_b(&project, "call");
-    let ran = expect(&project, 0, "run --rerun-failed --server a");
-    assert_has(&ran.stdout, "1 earlier failure was not run again");
-    set_client_b(&project, HTTP_FAILS);
-    assert_has(&expect(&project, 1, "run --rerun-failed").stdout, "b-b binary http-ip failure(8)");
-}
-
-#[test]
-fn a_rerun_in_a_smaller_matrix_does_not_pass() {
-    let project = project("exit:1");
-    expect(&project, 1, "run --with-reference --client b -R _binary_framed");
-    set_client_b(&project, "exit:0");
-    for _ in 0..2 {
-        let ran = expect(&project, 1, "run --rerun-failed");
-        assert_has(&ran.stderr, "ref-b_binary_framed-ip failed in the last run, but is no case");
-    }
-    assert_has(&expect(&project, 0, "run --rerun-failed --with-reference").stdout, "0 failed of 1");
-}
-
-#[test]
-fn no_rerun_makes_an_interrupted_run_pass() {
-    let project = project(HTTP_FAILS);
-    expect(&project, 1, "run");
-    let partial = with(project.json("results.json"), json!({"partial": true}));
-    project.write("results.json", partial.to_string());
-    set_client_b(&project, "call");
-    let ran = expect(&project, 1, "run --rerun-failed");
-    assert_has(&ran.stdout, "0 failed of 2 tests");
-    assert_has(&ran.stderr, "those of an interrupted run");
-    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "those of an interrupted run");
-}
-
-#[test]
-fn a_failure_that_is_skipped_on_its_rerun_does_not_pass() {
-    let unbuilt = with(target("b", "serve", "call"), json!({"workdir": "b"}));
-    let project = Project::new([target("a", "serve", "call"), unbuilt]);
-    expect(&project, 1, "run --client b");
-    for _ in 0..2 {
-        assert_has(
-            &expect(&project, 1, "run --rerun-failed").stderr,
-            "skipped instead of run again",
-        );
-    }
+    let command = project.json("results.json")["commands"][1].as_str().unwrap().to_owned();
+    assert!(!command.contains(['\u{1b}', '\r']), "{command}");
+    let pasted = Ran::from(Command::new("sh").args(["-c", &command]).output().unwrap());
+    assert_eq!(pasted.stdout, "1\n2\n\u{1b}'$(touch P)\r\n\n");
+    assert!(!project.path().join("P").exists());
 }
 
 #[test]
@@ -164,16 +123,93 @@ fn junit_marks_new_known_flaky_and_skipped_cases() {
         "b-b_binary_buffered-ip: skipped",
     ];
     assert_eq!(cases.collect::<Vec<_>>(), expected);
+    assert_is_valid_junit(&text);
     let count = |key| junit.root_element().attribute(key).unwrap();
     assert_eq!(["tests", "failures", "errors"].map(count), ["5", "1", "0"]);
     assert_has(&text, "message=\"known failure: client exited 2: structs\"");
 }
 
-fn run_shards(project: &Project, flags: &str) {
-    for index in 1..=3 {
-        let words = format!("run --shard {index}/3 --output-dir s{index} {flags}");
-        let ran = project.run(&words.split_whitespace().collect::<Vec<_>>());
-        assert_has(&ran.stdout, &format!("This was shard {index}/3"));
+/// What `surefire-test-report-3.0.xsd` asks of the elements that we write, and allows them.
+fn assert_follows_surefire(node: roxmltree::Node<'_, '_>) {
+    const IN_A_CASE: &str = "failure rerunFailure flakyFailure skipped error rerunError system-out";
+    let (required, optional, order) = match node.tag_name().name() {
+        "testsuite" => ("name tests errors skipped failures", "time", "testcase"),
+        "testcase" => ("name time", "classname", IN_A_CASE),
+        "failure" | "error" => ("type", "message", ""),
+        "rerunFailure" | "flakyFailure" | "rerunError" => ("type", "message", "stackTrace"),
+        "skipped" => ("", "message", ""),
+        _ => ("", "", ""),
+    };
+    let position = |list: &str, name: &str| list.split_whitespace().position(|each| each == name);
+    assert!(required.split_whitespace().all(|name| node.has_attribute(name)), "{node:?}");
+    let allowed = format!("{required} {optional}");
+    assert!(node.attributes().all(|it| position(&allowed, it.name()).is_some()), "{node:?}");
+    let children = || node.children().filter(|child| child.is_element());
+    assert!(
+        children().map(|it| position(order, it.tag_name().name()).unwrap()).is_sorted(),
+        "{node:?}"
+    );
+    assert!(order != "stackTrace" || children().count() == 1, "{node:?}");
+    children().for_each(assert_follows_surefire);
+}
+
+fn assert_is_valid_junit(text: &str) {
+    let junit = roxmltree::Document::parse(text).unwrap();
+    junit.root_element().children().filter(|it| it.is_element()).for_each(assert_follows_surefire);
+}
+
+#[test]
+fn junit_errors_follow_the_schema_too() {
+    let unbuilt = with(target("b", "serve", "call"), json!({"workdir": "b"}));
+    let project = Project::new([target("a", "serve", "call"), unbuilt]);
+    expect(&project, 1, "run --client b --shard 1/1");
+    expect(&project, 1, "run --client b --rerun-failed --junit junit.xml");
+    assert_has(&project.read("junit.xml"), "<rerunError");
+    assert_is_valid_junit(&project.read("junit.xml"));
+    expect(&project, 1, "run --client typo --junit junit.xml");
+    assert_is_valid_junit(&project.read("junit.xml"));
+}
+
+#[test]
+fn shards_of_different_files_are_refused_however_those_are_laid_out() {
+    let project = project("call");
+    let shard =
+        |index| expect(&project, 0, &format!("run -R a-a --shard {index}/2 --output-dir s{index}"));
+    shard(1);
+    let resaved = format!("\u{feff}{:#}\n", project.json("tests.json")).replace('\n', "\r\n");
+    project.write("tests.json", resaved);
+    set_known(&project, &[]);
+    shard(2);
+    expect(&project, 0, "merge s1 s2 --output-dir all");
+
+    set_known(&project, &[name("a-a", "http")]);
+    shard(2);
+    assert_has(
+        &expect(&project, 1, "merge s1 s2 --output-dir all").stderr,
+        "known failures differ",
+    );
+    set_client_b(&project, "call out:other");
+    shard(2);
+    assert_has(
+        &expect(&project, 1, "merge s1 s2 --output-dir all").stderr,
+        "tests.json files differ",
+    );
+}
+
+#[test]
+fn shards_must_agree_on_what_is_built() {
+    let only =
+        |name| with(target(name, "serve", "call"), json!({"workdir": name, "protocols": [name]}));
+    let project = Project::new([only("a"), only("b")]);
+    for command in ["run", "suite run"] {
+        for (index, built) in [(1, "b"), (2, "a")] {
+            fs::create_dir(project.path().join(built)).unwrap();
+            expect(&project, 0, &format!("{command} --shard {index}/2 --output-dir s{index}"));
+            assert_eq!(project.json(&format!("s{index}/results.json"))["results"], json!([]));
+            fs::remove_dir(project.path().join(built)).unwrap();
+        }
+        let ran = expect(&project, 1, "merge s1 s2 --output-dir all --strict");
+        assert_has(&ran.stderr, "client a was built for the second, and not built for the other");
     }
 }
 
@@ -203,46 +239,6 @@ fn merged_shards_equal_the_whole_run() {
 }
 
 #[test]
-fn a_shard_stays_whole_when_its_failures_are_rerun() {
-    let project = project(HTTP_FAILS);
-    run_shards(&project, "");
-    set_client_b(&project, "call if:b-only:exit:1");
-    let rerun = |shard, filter: &[&str]| {
-        project.run(&[&["run", "--rerun-failed", "--output-dir", shard], filter].concat())
-    };
-    for shard in ["s1", "s2", "s3"] {
-        rerun(shard, &["--server", "a"]);
-    }
-    let merged = expect(&project, 1, "merge s1 s2 s3 --output-dir all");
-    assert_has(&merged.stdout, "1 failed of 8 tests");
-    for shard in ["s1", "s2", "s3"] {
-        assert_eq!(rerun(shard, &[]).code, Some(0));
-    }
-    assert_has(&expect(&project, 0, "merge s1 s2 s3 --output-dir all").stdout, "0 failed of 8");
-    let results = project.json("all/results.json");
-    let mut rows = results["results"].as_array().unwrap().iter();
-    let at = rows.position(|row| row[1] == "b" && row[3] == "http").unwrap();
-    let client = results["details"][at]["commands"][1].as_u64().unwrap() as usize;
-    assert_has(results["commands"][client].as_str().unwrap(), "b-only");
-}
-
-#[test]
-fn a_rerun_that_is_unlike_its_shard_cannot_be_merged() {
-    for (changes, flag, cause) in [
-        (json!({}), "--client-arg=-lenient", "--client-arg"),
-        (json!({"platform": "Fuchsia"}), "", "on Fuchsia and on Linux"),
-    ] {
-        let project = project(HTTP_FAILS);
-        expect(&project, 1, "run --shard 1/1 --output-dir s");
-        project.write("s/results.json", with(project.json("s/results.json"), changes).to_string());
-        set_client_b(&project, "call");
-        let rerun = expect(&project, 0, &format!("run --rerun-failed --output-dir s {flag}"));
-        assert_has(&rerun.stderr, cause);
-        assert_has(&expect(&project, 1, "merge s --output-dir all").stderr, "is not a shard");
-    }
-}
-
-#[test]
 fn junit_shows_no_failure_for_an_attempt_that_passed() {
     let project = project("call");
     expect(&project, 0, "run --shard 1/1 --output-dir s");
@@ -260,7 +256,7 @@ fn junit_shows_no_failure_for_an_attempt_that_passed() {
 fn an_empty_shard_and_one_without_logs_still_merge() {
     let project = project("call");
     run_shards(&project, "-R a-a");
-    std::fs::remove_dir_all(project.path().join("s1/log")).unwrap();
+    fs::remove_dir_all(project.path().join("s1/log")).unwrap();
     let ran = expect(&project, 0, "merge s1 s2 s3 --output-dir all");
     assert_has(&ran.stdout, "0 failed of 2 tests");
     assert_has(&ran.stderr, "logs are not in their shard's folder: 1");

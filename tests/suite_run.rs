@@ -150,6 +150,19 @@ fn a_time_out_ends_the_programs_and_exits_21() {
 }
 
 #[test]
+fn an_unfinished_line_outlives_a_time_out_and_a_signal() {
+    let project = project(&[("a", "call line:5 mark:up hang")]);
+    let ran = run(&project, &["--timeout", "4"]);
+    assert!(shown(&project, &ran).contains("\n[client] xxxxx\n[TIMED_OUT]\ts-a\n"), "{ran:?}");
+
+    let child = project.command(&["suite", "run"]).spawn().unwrap();
+    eventually("the client is up again", || project.marks("up") == 2);
+    signal(child.id(), libc::SIGINT);
+    let ran = Ran::from(child.wait_with_output().unwrap());
+    assert!(ran.stdout.contains("\n[client] xxxxx\n"), "{ran:?}");
+}
+
+#[test]
 fn a_bad_matrix_is_one_message() {
     let project = Project::empty();
     project.write("tests.json", "[\n{\"name\": }]");
@@ -182,6 +195,50 @@ fn output_dir_gets_logs_and_results() {
 
     let ran = run(&project, &["--output-dir", "tests.json/out"]);
     assert!(ran.code == Some(1) && ran.stderr.lines().count() == 1, "{ran:?}");
+}
+
+#[test]
+fn its_results_are_the_record_that_run_writes() {
+    let project = project(&[("a", "call")]);
+    let git = "git init -q && git -c user.name=n -c user.email=e commit -q --allow-empty -m m";
+    let mut shell = Command::new("sh");
+    let has_git = shell.args(["-c", git]).current_dir(project.path()).status().unwrap().success();
+    // The second shard has no case.
+    for shard in ["--shard=1/2", "--shard=2/2"] {
+        let (flags, arguments) = (["--config=.", shard], ["--server-arg=-s", "--client-arg=-c"]);
+        project.run(&[&["run", "--output-dir=run"], &flags[..], &arguments].concat());
+        run(&project, &[&["--output-dir=suite"], &flags[..], &["--"], &arguments].concat());
+        let [by_run, by_suite] =
+            ["run", "suite"].map(|it| project.json(&format!("{it}/results.json")));
+        for key in ["revision", "platform", "partial", "run", "results", "commands"] {
+            assert_eq!(by_suite[key], by_run[key], "{key}");
+        }
+        assert_eq!(by_suite["revision"] != "", has_git);
+        assert_eq!(by_suite["run"]["arguments"].as_array().unwrap().len(), 3);
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_between_two_batches_is_partial() {
+    // The first batch is quick and all skipped. Its last case floods a reader that takes nothing,
+    // so the second batch is not sent although the component has finished the first.
+    let protocols: Vec<_> = (100..151).map(|number| format!("p{number}")).collect();
+    let known: Vec<_> = protocols[..49].iter().map(|it| format!("a-a_{it}_buffered-ip")).collect();
+    let client = "call flood:2000000";
+    let project =
+        Project::new([with(target("a", "serve", client), json!({"protocols": protocols}))]);
+    project.write("known_failures_Linux.json", json!(known).to_string());
+    let child = project.command(&["suite", "run", "--output-dir", "."]).spawn().unwrap();
+    let log = project.path().join("log/a-a_p149_buffered-ip_client.log");
+    eventually("the first batch has run", || log.exists());
+    signal(child.id(), libc::SIGTERM);
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
+
+    let results = project.json("results.json");
+    let count = |key: &str| results[key].as_array().unwrap().len();
+    assert_eq!(["results", "skipped", "interrupted"].map(count), [1, 49, 0]);
+    assert_eq!(results["partial"], true);
+    assert!(project.run(&["run", "--rerun-failed"]).stderr.contains("interrupted run"));
 }
 
 /// A run, in a process group of its own, whose client hangs beside a daemon that it started.

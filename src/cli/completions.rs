@@ -1,7 +1,7 @@
 //! `thrift-cross completions`: a script that teaches a shell the commands and flags.
 
 use clap_complete::{Shell, generate};
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -24,6 +24,6 @@ pub fn main(args: &CompletionsArgs, mut command: clap::Command) -> anyhow::Resul
     let mut script = Vec::new();
     generate(args.shell, &mut command, name, &mut script);
     let script = String::from_utf8(script)?.replace(" thrift_cross\n", " thrift-cross\n");
-    io::stdout().write_all(script.as_bytes())?;
+    thrift_cross_report::stdout().write_all(script.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! The flags that say which matrix to use, shared by `run`, `list` and `suite`.
 
-use crate::reporting::note;
+use crate::output::note;
 use std::ffi::OsString;
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -68,15 +68,8 @@ impl MatrixArgs {
         Ok(definition)
     }
 
-    /// For the commands that have no summary in which to name what lacks a partner.
     pub fn load(&self) -> Result<Matrix, ConfigError> {
-        let matrix = Matrix::new(&self.definition()?, &self.selection)?;
-        let unpaired = matrix.unpaired();
-        unpaired.iter().take(MOST_NOTES).for_each(|sentence| note(sentence));
-        if unpaired.len() > MOST_NOTES {
-            note(&format!("and {} more without a partner", unpaired.len() - MOST_NOTES));
-        }
-        Ok(matrix)
+        Ok(Matrix::new(&self.definition()?, &self.selection).inspect(note_unpaired)?)
     }
 
     /// Every case that the known failures may name. They serve runs with and without
@@ -100,12 +93,6 @@ impl MatrixArgs {
         config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
     }
 
-    /// The flags with which any of these cases is found again.
-    pub fn arguments_for_reruns(&self) -> Vec<String> {
-        let sources = self.source_args().into_iter().map(|arg| arg.to_string_lossy().into_owned());
-        sources.chain(self.selection.features.as_ref().map(|_| "--features".into())).collect()
-    }
-
     pub fn file(&self) -> Result<PathBuf, ConfigError> {
         match &self.config {
             Some(folder) if folder.is_dir() => Ok(folder.join(FILE_NAME)),
@@ -118,6 +105,15 @@ impl MatrixArgs {
 /// The matrix that a command without `--config` takes.
 pub fn default_file() -> Option<PathBuf> {
     DEFAULT_FILES.into_iter().map(PathBuf::from).find(|file| file.exists())
+}
+
+/// For the commands that have no summary in which to name what lacks a partner.
+pub fn note_unpaired(matrix: &Matrix) {
+    let unpaired = matrix.unpaired();
+    unpaired.iter().take(MOST_NOTES).for_each(|sentence| note(sentence));
+    if unpaired.len() > MOST_NOTES {
+        note(&format!("and {} more without a partner", unpaired.len() - MOST_NOTES));
+    }
 }
 
 fn add_reference(definition: &mut Definition) {

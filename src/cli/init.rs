@@ -35,7 +35,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
     let config = if is_default { String::new() } else { format!(" --config {FILE_NAME}") };
     // Naming the target makes a missing program a failure, where it would otherwise be skipped.
     writeln!(
-        io::stdout(),
+        thrift_cross_report::stdout(),
         "{report}
 Write a server or a client for {IDL_FILE} that takes --protocol=P, --transport=T and
 --port=N, and put its command in {FILE_NAME}, under the name mylib. Then test it:

@@ -1,13 +1,15 @@
 //! `thrift-cross list`: the selected cases, and the commands that they would run.
 
 use crate::config::MatrixArgs;
+use crate::output::buffered_stdout;
 use serde::Serialize;
 use serde_json::Number;
 use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
+use thrift_cross_engine::text::{printable, printable_json};
 use thrift_cross_matrix::{Address, Case, Role};
 
 #[derive(Debug, clap::Args)]
@@ -68,15 +70,14 @@ fn seconds(duration: Duration) -> Option<Number> {
 
 pub fn main(args: &ListArgs) -> anyhow::Result<ExitCode> {
     let matrix = args.matrix.load()?;
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let mut out = buffered_stdout();
     let address = Address::placeholder();
     for case in matrix.cases() {
-        match args.format {
-            Format::Names => out.write_all(case.name().as_bytes())?,
-            Format::Json => serde_json::to_writer(&mut out, &Listed::new(case, &address))
-                .map_err(io::Error::from)?,
-        }
-        out.write_all(b"\n")?;
+        let line = match args.format {
+            Format::Names => printable(case.name().as_bytes()),
+            Format::Json => printable_json(&serde_json::to_string(&Listed::new(case, &address))?),
+        };
+        writeln!(out, "{line}")?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

@@ -2,18 +2,25 @@
 
 mod completions;
 mod config;
+mod destination;
 mod init;
+mod junit_file;
 mod list;
 mod merge;
-mod reporting;
+mod output;
+mod recording;
 mod run;
 mod suite;
+mod usage;
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 use std::env;
-use std::io::{self, Write};
+use std::ffi::OsString;
+use std::io;
 use std::process::ExitCode;
 use thrift_cross_linux::{GUARDIAN_COMMAND, guard};
+
+const BAD_USAGE: u8 = 2;
 
 /// Runs Apache Thrift's cross-language tests: every server against every client
 #[derive(Debug, Parser)]
@@ -63,14 +70,19 @@ fn main() -> ExitCode {
         if closed == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::from(128 + libc::SIGPIPE as u8);
         }
-        let _ = writeln!(io::stderr(), "error: {error:#}");
+        output::say(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }
 
 fn dispatch() -> anyhow::Result<ExitCode> {
-    let parsed = <Cli as clap::FromArgMatches>::from_arg_matches(&command().get_matches());
-    match parsed.unwrap_or_else(|error| error.exit()).command {
+    let words: Vec<_> = env::args_os().collect();
+    let cli = match command().try_get_matches_from(&words).and_then(|it| Cli::from_arg_matches(&it))
+    {
+        Ok(cli) => cli,
+        Err(error) => return help_or_mistake(&error, &words),
+    };
+    match cli.command {
         Command::Run(args) => run::main(*args),
         Command::Suite(command) => suite::main(command),
         Command::Init => init::main(),
@@ -78,4 +90,22 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Command::Merge(args) => merge::main(&args),
         Command::Completions(args) => completions::main(&args, command()),
     }
+}
+
+fn help_or_mistake(error: &clap::Error, words: &[OsString]) -> anyhow::Result<ExitCode> {
+    let text = error.to_string();
+    if !error.use_stderr() {
+        output::print_lines(text.lines())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    output::say(text.trim_end());
+    let meant = usage::without_mistakes(command(), words);
+    // The mistake is the error to report, whether or not the earlier results can be marked.
+    match meant.and_then(|matches| Cli::from_arg_matches(&matches).ok()).map(|cli| cli.command) {
+        Some(Command::Run(args)) => drop(run::begin(&args)),
+        Some(Command::Merge(args)) => drop(merge::begin(&args)),
+        Some(Command::Suite(command)) => drop(suite::begin(command.output_dir())),
+        _ => {}
+    }
+    Ok(ExitCode::from(BAD_USAGE))
 }

@@ -1,9 +1,11 @@
 //! `thrift-cross merge`: one run's results from those of its shards.
 
-use crate::reporting::{ReportArgs, note};
+use crate::destination::{Destination, ReportArgs};
+use crate::output::note;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use thrift_cross_report::{Merged, Report, merge};
+use thrift_cross_report::{Merged, Shards, check_output};
+use thrift_cross_results::Recorded;
 
 #[derive(Debug, clap::Args)]
 pub struct MergeArgs {
@@ -19,15 +21,23 @@ pub struct MergeArgs {
     report: ReportArgs,
 }
 
+pub fn begin(args: &MergeArgs) -> anyhow::Result<Destination> {
+    if let Err(error) = check_output(&args.shards, &args.output_dir) {
+        args.report.reset_junit()?;
+        return Err(error.into());
+    }
+    Destination::begin(&args.output_dir, &args.report)
+}
+
 pub fn main(args: &MergeArgs) -> anyhow::Result<ExitCode> {
-    let baseline = args.report.baseline(&args.output_dir)?;
-    args.report.check_destination()?;
-    let Merged { results, without_logs } = merge(&args.shards, &args.output_dir)?;
+    let mut destination = begin(args)?;
+    let shards = Shards::read(&args.shards)?;
+    let folder = destination.take_folder()?;
+    let Merged { results, without_logs } = shards.merge(&folder)?;
     if without_logs > 0 {
         note(&format!("cases whose logs are not in their shard's folder: {without_logs}"));
     }
-    results.write(&args.output_dir)?;
-    let report = Report::new(&results, &args.output_dir, baseline);
-    args.report.write_files(&report)?;
-    Ok(args.report.conclude(&report)?)
+    let summary = destination.finish(Recorded { results, folder, error: None })?;
+    summary.print()?;
+    Ok(summary.status)
 }

@@ -51,3 +51,11 @@ pub fn assert_has(text: &str, part: &str) {
         |text: &str| text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     assert!(squeezed(text).contains(&squeezed(part)), "no {part:?} in:\n{text}");
 }
+
+pub fn run_shards(project: &Project, flags: &str) {
+    for index in 1..=3 {
+        let words = format!("run --shard {index}/3 --output-dir s{index} {flags}");
+        let ran = project.run(&words.split_whitespace().collect::<Vec<_>>());
+        assert_has(&ran.stdout, &format!("This was shard {index}/3"));
+    }
+}

@@ -65,16 +65,3 @@ impl<T: 'static> Future for Task<T> {
         self.0.poll_unpin(cx)
     }
 }
-
-/// Lets other tasks, and the reactor, have a turn.
-pub async fn yield_now() {
-    let mut has_yielded = false;
-    let once = |cx: &mut Context<'_>| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(());
-        }
-        cx.waker().wake_by_ref();
-        Poll::Pending
-    };
-    std::future::poll_fn(once).await;
-}

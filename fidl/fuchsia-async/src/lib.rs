@@ -9,6 +9,7 @@ mod socket;
 mod timer;
 
 pub use channel::{Channel, OnSignalsRef};
-pub use executor::{LocalExecutor, Task, yield_now};
+pub use executor::{LocalExecutor, Task};
+pub use futures_lite::future::yield_now;
 pub use socket::Socket;
 pub use timer::{OnTimeout, TimeoutExt, Timer, WakeupTime};

@@ -1,12 +1,14 @@
 //! The flags of `thrift-cross run`: all of test.py's, and ours.
 
 use crate::config::MatrixArgs;
-use crate::reporting::{ReportArgs, note};
+use crate::destination::ReportArgs;
+use crate::output::note;
 use clap::{Arg, ArgAction};
 use std::env;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use thrift_cross_engine::RunOptions;
+use thrift_cross_suite::Arguments;
 
 const JOBS_VARIABLE: &str = "THRIFT_CROSSTEST_CONCURRENCY";
 
@@ -43,25 +45,12 @@ pub struct RunArgs {
     pub dry_run: bool,
 
     /// How many cases run at once [default: $THRIFT_CROSSTEST_CONCURRENCY, else as many as the
-    /// machine has room for]
+    /// machine can take]
     #[arg(short, long, alias = "j", value_name = "N", help_heading = "Running")]
     jobs: Option<usize>,
 
-    /// Try a failed case up to N more times; a later pass counts, as flaky
-    #[arg(short, long, value_name = "N", default_value_t = 0, help_heading = "Running")]
-    retry_count: usize,
-
-    /// Keep one server for successive clients: faster, but cases are less isolated
-    #[arg(long, help_heading = "Running")]
-    reuse_servers: bool,
-
-    /// An argument for every server; may be repeated
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Running")]
-    server_arg: Vec<String>,
-
-    /// An argument for every client; may be repeated
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Running")]
-    client_arg: Vec<String>,
+    #[command(flatten, next_help_heading = "Running")]
+    arguments: Arguments,
 
     /// Say on standard error what each case is doing
     #[arg(short, long, help_heading = "Running")]
@@ -107,21 +96,10 @@ impl RunArgs {
         let jobs = self.jobs.or_else(jobs_from_environment);
         RunOptions {
             parallel: jobs.map(|jobs| NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)),
-            retry_count: self.retry_count,
             run_known_failures: true,
-            reuse_servers: self.reuse_servers,
             merge_output: true,
-            server_args: self.server_arg.clone(),
-            client_args: self.client_arg.clone(),
+            ..self.arguments.clone().options()
         }
-    }
-
-    /// The flags with which any of this run's cases is found again, and has the same commands.
-    pub fn arguments_for_reruns(&self) -> Vec<String> {
-        let mut arguments = self.matrix.arguments_for_reruns();
-        arguments.extend(self.server_arg.iter().map(|arg| format!("--server-arg={arg}")));
-        arguments.extend(self.client_arg.iter().map(|arg| format!("--client-arg={arg}")));
-        arguments
     }
 }
 

@@ -1,10 +1,13 @@
 //! `--rerun-failed`: the cases that the last run left to be mended.
 
-use crate::reporting::note;
-use std::collections::BTreeSet;
+use crate::output::note;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use thrift_cross_matrix::Matrix;
-use thrift_cross_results::{ReadError, Results, SubsetKind};
+use thrift_cross_engine::{RunOptions, shell_word};
+use thrift_cross_matrix::{Definition, Matrix, Role};
+use thrift_cross_results::{
+    CaseResult, LogPolicy, MatrixFacts, ReadError, Results, RunFacts, Subset, SubsetKind,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RerunError {
@@ -24,6 +27,20 @@ pub enum RerunError {
          only a run without --rerun-failed gives them one"
     )]
     AfterPartialRun,
+    #[error(
+        "--strict failed the last run on passes such as {example}, which no rerun can undo; \
+         only a run without --rerun-failed clears them"
+    )]
+    AfterStrictFailure { example: String },
+    #[error(
+        "the last run in this output folder was of {0}; \
+         give its --config and --features, or another --output-dir"
+    )]
+    OtherMatrix(String),
+    #[error("the last run in this output folder was on {0}, so its cases cannot be run again here")]
+    OtherPlatform(String),
+    #[error("the Suite that wrote the last results was given different arguments from Run to Run")]
+    MixedArguments,
 }
 
 /// What the last run in the output folder left open.
@@ -32,22 +49,30 @@ pub struct Failures {
     names: BTreeSet<String>,
     undefined: Option<String>,
     after_partial_run: bool,
-    /// The last results, if they are a shard's: `merge` needs all of them.
-    shard: Option<Results>,
+    last: Results,
 }
 
 impl Failures {
-    pub fn read(matrix: &Matrix, output: &Path) -> Result<Self, RerunError> {
+    pub fn read(
+        definition: &Definition,
+        matrix: &Matrix,
+        output: &Path,
+    ) -> Result<Self, RerunError> {
         let last = Results::read(output)?;
-        let failures = last.judged.iter().filter(|case| case.is_unexpected_failure());
+        check_is_same_matrix(&last, definition, matrix)?;
+        // A failure that has been taken off the known failures since is excused no longer.
+        let is_unlisted = |name: &str| matrix.find(name).is_some_and(|it| !it.is_known_failure());
+        let is_open = |case: &&CaseResult| {
+            case.is_unexpected_failure() || (!case.passed && is_unlisted(&case.id.name()))
+        };
+        let failures = last.judged.iter().filter(is_open);
         let left_open = last.run.failures_not_rerun.iter().cloned();
         let names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
         // An interrupted rerun has named all that it did not finish.
         let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
         let after_partial_run = last.run.after_partial_run || (last.partial && !was_rerun);
         let undefined = names.iter().find(|name| !matrix.defines(name)).cloned();
-        let shard = Some(last).filter(|last| last.run.shard.is_some());
-        let failures = Self { names, undefined, after_partial_run, shard };
+        let failures = Self { names, undefined, after_partial_run, last };
 
         let all = failures.names.len();
         let selected = failures.names.iter().filter(|name| matrix.find(name).is_some()).count();
@@ -70,20 +95,44 @@ impl Failures {
         self.names.contains(name)
     }
 
-    /// The rerun's results replace the last ones, so they must hold what is still open, and all
-    /// the rest of a shard.
+    /// Makes a run a rerun. A side that is given no arguments now has those of the last run.
+    pub fn prepare(
+        &self,
+        matrix: &Matrix,
+        facts: &mut RunFacts,
+        options: &mut RunOptions,
+    ) -> LogPolicy {
+        facts.subset = Some(Subset { kind: SubsetKind::RerunFailed, of: matrix.cases().len() });
+        let sides =
+            [(Role::Server, &mut options.server_args), (Role::Client, &mut options.client_args)];
+        for (role, arguments) in sides.into_iter().filter(|(_, arguments)| arguments.is_empty()) {
+            *arguments = self.last.run.program_arguments(role);
+            for argument in arguments {
+                note(&format!("as in the last run: --{role}-arg {}", shell_word(argument)));
+            }
+        }
+        if self.last.run.shard.is_some() { LogPolicy::Continued } else { LogPolicy::All }
+    }
+
+    /// The rerun's results replace the last ones, so they must hold what is still open. A shard
+    /// stays whole for `merge`, and there a rerun counts as one more retry.
     pub fn carry_over(self, mut rerun: Results) -> Results {
-        let judged: BTreeSet<_> = rerun.judged.iter().map(|case| case.id.name()).collect();
-        let Some(mut shard) = self.shard.filter(|shard| can_update(shard, &rerun)) else {
-            rerun.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
-            rerun.run.after_partial_run = self.after_partial_run;
+        let Self { names, after_partial_run, mut last, .. } = self;
+        if last.run.shard.is_none() || !can_update(&last, &rerun) {
+            let judged = rerun.judged.iter().map(|case| case.id.name()).collect();
+            rerun.run.failures_not_rerun = names.difference(&judged).cloned().collect();
+            rerun.run.after_partial_run = after_partial_run;
+            rerun.run.strict_failures = last.run.strict_failures;
             return rerun;
-        };
-        shard.judged.retain(|case| !judged.contains(&case.id.name()));
-        shard.take_judged(&mut rerun);
-        shard.sort();
-        let seconds = shard.seconds + rerun.seconds;
-        Results { date: rerun.date, seconds, ..shard }
+        }
+        let mut again: HashMap<_, _> =
+            rerun.judged.iter_mut().map(|it| (it.id.clone(), it)).collect();
+        last.judged
+            .retain(|earlier| again.get_mut(&earlier.id).map(|it| it.follow(earlier)).is_none());
+        last.take_judged(&mut rerun);
+        last.sort();
+        let seconds = last.seconds + rerun.seconds;
+        Results { date: rerun.date, seconds, ..last }
     }
 
     /// `run || run --rerun-failed` must not pass on cases that neither of the two saw pass.
@@ -95,11 +144,34 @@ impl Failures {
     }
 
     fn check_nothing_is_lost(&self) -> Result<(), RerunError> {
-        match &self.undefined {
-            Some(example) => Err(RerunError::Undefined { example: example.clone() }),
-            None if self.after_partial_run => Err(RerunError::AfterPartialRun),
-            None => Ok(()),
+        match (self.undefined.clone(), self.last.run.strict_failures.first().cloned()) {
+            (Some(example), _) => Err(RerunError::Undefined { example }),
+            _ if self.after_partial_run => Err(RerunError::AfterPartialRun),
+            (_, Some(example)) => Err(RerunError::AfterStrictFailure { example }),
+            _ => Ok(()),
         }
+    }
+}
+
+fn check_is_same_matrix(
+    last: &Results,
+    definition: &Definition,
+    matrix: &Matrix,
+) -> Result<(), RerunError> {
+    if !last.platform.is_empty() && last.platform != definition.platform {
+        return Err(RerunError::OtherPlatform(last.platform.clone()));
+    }
+    let is_defined = |case: &CaseResult| matrix.defines(&case.id.name());
+    match &last.run.matrix {
+        Some(facts) if !facts.is_same_matrix(&MatrixFacts::of(definition)) => {
+            Err(RerunError::OtherMatrix(facts.file.clone()))
+        }
+        // Results that do not name their matrix can be told only by their cases.
+        None if !last.judged.is_empty() && !last.judged.iter().any(is_defined) => {
+            Err(RerunError::OtherMatrix("another matrix".into()))
+        }
+        _ if last.run.mixed_arguments => Err(RerunError::MixedArguments),
+        _ => Ok(()),
     }
 }
 

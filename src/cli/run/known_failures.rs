@@ -1,14 +1,15 @@
 //! `-U` and `-P`: the known failures that the last run calls for.
 
 use super::args::{RunArgs, Update};
-use crate::reporting::note;
-use std::io::{self, Write};
+use crate::output::{note, print_lines};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use thrift_cross_engine::Rules;
-use thrift_cross_matrix::{Definition, KnownFailures};
+use thrift_cross_engine::text::printable_json;
+use thrift_cross_matrix::KnownFailures;
 use thrift_cross_report::{merged_failures, overwritten_failures};
-use thrift_cross_results::{RESULTS_FILE, Results, replace_file};
+use thrift_cross_results::{RESULTS_FILE, Results, folder_of, link_target, update_file};
 
 #[derive(Debug, thiserror::Error)]
 enum UpdateError {
@@ -23,18 +24,21 @@ enum UpdateError {
     OtherMatrix(PathBuf),
 }
 
-pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow::Result<ExitCode> {
+pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
+    let mut definition = args.matrix.definition()?;
     if args.matrix.builtin && args.update_expected_failures.is_some() {
         return Err(UpdateError::Builtin.into());
     }
     let (results, file) = (Results::read(output)?, output.join(RESULTS_FILE));
     match &*results.platform {
         platform if platform.is_empty() || platform == definition.platform => {}
-        platform if platform == Rules::FUCHSIA.name => {
-            definition.platform = Rules::FUCHSIA.name;
-            definition.known_failures = KnownFailures::read(&definition.known_failures_path())?;
-        }
+        platform if platform == Rules::FUCHSIA.name => definition.platform = Rules::FUCHSIA.name,
         _ => return Err(UpdateError::OtherPlatform { file, platform: results.platform }.into()),
+    }
+    let path = definition.known_failures_path();
+    let lock = args.update_expected_failures.and_then(|_| lock_folder(&path));
+    if !args.matrix.builtin {
+        definition.known_failures = KnownFailures::read(&path)?;
     }
     // As in test.py, the filters play no part.
     let matrix = args.matrix.widest(&definition)?;
@@ -54,24 +58,30 @@ pub fn main(args: &RunArgs, mut definition: Definition, output: &Path) -> anyhow
         }
     };
     if let Some(new) = args.update_expected_failures.map(updated) {
-        let path = definition.known_failures_path();
         let (updated, removed) = match args.dry_run {
             true => ("Would update", "would remove"),
             false => {
-                replace_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
+                update_file(&path, |out| out.write_all(new.to_json().as_bytes()))?;
                 ("Updated", "removed")
             }
         };
+        drop(lock);
         for name in matrix.stale_known_failures().iter().filter(|&name| !new.names.contains(name)) {
             note(&format!("{removed} {name}, which names no case"));
         }
         let added = new.names.difference(&old.names).count();
         let removed = old.names.difference(&new.names).count();
         let changes = format!("{added} added, {removed} removed, {} in all", new.names.len());
-        writeln!(io::stdout(), "{updated} {}: {changes}.", path.display())?;
+        print_lines([format!("{updated} {}: {changes}.", path.display())])?;
     }
     if let Some(new) = args.print_expected_failures.map(updated) {
-        writeln!(io::stdout(), "{}", new.to_json())?;
+        print_lines([printable_json(&new.to_json())])?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Waits for any other update to end. The lock is on the folder, since the file is replaced. There
+/// is none on a file system without locks.
+fn lock_folder(file: &Path) -> Option<File> {
+    File::open(folder_of(&link_target(file))).ok().filter(|folder| folder.lock().is_ok())
 }

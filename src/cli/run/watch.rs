@@ -1,44 +1,40 @@
 //! Takes the engine's events to the recorder and the screen.
 
-use futures::FutureExt;
 use futures::channel::oneshot;
-use futures::future::{Either, Shared, select};
+use futures::future::{Either, select};
 use std::io;
 use std::pin::pin;
 use thrift_cross_engine::{Engine, Event, EventKind, Platform, RunOptions, Status};
 use thrift_cross_matrix::Case;
 use thrift_cross_report::Progress;
-use thrift_cross_results::{Recorder, RunId, WriteError};
+use thrift_cross_results::Recorder;
 
-pub struct Watcher {
-    pub recorder: Recorder,
-    pub progress: Progress,
-    /// The first, since a full disk fails every write after it too.
-    pub write_error: Option<WriteError>,
-    output_failure: Shared<oneshot::Receiver<()>>,
-    run: RunId,
-    verbose: bool,
+/// Also gives a future that ends if standard output fails.
+pub fn start_progress(cases: usize) -> io::Result<(Progress, impl Future + Unpin)> {
+    let (failed, failure) = oneshot::channel();
+    Ok((Progress::start(cases, move || failed.send(()).unwrap_or_default())?, failure))
 }
 
-impl Watcher {
-    pub fn new(mut recorder: Recorder, cases: usize, verbose: bool) -> io::Result<Self> {
-        let (failed, output_failure) = oneshot::channel();
-        let progress = Progress::start(cases, move || failed.send(()).unwrap_or_default())?;
-        let (run, output_failure) = (recorder.start_run(cases), output_failure.shared());
-        Ok(Self { recorder, progress, write_error: None, output_failure, run, verbose })
-    }
+pub struct Watcher<'a> {
+    pub recorder: &'a mut Recorder,
+    pub progress: &'a Progress,
+    pub verbose: bool,
+}
 
+impl Watcher<'_> {
     /// Runs the cases, and interrupts the engine once going on would lose logs or rows.
     pub async fn run(
-        &mut self,
+        self,
         engine: &Engine<impl Platform>,
         cases: &[&Case],
         options: &RunOptions,
+        output_failure: impl Future + Unpin,
     ) {
-        let output_failure = self.output_failure.clone();
+        let id = self.recorder.start_run(cases.len(), Some(options));
         let run = engine.run(cases, options, |event| {
-            self.see(&event);
-            if self.write_error.is_some() {
+            self.recorder.record(id, &event);
+            self.show(&event);
+            if self.recorder.has_failed() {
                 engine.interrupt();
             }
         });
@@ -48,9 +44,7 @@ impl Watcher {
         }
     }
 
-    fn see(&mut self, event: &Event<'_>) {
-        let recorded = self.recorder.record(self.run, event);
-        self.remember(recorded);
+    fn show(&self, event: &Event<'_>) {
         if let Some(what) = self.verbose.then(|| describe(event.kind)).flatten() {
             self.progress.remark(&format!("{}: {what}", event.case.name()));
         }
@@ -60,16 +54,6 @@ impl Watcher {
             (Status::Skipped(_), _) => self.progress.skipped(),
             _ => {}
         }
-    }
-
-    /// For a run that was dropped, and sends no more events.
-    pub fn abandon(&mut self) {
-        let closed = self.recorder.abandon(self.run);
-        self.remember(closed);
-    }
-
-    fn remember(&mut self, written: Result<(), WriteError>) {
-        self.write_error = self.write_error.take().or_else(|| written.err());
     }
 }
 

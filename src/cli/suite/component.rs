@@ -6,9 +6,10 @@ use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
 use futures::FutureExt;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
-use std::io;
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use thrift_cross_linux::{Watch, watch};
 
@@ -30,12 +31,19 @@ impl Component {
         command.args(["suite", "serve", "--for-parent"]);
         command.args(matrix.source_args()).args(matrix.selection.to_args());
         if let Some(folder) = output_dir {
-            command.arg("--output-dir").arg(std::path::absolute(folder)?);
+            // As one word, since the path may start with a dash.
+            command.arg(OsString::from_iter(["--output-dir=".as_ref(), folder.as_os_str()]));
         }
         command.stdout(zx::linux::descriptor(&server_end).map_err(io::Error::other)?.try_clone()?);
-        let process = command.spawn()?;
+        let process = command.stdin(Stdio::piped()).spawn()?;
         let exit = watch(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
         Ok(Self { suite, process, exit })
+    }
+
+    /// Tells it that it has been sent every Run, so that its results are not partial.
+    pub(super) fn mark_done(&self) {
+        // Writing fails only if it has ended.
+        let _ = self.process.stdin.as_ref().map(|mut pipe| pipe.write_all(b"done"));
     }
 
     /// Lets it stop its servers in good order, where closing a listener would kill them.

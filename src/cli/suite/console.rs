@@ -1,9 +1,10 @@
 //! What `ffx test run` prints.
 
+use super::printer::Printer;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{self, BufWriter, StdoutLock, Write};
 use std::time::Duration;
+use thrift_cross_engine::text::printable;
 
 /// How a case or a suite ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,27 +42,24 @@ struct Tally {
     never_completed: Vec<String>,
 }
 
-/// Standard output. An error in writing is kept for [`Console::flush`] to report.
 pub(super) struct Console {
-    out: BufWriter<StdoutLock<'static>>,
-    error: Option<io::Error>,
+    pub printer: Printer,
     url: String,
     open: BTreeMap<CaseId, String>,
     tally: Tally,
     /// Whose output was printed last, and so needs no header to go on.
-    speaker: Option<(CaseId, &'static str)>,
+    last_printed: Option<(CaseId, &'static str)>,
     is_mid_line: bool,
 }
 
 impl Console {
-    pub(super) fn new(url: String) -> Self {
+    pub(super) fn new(printer: Printer, url: String) -> Self {
         Self {
-            out: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
-            error: None,
+            printer,
             url,
             open: BTreeMap::new(),
             tally: Tally::default(),
-            speaker: None,
+            last_printed: None,
             is_mid_line: false,
         }
     }
@@ -81,11 +79,11 @@ impl Console {
     /// `stream` is "stdout" or "stderr".
     pub(super) fn case_output(&mut self, case: CaseId, stream: &'static str, bytes: &[u8]) {
         let Some(name) = self.open.get(&case).filter(|_| !bytes.is_empty()) else { return };
-        if self.speaker != Some((case, stream)) {
+        if self.last_printed != Some((case, stream)) {
             self.line(&format!("[{stream} - {name}]"));
-            self.speaker = Some((case, stream));
+            self.last_printed = Some((case, stream));
         }
-        self.write(&thrift_cross_engine::text::printable(bytes));
+        self.write(&printable(bytes));
     }
 
     pub(super) fn case_is_slow(&mut self, case: CaseId, after: Duration) {
@@ -147,19 +145,13 @@ impl Console {
         if self.is_mid_line {
             self.write("\n");
         }
-        self.write(text);
+        self.write(&printable(text.as_bytes()));
         self.write("\n");
-        self.speaker = None;
-    }
-
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        self.error.take().map_or_else(|| self.out.flush(), Err)
+        self.last_printed = None;
     }
 
     fn write(&mut self, text: &str) {
         self.is_mid_line = !text.ends_with('\n');
-        if let Err(error) = self.out.write_all(text.as_bytes()) {
-            self.error.get_or_insert(error);
-        }
+        self.printer.write(text);
     }
 }

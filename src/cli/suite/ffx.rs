@@ -3,25 +3,26 @@
 use super::component::Component;
 use super::console::{Console, Outcome};
 use super::filter::{self, Filter};
-use super::manager::{self, Manager};
+use super::manager;
+use super::printer::Printer;
+use super::rounds::Rounds;
 use crate::config::MatrixArgs;
+use crate::output::{print_lines, say, wait_for_reader};
 use anyhow::{Context, bail};
 use fidl_fuchsia_test as ftest;
-use fuchsia_async::TimeoutExt;
-use futures::channel::oneshot;
-use futures::future::{self, Either};
-use futures::{FutureExt, TryFutureExt};
+use futures::{FutureExt, TryFutureExt, future};
 use std::cell::RefCell;
-use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::task::Poll;
 use std::time::Duration;
 use thrift_cross_linux::Interrupts;
+use thrift_cross_suite::Arguments;
 
 const TIMED_OUT: u8 = 21;
 const CANNOT_CONNECT: u8 = 28;
+const CANNOT_PRINT: &str = "cannot write to standard output";
 
 pub(super) const EXIT_CODES: &str = "Exit codes: 0 passed; 1 failed, did not finish, cancelled or \
     could not list the cases; 2 bad usage; 21 timed out; 28 could not start the component";
@@ -54,10 +55,9 @@ pub struct RunArgs {
 
     /// Also write logs, results.json and the report page to this folder
     #[arg(long, alias = "output-directory", value_name = "DIR")]
-    output_dir: Option<PathBuf>,
+    pub output_dir: Option<PathBuf>,
 
-    /// For the suite: --retry-count N, --server-arg ARG, --client-arg ARG, --reuse-servers
-    #[arg(last = true, value_name = "ARGS")]
+    #[arg(last = true, value_name = "ARGS", help = format!("For the suite: {}", Arguments::usage()))]
     arguments: Vec<String>,
 
     #[command(flatten)]
@@ -65,57 +65,84 @@ pub struct RunArgs {
 }
 
 pub(super) async fn list_cases(matrix: &MatrixArgs) -> anyhow::Result<ExitCode> {
-    with_component(matrix, None, async |_, names| {
-        let lines: String = names.iter().flat_map(|name| [name, "\n"]).collect();
-        io::stdout().write_all(lines.as_bytes())?;
-        Ok(ExitCode::SUCCESS)
-    })
-    .await
+    match with_component(matrix, None, async |_, names| Ok(names)).await? {
+        Ok(names) => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
+        Err(status) => Ok(status),
+    }
 }
 
 pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
-    with_component(&args.matrix, args.output_dir.as_deref(), async |component, mut names| {
+    let output_dir = args.output_dir.as_deref();
+    let (mut interrupts, mut deadline, mut console) = (None, None, None);
+    let ran = with_component(&args.matrix, output_dir, async |component, mut names| {
         names.retain(|name| filter::keeps(&args.test_filter, name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }
+        let interrupts = interrupts.insert(Interrupts::install().context("cannot handle signals")?);
+        let shown =
+            console.insert(RefCell::new(Console::new(Printer::start()?, url(&args.matrix)?)));
         let options = ftest::RunOptions {
             include_disabled_tests: Some(args.run_disabled),
             parallel: args.parallel,
             arguments: Some(args.arguments.clone()),
             ..Default::default()
         };
-        let console = RefCell::new(Console::new(url(&args.matrix)?));
-        let manager = Manager { suite: &component.suite, options, console: &console };
-        Ok(match flushing(&console, run_rounds(args, component, &manager, &names)).await? {
-            Outcome::Passed => ExitCode::SUCCESS,
-            Outcome::TimedOut => TIMED_OUT.into(),
-            _ => ExitCode::FAILURE,
-        })
+        let limit = (args.timeout > 0).then(|| Duration::from_secs(args.timeout.into()));
+        let rounds = Rounds {
+            count: args.count.get(),
+            limit,
+            options,
+            component,
+            console: shown,
+            names: &names,
+        };
+        let outcome = flushing(shown, rounds.run(interrupts, &mut deadline)).await;
+        outcome.inspect_err(|_| drop(console.take()))?
+    });
+    let ran = ran.await;
+
+    // The programs have ended and the results are written, so only the reader is left to wait for.
+    let mut unprinted = None;
+    if let Some((console, interrupts)) = console.zip(interrupts.as_mut()) {
+        let waited =
+            wait_for_reader(console.into_inner().printer.finish(), interrupts, deadline).await;
+        match (waited.printed, waited.signal) {
+            (Some(printed), _) => printed.context(CANNOT_PRINT)?,
+            (None, Some(_)) => unprinted = Some(Outcome::Cancelled),
+            (None, None) => unprinted = Some(Outcome::TimedOut),
+        }
+    }
+    Ok(match ran?.map(|outcome| unprinted.map_or(outcome, |it| it.max(outcome))) {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::TimedOut) => TIMED_OUT.into(),
+        Ok(_) => ExitCode::FAILURE,
+        Err(status) => status,
     })
-    .await
 }
 
-/// Starts the component, lists its cases for `work`, and stops it again.
-async fn with_component(
+/// Starts the component, lists its cases for `work`, and stops it again. The inner error is the
+/// exit status for a failure that has been reported already.
+async fn with_component<T>(
     matrix: &MatrixArgs,
     output_dir: Option<&Path>,
-    work: impl AsyncFnOnce(&Component, Vec<String>) -> anyhow::Result<ExitCode>,
-) -> anyhow::Result<ExitCode> {
+    work: impl AsyncFnOnce(&Component, Vec<String>) -> anyhow::Result<T>,
+) -> anyhow::Result<Result<T, ExitCode>> {
     let component = match Component::start(matrix, output_dir) {
         Ok(component) => component,
         Err(error) => {
-            writeln!(io::stderr(), "error: cannot start the component: {error}")?;
-            return Ok(CANNOT_CONNECT.into());
+            say(&format!("error: cannot start the component: {error}"));
+            super::begin(output_dir)?;
+            return Ok(Err(CANNOT_CONNECT.into()));
         }
     };
     let listed = manager::enumerate(&component.suite).err_into();
     let result = listed.and_then(|names| work(&component, names)).boxed_local().await;
     match component.stop().await {
         // It has said what is wrong. An error of ours would only say that it has gone.
-        Some(status) if status.code() == Some(1) => Ok(ExitCode::FAILURE),
+        Some(status) if status.code() == Some(1) => Ok(Err(ExitCode::FAILURE)),
         Some(status) if !status.success() => bail!("the component ended with {status}"),
-        _ => result,
+        _ => result.map(Ok),
     }
 }
 
@@ -127,56 +154,19 @@ fn url(matrix: &MatrixArgs) -> anyhow::Result<String> {
     Ok(format!("file://{}", std::path::absolute(matrix.file()?)?.display()))
 }
 
-/// Gives the worst outcome of the `--count` rounds.
-async fn run_rounds(
-    args: &RunArgs,
-    component: &Component,
-    manager: &Manager<'_>,
-    names: &[String],
-) -> anyhow::Result<Outcome> {
-    let mut interrupts = Interrupts::install().context("cannot handle signals")?;
-    let (rounds, mut worst) = (args.count.get(), Outcome::Passed);
-    for round in 1..=rounds {
-        manager.console.borrow_mut().suite_started();
-        let limit = match args.timeout {
-            0 => Duration::MAX,
-            seconds => Duration::from_secs(seconds.into()),
-        };
-        let cases = Box::pin(manager.run(names).on_timeout(limit, || Ok(Outcome::TimedOut)));
-        let (cancel, cancelled) = oneshot::channel::<()>();
-        let work = future::select(cancelled, cases).then(async |first| match first {
-            Either::Left((_, _open_run)) => {
-                component.interrupt().map(|()| Ok(Outcome::Cancelled)).await
-            }
-            Either::Right((outcome, _)) => outcome,
-        });
-        let supervised = interrupts.supervise(work, || drop(cancel)).await;
-        let outcome = supervised.output.unwrap_or(Ok(Outcome::Cancelled))?;
-        manager
-            .console
-            .borrow_mut()
-            .suite_stopped(outcome, (rounds > 1).then_some((round, rounds)));
-        worst = worst.max(outcome);
-        if outcome > Outcome::Failed {
-            break;
-        }
-    }
-    Ok(worst)
-}
-
 /// Flushes the console whenever `work` waits, so that output is live yet written in large pieces.
 /// Ends `work` if it cannot be written.
 async fn flushing<T>(
     console: &RefCell<Console>,
-    work: impl Future<Output = anyhow::Result<T>>,
+    work: impl Future<Output = T>,
 ) -> anyhow::Result<T> {
     let mut work = Box::pin(work);
     future::poll_fn(|cx| {
         let progress = work.poll_unpin(cx);
-        match console.borrow_mut().flush().context("cannot write to standard output") {
-            Ok(()) => progress,
-            Err(error) => Poll::Ready(Err(error)),
+        if let Poll::Ready(printed) = console.borrow_mut().printer.poll_flush(cx) {
+            printed.context(CANNOT_PRINT)?;
         }
+        progress.map(Ok)
     })
     .await
 }

@@ -1,13 +1,14 @@
 //! Drives a Suite as Fuchsia's test manager does.
 
+use super::case_output::CaseOutput;
 use super::console::{CaseId, Console, Outcome};
-use super::relay::Relay;
 use fidl::endpoints::{Proxy, ServerEnd, create_proxy, create_request_stream};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
-use futures::{FutureExt, StreamExt, TryStreamExt, future};
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
+use std::task::Poll;
 use std::time::Duration;
 
 /// Invocations in one Run. The next Run waits for this one to end.
@@ -44,22 +45,44 @@ pub(super) async fn enumerate(suite: &ftest::SuiteProxy) -> Result<Vec<String>, 
 }
 
 pub(super) struct Manager<'a> {
-    pub suite: &'a ftest::SuiteProxy,
-    pub options: ftest::RunOptions,
-    pub console: &'a RefCell<Console>,
+    suite: &'a ftest::SuiteProxy,
+    options: ftest::RunOptions,
+    console: &'a RefCell<Console>,
+    /// That of the open Run.
+    listener: RefCell<Option<ftest::RunListenerRequestStream>>,
+    stopped: Cell<Option<Outcome>>,
 }
 
-impl Manager<'_> {
-    /// Runs these cases and gives the worst outcome. Dropping the future cancels the open Run.
+impl<'a> Manager<'a> {
+    pub(super) fn new(
+        suite: &'a ftest::SuiteProxy,
+        options: ftest::RunOptions,
+        console: &'a RefCell<Console>,
+    ) -> Self {
+        Self { suite, options, console, listener: RefCell::default(), stopped: Cell::default() }
+    }
+
+    /// Runs these cases and gives the worst outcome.
     pub(super) async fn run(&self, names: &[String]) -> Result<Outcome, ManagerError> {
         let mut worst = Outcome::Passed;
-        for batch in names.chunks(BATCH) {
-            if self.suite.is_closed() {
+        // Even with no case there is a Run, which gives the results their arguments.
+        for batch in names.chunks(BATCH).chain(names.is_empty().then_some(names)) {
+            if self.suite.is_closed() || self.stopped.get().is_some() {
                 return Ok(Outcome::Inconclusive);
             }
             worst = worst.max(self.run_batch(batch).await?);
         }
         Ok(worst)
+    }
+
+    /// No further Run is sent, and cases that end without a result get this outcome.
+    pub(super) fn stop(&self, outcome: Outcome) {
+        self.stopped.set(Some(outcome));
+    }
+
+    /// Cancels the open Run. [`Manager::run`] still prints the rest of its cases' output.
+    pub(super) fn close_listener(&self) {
+        self.listener.take();
     }
 
     async fn run_batch(&self, names: &[String]) -> Result<Outcome, ManagerError> {
@@ -72,6 +95,11 @@ impl Manager<'_> {
             other => ManagerError::Run(other),
         })?;
 
+        self.listener.replace(Some(events));
+        let events = stream::poll_fn(|cx| match &mut *self.listener.borrow_mut() {
+            Some(events) => events.poll_next_unpin(cx),
+            None => Poll::Ready(None),
+        });
         let (has_finished, unreadable) = (Cell::new(false), Cell::new(None));
         let cases = events.scan((), |(), event| {
             future::ready(match event {
@@ -95,11 +123,12 @@ impl Manager<'_> {
             })
         });
         // Channels have no order between them. Without this limit, a case could be shown starting
-        // before the one that made room for it is shown ending.
+        // before the one that it had to wait for is shown ending.
         let at_once = self.options.parallel.map_or(BATCH, |parallel| parallel.max(1).into());
         let outcomes = RefCell::new(Vec::new());
         let note = |outcome| outcomes.borrow_mut().push(outcome);
         cases.for_each_concurrent(at_once, |case| case.map(note)).await;
+        self.close_listener();
         unreadable.take().map_or(Ok(()), Err)?;
         let is_complete = has_finished.get() && outcomes.borrow().len() == names.len();
         let at_best = if is_complete { Outcome::Passed } else { Outcome::Inconclusive };
@@ -114,12 +143,12 @@ impl Manager<'_> {
         listener: ServerEnd<ftest::CaseListenerMarker>,
     ) -> Outcome {
         let case = self.console.borrow_mut().case_started(name);
-        let mut stdout = Relay::new(self.console, case, "stdout");
-        let mut stderr = Relay::new(self.console, case, "stderr");
+        let mut stdout = CaseOutput::new(self.console, case, "stdout");
+        let mut stderr = CaseOutput::new(self.console, case, "stderr");
         let (outcome, (), ()) = future::join3(
             self.result(case, listener),
-            stdout.carry(sockets.out),
-            stderr.carry(sockets.err),
+            stdout.print_all(sockets.out),
+            stderr.print_all(sockets.err),
         )
         .await;
         // Standard error comes last, since it ends with why the case failed.
@@ -143,7 +172,7 @@ impl Manager<'_> {
             }
         };
         let Ok(Some(ftest::CaseListenerRequest::Finished { result, .. })) = request else {
-            return Outcome::Inconclusive;
+            return self.stopped.get().unwrap_or(Outcome::Inconclusive);
         };
         match result.status {
             Some(ftest::Status::Passed) => Outcome::Passed,

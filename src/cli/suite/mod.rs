@@ -1,16 +1,20 @@
 //! `thrift-cross suite`: the component on Linux, and the two ffx commands that drive it.
 
+mod case_output;
 mod component;
 mod console;
 mod endpoint;
 mod ffx;
 mod filter;
 mod manager;
-mod relay;
+mod printer;
+mod rounds;
 mod serve;
 mod warnings;
 
 use crate::config::MatrixArgs;
+use crate::destination::{Destination, ReportArgs};
+use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(Debug, clap::Subcommand)]
@@ -22,6 +26,20 @@ pub enum SuiteCommand {
     ListCases(MatrixArgs),
     /// Be the component: serve fuchsia.test.Suite on a Unix socket
     Serve(serve::ServeArgs),
+}
+
+impl SuiteCommand {
+    pub fn output_dir(&self) -> Option<&Path> {
+        match self {
+            Self::Run(args) => args.output_dir.as_deref(),
+            Self::ListCases(_) => None,
+            Self::Serve(args) => args.output_dir.as_deref(),
+        }
+    }
+}
+
+pub fn begin(output_dir: Option<&Path>) -> anyhow::Result<Option<Destination>> {
+    output_dir.map(|folder| Destination::begin(folder, &ReportArgs::default())).transpose()
 }
 
 pub fn main(command: SuiteCommand) -> anyhow::Result<ExitCode> {

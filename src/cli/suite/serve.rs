@@ -1,27 +1,30 @@
 //! `suite serve`: the component, on the Linux platform.
 
 use super::endpoint::Endpoint;
-use crate::config::MatrixArgs;
+use crate::config::{MatrixArgs, note_unpaired};
+use crate::output::say;
+use crate::recording;
 use anyhow::Context;
 use fidl::endpoints::ServerEnd;
 use fidl_fuchsia_test as ftest;
 use futures::channel::oneshot;
 use futures::{FutureExt, StreamExt, future, stream};
 use rustix::process::{Resource, Rlimit, Signal};
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use thrift_cross_engine::{Engine, Rules};
+use thrift_cross_engine::Engine;
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
-use thrift_cross_report::Report;
-use thrift_cross_results::{LogPolicy, Recorder, RunFacts};
-use thrift_cross_suite::{Recording, Suite};
+use thrift_cross_matrix::Matrix;
+use thrift_cross_results::{LogPolicy, Recorder};
+use thrift_cross_suite::Suite;
 
 /// One Run can name 1,300 cases, and each holds three descriptors until its client takes them.
 const WANTED_DESCRIPTORS: u64 = 16_384;
-/// One descriptor in this many is kept for output that is still unread when its case has finished.
-const BACKLOG_SHARE: u64 = 4;
+/// One descriptor in this many may be held by output that is still unread when its case has
+/// finished. The engine's estimate for a case is generous by more than that.
+const BACKLOG_SHARE: u64 = 8;
 
 #[derive(Debug, clap::Args)]
 pub struct ServeArgs {
@@ -29,19 +32,21 @@ pub struct ServeArgs {
     #[arg(long, value_name = "PATH", required_unless_present = "for_parent")]
     listen: Option<PathBuf>,
 
-    /// Serve the one channel that is standard output, and never outlive the parent process
+    /// Serve the one channel that is standard output, and never outlive the parent process. The
+    /// results are partial unless the parent has written to standard input by the end
     #[arg(long, hide = true, conflicts_with = "listen")]
     for_parent: bool,
 
     /// Also write logs, results.json and the report page to this folder
     #[arg(long, value_name = "DIR")]
-    output_dir: Option<PathBuf>,
+    pub output_dir: Option<PathBuf>,
 
     #[command(flatten)]
     matrix: MatrixArgs,
 }
 
 pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
+    let mut destination = super::begin(args.output_dir.as_deref())?;
     if args.for_parent {
         // The guardian then ends the test programs. A parent that is dead already has closed the
         // channel, which ends this process too.
@@ -52,32 +57,30 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         allow_more_descriptors();
     }
     super::warnings::show();
-    let matrix = args.matrix.load()?;
+    let definition = args.matrix.definition()?;
+    let matrix = Matrix::new(&definition, &args.matrix.selection)?;
+    note_unpaired(&matrix);
+    let mut recorder = None;
+    if let Some(destination) = &mut destination {
+        let described = recording::describe(&args.matrix, &definition, &matrix);
+        let made = Recorder::new(destination.take_folder()?, described, LogPolicy::All)?;
+        // A parent sends hundreds of Runs, and reads nothing until this process has ended.
+        recorder = Some(if args.for_parent { made } else { made.saving_each_run() });
+    }
     let mut interrupts = Interrupts::install().context("cannot handle signals")?;
     let endpoint = args.listen.as_ref().map(|path| {
         Endpoint::listen(path).with_context(|| format!("cannot listen on {}", path.display()))
     });
     let endpoint = endpoint.transpose()?;
-    let recorder = args.output_dir.as_ref().map(|folder| {
-        let arguments = args.matrix.arguments_for_reruns();
-        let facts = RunFacts { arguments, ..RunFacts::of(&matrix) };
-        Recorder::create(folder, Rules::LINUX.name, facts, LogPolicy::All)
-    });
-    // A parent sends hundreds of Runs, and reads nothing until this process has ended.
-    let record = if args.for_parent { Recording::unsaved } else { Recording::new };
-    let recording = recorder.transpose()?.map(record);
-    let platform = LinuxPlatform::new()?;
-    let (engine, spared) = sparing_descriptors(|| Engine::new(platform, matrix))?;
-    let suite = Suite::new(engine).with_backlog_handles(spared).with_observer(recording);
+    let engine = Engine::new(LinuxPlatform::new()?, matrix);
+    let descriptors = rustix::process::getrlimit(Resource::Nofile).current;
+    let backlog_handles = descriptors.unwrap_or(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
+    let suite =
+        Suite::new(engine).with_backlog_handles(backlog_handles as usize).with_recorder(recorder);
 
     let channels = match &endpoint {
         Some(endpoint) => {
-            // Whether anyone reads this does not matter to the clients.
-            let _ = writeln!(
-                io::stderr(),
-                "serving fuchsia.test.Suite on {}",
-                endpoint.path().display()
-            );
+            say(&format!("serving fuchsia.test.Suite on {}", endpoint.path().display()));
             stream::repeat(endpoint).then(Endpoint::accept).left_stream()
         }
         None => {
@@ -93,27 +96,20 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     let work = future::select(Box::pin(stopped), Box::pin(connections)).map(drop);
     interrupts.supervise(work, || drop(stop)).await;
 
-    if let (Some(recording), Some(folder)) = (suite.into_observer(), &args.output_dir) {
-        let (recorder, first_error) = recording.finish();
-        let results = recorder.finish();
-        let saved = results.write(folder);
-        first_error.map_or(saved, Err)?;
-        Report::new(&results, folder, None).write_files()?;
+    // Without a Run there are no results, and the folder goes on saying so.
+    if let Some((recorder, destination)) =
+        suite.into_recorder().filter(Recorder::has_started).zip(destination)
+    {
+        let mut recorded = recorder.finish();
+        // Between two Runs, only the parent knows whether more were to come.
+        recorded.results.partial |= args.for_parent && !parent_is_done();
+        destination.finish(recorded)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// An engine plans with the descriptor limit that it is made under, so `make` sees a lower one.
-/// Also gives how many descriptors that spares.
-fn sparing_descriptors<T>(make: impl FnOnce() -> T) -> io::Result<(T, usize)> {
-    let limit = rustix::process::getrlimit(Resource::Nofile);
-    let spared =
-        limit.current.unwrap_or(WANTED_DESCRIPTORS).min(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
-    let current = limit.current.map(|current| current - spared);
-    rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit })?;
-    let made = make();
-    rustix::process::setrlimit(Resource::Nofile, limit)?;
-    Ok((made, spared as usize))
+fn parent_is_done() -> bool {
+    rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
 }
 
 fn allow_more_descriptors() {

@@ -1,6 +1,6 @@
 //! Shows the Suite's warnings, such as why it closed a channel, on standard error.
 
-use std::io::{self, Write};
+use crate::output::say;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// So few that they fit in a pipe which nobody reads, and so cannot stall the server.
@@ -21,12 +21,11 @@ impl log::Log for Warnings {
     }
 
     fn log(&self, record: &log::Record<'_>) {
-        // Standard error may be closed.
-        let _ = match self.0.fetch_add(1, Ordering::Relaxed) {
-            ..MOST_WARNINGS => writeln!(io::stderr(), "warning: {}", record.args()),
-            MOST_WARNINGS => writeln!(io::stderr(), "warning: further warnings are not shown"),
-            _ => Ok(()),
-        };
+        match self.0.fetch_add(1, Ordering::Relaxed) {
+            ..MOST_WARNINGS => say(&format!("warning: {}", record.args())),
+            MOST_WARNINGS => say("warning: further warnings are not shown"),
+            _ => {}
+        }
     }
 
     fn flush(&self) {}

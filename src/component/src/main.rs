@@ -17,8 +17,8 @@ use package::Package;
 use platform::FuchsiaPlatform;
 use std::path::Path;
 use thrift_cross_engine::{Engine, Rules};
-use thrift_cross_results::{LogPolicy, Recorder, RunFacts};
-use thrift_cross_suite::{Recording, Suite};
+use thrift_cross_results::{FolderError, LogPolicy, OutputFolder, Recorder, Results, RunFacts};
+use thrift_cross_suite::Suite;
 
 const PACKAGE: &str = "/pkg";
 const ARTIFACTS: &str = "/custom_artifacts";
@@ -37,17 +37,22 @@ async fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn suite() -> Suite<FuchsiaPlatform, Option<Recording>> {
+fn suite() -> Suite<FuchsiaPlatform> {
     let package = Package::at(Path::new(PACKAGE));
-    let (matrix, arguments) = match package.load_matrix(std::env::args_os().skip(1)) {
+    let (matrix, run) = match package.load_matrix(std::env::args_os().skip(1)) {
         Ok(loaded) => loaded,
-        Err(cause) => return Suite::broken(cause).with_observer(None),
+        Err(cause) => return Suite::broken(cause),
     };
-    let facts = RunFacts { arguments, ..RunFacts::of(&matrix) };
-    let policy = LogPolicy::Failures { total_bytes: MOST_LOG_BYTES };
-    let recorder = Recorder::create(Path::new(ARTIFACTS), Rules::FUCHSIA.name, facts, policy)
+    let recorder = recorder(run)
         .inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
     Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
         .with_backlog_limit(MOST_UNREAD_BYTES)
-        .with_observer(recorder.ok().map(Recording::new))
+        .with_recorder(recorder.ok())
+        .waiting_for_backtraces()
+}
+
+fn recorder(run: RunFacts) -> Result<Recorder, FolderError> {
+    let results = Results { platform: Rules::FUCHSIA.name.into(), run, ..Results::default() };
+    let policy = LogPolicy::Failures { total_bytes: MOST_LOG_BYTES };
+    Ok(Recorder::new(OutputFolder::lock(Path::new(ARTIFACTS))?, results, policy)?.saving_each_run())
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::{Absence, Program, Rules};
 use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Side};
+use thrift_cross_results::RunFacts;
 
 const MATRIX: &str = "data/tests.json";
 const PROGRAMS: &str = "bin";
@@ -33,17 +34,20 @@ impl Package {
         Self { root: root.into() }
     }
 
-    /// The matrix as the manifest's `args` select it, and the flags that select it again.
+    /// The matrix as the manifest's `args` select it, and what the results say of it.
     pub fn load_matrix(
         &self,
         args: impl IntoIterator<Item = OsString>,
-    ) -> Result<(Matrix, Vec<String>), MatrixError> {
+    ) -> Result<(Matrix, RunFacts), MatrixError> {
         let Arguments { selection } = Arguments::try_parse_from(args)?;
         let mut definition =
             Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
                 .map_err(LoadError::from)?;
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
-        Ok((Matrix::new(&definition, &selection)?, selection.to_args()))
+        let matrix = Matrix::new(&definition, &selection)?;
+        let features = selection.features.map(|_| "--features".into());
+        let facts = RunFacts::new(&definition, &matrix, features.as_slice());
+        Ok((matrix, facts))
     }
 
     /// As on Linux, with `bin/` in the place of `PATH`. `folder` is that of `tests.json`.

@@ -1,9 +1,9 @@
 //! A program as it is started, and as a person would type it.
 
-use std::borrow::Cow;
+use crate::text::needs_escape;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Where a side's program was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,30 +26,59 @@ pub struct Command {
 impl Command {
     /// The variables, program and arguments as shell words, without the change of directory.
     pub fn line(&self) -> String {
-        let mut line = String::new();
-        for (name, value) in &self.env {
-            line.extend([name, "=", &shell_word(value), " "]);
-        }
-        line.push_str(&shell_word(&self.program.to_string_lossy()));
-        for arg in &self.args {
-            line.extend([" ", &shell_word(arg)]);
-        }
-        line
+        // A shell takes an assignment only to a name that one of its own variables could have.
+        let needs_env = !self.env.keys().all(|name| is_shell_name(name));
+        let variables = self.env.iter().map(|(name, value)| match needs_env {
+            true => shell_word(format!("{name}={value}")),
+            false => format!("{name}={}", shell_word(value)),
+        });
+        let words = needs_env.then(|| "env --".into()).into_iter().chain(variables);
+        let words =
+            words.chain([shell_path(&self.program)]).chain(self.args.iter().map(shell_word));
+        words.collect::<Vec<_>>().join(" ")
     }
 }
 
 /// One line, ready to paste into a shell.
 impl fmt::Display for Command {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "cd {} && {}", shell_word(&self.workdir.to_string_lossy()), self.line())
+        write!(formatter, "cd {} && {}", shell_path(&self.workdir), self.line())
     }
 }
 
-/// Quotes `word` for a POSIX shell, if it needs that.
-pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+=.,/:@%".contains(&byte);
-    if !word.is_empty() && word.bytes().all(plain) {
-        return word.into();
+fn is_shell_name(name: &str) -> bool {
+    !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+pub fn shell_path(path: &Path) -> String {
+    shell_word(path.as_os_str().as_encoded_bytes())
+}
+
+/// Quotes `word` for a POSIX shell, if it needs that. Bytes that could not be shown as they are
+/// come from `printf`, so that the word is right both on a screen and when it is pasted.
+pub fn shell_word(word: impl AsRef<[u8]>) -> String {
+    let word = word.as_ref();
+    let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+=.,/:@%".contains(byte);
+    if !word.is_empty() && word.iter().all(plain) {
+        return String::from_utf8_lossy(word).into();
     }
-    format!("'{}'", word.replace('\'', r"'\''")).into()
+    let printed = |bytes: &[u8]| {
+        let octal: String = bytes.iter().map(|byte| format!("\\{byte:03o}")).collect();
+        format!("'\"$(printf '{octal}')\"'")
+    };
+    let mut quoted = String::from("'");
+    for chunk in word.utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            match letter {
+                '\'' => quoted += r"'\''",
+                _ if needs_escape(letter) => quoted += &printed(letter.to_string().as_bytes()),
+                _ => quoted.push(letter),
+            }
+        }
+        if !chunk.invalid().is_empty() {
+            quoted += &printed(chunk.invalid());
+        }
+    }
+    quoted + "'"
 }

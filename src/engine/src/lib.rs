@@ -26,7 +26,7 @@ mod tests;
 pub mod text;
 mod verdict;
 
-pub use command::{Command, Program, shell_word};
+pub use command::{Command, Program, shell_path, shell_word};
 pub use ending::{Ending, Signal};
 pub use engine::Engine;
 pub use event::{Event, EventKind, Stream};

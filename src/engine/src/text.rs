@@ -20,7 +20,8 @@ pub fn printable(bytes: &[u8]) -> String {
     text.push_str(str::from_utf8(plain).unwrap_or_default());
     for chunk in mixed.utf8_chunks() {
         let mut rest = chunk.valid();
-        while let Some((at, letter)) = rest.char_indices().find(|&(_, letter)| is_unsafe(letter)) {
+        while let Some((at, letter)) = rest.char_indices().find(|&(_, letter)| needs_escape(letter))
+        {
             let end = at + letter.len_utf8();
             text.push_str(&rest[..at]);
             if !rest[at..].starts_with("\r\n") {
@@ -34,7 +35,20 @@ pub fn printable(bytes: &[u8]) -> String {
     text
 }
 
-fn is_unsafe(letter: char) -> bool {
+/// The same JSON, with `\uNNNN` for what [`printable`] would escape and JSON lets stand.
+pub fn printable_json(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match needs_escape(letter) {
+            true => text.push_str(&format!("\\u{:04x}", u32::from(letter))),
+            false => text.push(letter),
+        }
+    }
+    text
+}
+
+/// Whether a terminal or a parser would act on this character.
+pub fn needs_escape(letter: char) -> bool {
     let is_forbidden_in_xml = matches!(letter, '\u{fffe}' | '\u{ffff}');
     let reorders_the_line = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     (letter.is_control() && letter != '\n' && letter != '\t')

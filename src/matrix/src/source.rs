@@ -60,7 +60,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.name
     }
 
@@ -70,6 +70,11 @@ impl Source {
 
     pub(crate) fn is_blank(&self) -> bool {
         self.json().trim().is_empty()
+    }
+
+    /// What the file says, without its layout. Empty if it is no JSON array.
+    pub fn compact_text(&self) -> String {
+        self.array("").map(|items| Value::Array(items).to_string()).unwrap_or_default()
     }
 
     /// Both kinds of file are one JSON array.

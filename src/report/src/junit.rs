@@ -1,9 +1,10 @@
 //! JUnit XML, in the dialect of Maven Surefire, which has words for flaky tests and reruns.
+//! Each `testsuite` follows its schema, `surefire-test-report-3.0.xsd`.
 
+use crate::category::{Category, message, symptom};
 use crate::logs::Quoter;
 use crate::report::Report;
 use crate::rows::safe;
-use crate::standing::{Standing, message, symptom};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -11,6 +12,8 @@ use std::time::Duration;
 use thrift_cross_engine::Reason;
 use thrift_cross_matrix::Role;
 use thrift_cross_results::{CaseId, CaseResult};
+
+const NAME: &str = "thrift-cross";
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let results = report.results;
@@ -26,7 +29,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         suite.add_test_case(test);
     };
     let is_quoted = |case: &CaseResult| {
-        matches!(Standing::of(case), Standing::New | Standing::Flaky | Standing::Rerun)
+        matches!(Category::of(case), Category::New | Category::Flaky | Category::Rerun)
     };
     let quoted = results.judged.iter().filter(|case| is_quoted(case)).count();
     let mut quoter = Quoter::new(report.folder, quoted);
@@ -41,19 +44,46 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         add(&case.id, test);
     }
     // An interrupted case is an error, so that half a run does not show as green.
-    let unjudged = [
-        (&results.skipped, TestCaseStatus::skipped()),
-        (&results.interrupted, TestCaseStatus::non_success(NonSuccessKind::Error)),
-    ];
+    let unjudged =
+        [(&results.skipped, TestCaseStatus::skipped()), (&results.interrupted, interrupted())];
     for (cases, status) in unjudged {
         for case in cases {
             let mut status = status.clone();
             status.set_message(safe(&case.reason));
-            add(&case.id, TestCase::new(safe(&case.id.name()), status));
+            add(&case.id, untimed(&case.id.name(), status));
         }
     }
-    let mut junit = quick_junit::Report::new("thrift-cross");
-    junit.set_time(duration(results.seconds)).add_test_suites(suites.into_values());
+    serialize(suites.into_values(), duration(results.seconds), out)
+}
+
+/// What stands in the place of the report until a run has ended.
+pub fn write_unfinished_junit(out: &mut dyn Write) -> io::Result<()> {
+    let mut status = interrupted();
+    status.set_message("the run was refused, was killed or is still going");
+    let mut suite = TestSuite::new(NAME);
+    suite.add_test_case(untimed("unfinished_run", status));
+    serialize([suite], Duration::ZERO, out)
+}
+
+fn interrupted() -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_type("interrupted");
+    status
+}
+
+fn untimed(name: &str, status: TestCaseStatus) -> TestCase {
+    let mut test = TestCase::new(safe(name), status);
+    test.set_time(Duration::ZERO);
+    test
+}
+
+fn serialize(
+    suites: impl IntoIterator<Item = TestSuite>,
+    time: Duration,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut junit = quick_junit::Report::new(NAME);
+    junit.set_time(time).add_test_suites(suites);
     junit.serialize(out).map_err(|error| {
         let cause = std::error::Error::source(&error).map(ToString::to_string);
         io::Error::other(cause.unwrap_or_else(|| error.to_string()))
@@ -61,18 +91,19 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
-    let mut status = match Standing::of(case) {
+    // The schema has no `rerunFailure` after an `error`.
+    let kind = match case.details.could_not_run {
+        true => NonSuccessKind::Error,
+        false => NonSuccessKind::Failure,
+    };
+    let mut status = match Category::of(case) {
         // As pytest marks an expected failure.
-        Standing::Known => {
+        Category::Known => {
             let mut skipped = TestCaseStatus::skipped();
             skipped.set_message(safe(&format!("known failure: {}", message(case))));
             return skipped;
         }
-        Standing::New => {
-            let kind = match case.details.could_not_run {
-                true => NonSuccessKind::Error,
-                false => NonSuccessKind::Failure,
-            };
+        Category::New => {
             let mut failure = TestCaseStatus::non_success(kind);
             let text = format!("{}\nrerun: {}", message(case), report.rerun_command(case));
             failure.set_message(safe(&message(case))).set_type(safe(&symptom(case)));
@@ -85,9 +116,10 @@ fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
     let attempts = case.details.attempts.windows(2);
     let failed = attempts.filter(|two| two[0].code != 0 && two[1].reason != Reason::PortTaken);
     status.add_reruns(failed.map(|two| {
-        let mut rerun = TestRerun::new(NonSuccessKind::Failure);
+        let mut rerun = TestRerun::new(kind);
         rerun.set_message(safe(&two[0].message)).set_type(format!("code {}", two[0].code));
-        rerun.set_time(duration(two[0].seconds));
+        // The schema asks for this, and has no other place for the time.
+        rerun.set_stack_trace(safe(&format!("{} ({:.3} s)", two[0].message, two[0].seconds)));
         rerun
     }));
     status

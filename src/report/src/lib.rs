@@ -2,6 +2,7 @@
 //! then a summary with causes, JUnit XML and a web page. It also merges shards, and derives the
 //! known failures from a run.
 
+mod category;
 mod comparison;
 mod expected_failures;
 mod junit;
@@ -11,13 +12,16 @@ mod page;
 mod progress;
 mod report;
 mod rows;
-mod standing;
+mod stdio;
 mod summary;
 mod triage;
 
+pub use category::strict_failures;
 pub use comparison::Baseline;
 pub use expected_failures::{merged_failures, overwritten_failures};
-pub use merge::{MergeError, Merged, merge};
+pub use junit::write_unfinished_junit;
+pub use merge::{MergeError, Merged, Shards, check_output};
 pub use progress::Progress;
 pub use report::Report;
+pub use stdio::{stderr, stdout};
 pub use triage::{Cause, Facet, Trend, Triage};

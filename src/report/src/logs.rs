@@ -1,5 +1,6 @@
 //! Reads the cases' logs back, for the reports that quote or join them.
 
+use crate::rows::safe;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -86,7 +87,7 @@ pub(crate) fn join<'a>(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for case in cases {
-        writeln!(out, "TEST: [{}]", case.id.name())?;
+        writeln!(out, "TEST: [{}]", safe(&case.id.name()))?;
         for role in Role::BOTH {
             writeln!(out, "{:*^70}", format!(" {role} message "))?;
             if let Some(mut log) = open(folder, case, role) {

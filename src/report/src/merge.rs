@@ -1,18 +1,16 @@
 //! Joins the output folders of a run's shards into one.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::{self, Component, Path, PathBuf};
 use thrift_cross_results::{
-    CaseId, LOG_FOLDER, Logs, ReadError, Results, ShardFacts, WriteError, remove_if_present,
+    LOG_FOLDER, Logs, OutputFolder, ReadError, Results, ShardFacts, WriteError,
 };
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
     #[error(transparent)]
     Read(#[from] ReadError),
-    #[error(transparent)]
-    Write(#[from] WriteError),
     #[error("there is no shard to merge")]
     NoShards,
     #[error("{} is not a shard: its run had no --shard", .0.display())]
@@ -52,17 +50,12 @@ struct Shard<'a> {
 }
 
 impl<'a> Shard<'a> {
-    fn read(folder: &'a Path, output: &Path) -> Result<Self, MergeError> {
+    fn read(folder: &'a Path) -> Result<Self, MergeError> {
         let mut results = Results::read(folder)?;
         let facts = results.run.shard.take().ok_or_else(|| MergeError::NotAShard(folder.into()))?;
         if results.partial {
             let ShardFacts { index, count, .. } = facts;
             return Err(MergeError::Partial { folder: folder.into(), index, count });
-        }
-        if fs::canonicalize(folder)
-            .is_ok_and(|own| fs::canonicalize(output).is_ok_and(|it| it == own))
-        {
-            return Err(MergeError::OutputIsShard(folder.into()));
         }
         Ok(Self { folder, facts, results })
     }
@@ -74,42 +67,72 @@ impl<'a> Shard<'a> {
         }
         let selections = "they were cut from different selections of cases";
         let difference = self.results.difference(&other.results);
+        let matrices = self.results.run.matrix.as_ref().zip(other.results.run.matrix.as_ref());
+        let difference = difference.or_else(|| matrices.and_then(|(one, two)| one.difference(two)));
         difference.or_else(|| (ours.digest != theirs.digest).then(|| selections.into()))
     }
 }
 
-/// Copies the logs into `output`, once the shards are known to be one whole run.
-pub fn merge(folders: &[PathBuf], output: &Path) -> Result<Merged, MergeError> {
-    let shards = folders.iter().map(|folder| Shard::read(folder, output));
-    let mut shards = shards.collect::<Result<Vec<_>, _>>()?;
-    shards.sort_by_key(|shard| shard.facts.index);
-    check(&shards)?;
-
-    let log_folder = output.join(LOG_FOLDER);
-    fs::create_dir_all(&log_folder).map_err(WriteError::at(&log_folder))?;
-    let (mut whole, mut without_logs) = (Results::default(), 0);
-    for Shard { folder, mut results, .. } in shards {
-        for case in &mut results.judged {
-            if !copy_logs(&case.id, &case.logs, folder, output)? {
-                case.logs = Logs::NotKept;
-                without_logs += 1;
-            }
-        }
-        for case in &results.skipped {
-            // A name may be too long to have had such a file.
-            Logs::Named.paths(&case.id).for_each(|path| drop(fs::remove_file(output.join(path))));
-        }
-        whole.take_judged(&mut results);
-        whole.skipped.append(&mut results.skipped);
-        // The shards ran side by side, so the slowest stands for the run.
-        if results.seconds >= whole.seconds {
-            (whole.seconds, whole.date) = (results.seconds, results.date);
-        }
-        whole.revision = whole.revision.max(results.revision);
-        (whole.platform, whole.run) = (results.platform, results.run);
+/// Fails if writing to `output` would change one of the shards, by whatever path it leads there.
+pub fn check_output(folders: &[PathBuf], output: &Path) -> Result<(), MergeError> {
+    let places = |folder: &Path| [resolved(folder), resolved(&folder.join(LOG_FOLDER))];
+    let written = places(output);
+    match folders.iter().find(|folder| places(folder).iter().any(|it| written.contains(it))) {
+        Some(folder) => Err(MergeError::OutputIsShard(folder.into())),
+        None => Ok(()),
     }
-    whole.sort();
-    Ok(Merged { results: whole, without_logs })
+}
+
+/// Where `path` leads once its missing folders have been made.
+fn resolved(path: &Path) -> PathBuf {
+    let path = path::absolute(path).unwrap_or_else(|_| path.into());
+    path.components().fold(PathBuf::new(), |mut so_far, component| {
+        match component {
+            Component::ParentDir => drop(so_far.pop()),
+            name => so_far.push(name),
+        }
+        fs::canonicalize(&so_far).unwrap_or(so_far)
+    })
+}
+
+/// All the shards of one whole run.
+pub struct Shards<'a>(Vec<Shard<'a>>);
+
+impl<'a> Shards<'a> {
+    pub fn read(folders: &'a [PathBuf]) -> Result<Self, MergeError> {
+        let shards = folders.iter().map(|folder| Shard::read(folder));
+        let mut shards = shards.collect::<Result<Vec<_>, _>>()?;
+        shards.sort_by_key(|shard| shard.facts.index);
+        check(&shards)?;
+        Ok(Self(shards))
+    }
+
+    /// Copies the logs into `output`.
+    pub fn merge(self, output: &OutputFolder) -> Result<Merged, WriteError> {
+        output.remove_reports()?;
+        let (mut whole, mut without_logs) = (Results::default(), 0);
+        for Shard { folder, mut results, .. } in self.0 {
+            let judged = results.judged.iter_mut().map(|case| (&case.id, &mut case.logs));
+            let skipped = results.skipped.iter_mut().map(|case| (&case.id, &mut case.logs));
+            for (id, logs) in judged.chain(skipped) {
+                if !output.copy_logs(id, logs, folder)? {
+                    *logs = Logs::NotKept;
+                    without_logs += 1;
+                }
+            }
+            whole.take_judged(&mut results);
+            whole.skipped.append(&mut results.skipped);
+            // The shards ran side by side, so the slowest stands for the run.
+            if results.seconds >= whole.seconds {
+                (whole.seconds, whole.date) = (results.seconds, results.date);
+            }
+            whole.revision = whole.revision.max(results.revision);
+            results.run.strict_failures.append(&mut whole.run.strict_failures);
+            (whole.platform, whole.run) = (results.platform, results.run);
+        }
+        whole.sort();
+        Ok(Merged { results: whole, without_logs })
+    }
 }
 
 /// `shards` are sorted by index.
@@ -163,19 +186,4 @@ fn check_disjoint(shards: &[Shard<'_>]) -> Result<(), MergeError> {
         }
     }
     Ok(())
-}
-
-/// Whether both logs were there.
-fn copy_logs(id: &CaseId, logs: &Logs, from: &Path, to: &Path) -> Result<bool, WriteError> {
-    let mut complete = true;
-    for path in logs.paths(id) {
-        let copy = to.join(&path);
-        remove_if_present(&copy)?;
-        match fs::copy(from.join(&path), &copy) {
-            Ok(_) => {}
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => complete = false,
-            Err(cause) => return Err(WriteError { path: copy, cause }),
-        }
-    }
-    Ok(complete)
 }

@@ -1,7 +1,8 @@
 //! Shows a run as it goes: a bar and the surprises on a terminal, a row a case elsewhere.
 
+use crate::category::Category;
 use crate::rows::{heading, row, safe};
-use crate::standing::Standing;
+use crate::stdio::{stderr, stdout};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -9,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use thrift_cross_results::CaseResult;
 
-/// Leaves room in 80 columns for the counts of ten thousand cases.
+/// Fits in 80 columns with the counts of ten thousand cases.
 const TEMPLATE: &str = "[{bar:10.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
 const TICK: Duration = Duration::from_millis(250);
 const BATCH: Duration = Duration::from_millis(20);
@@ -101,7 +102,7 @@ impl Printer {
                 Ok(Update::Skipped) => self.skipped += 1,
                 // A closed standard error is no reason to stop.
                 Ok(Update::Remark(line)) => self.bar.suspend(|| {
-                    let _ = writeln!(io::stderr(), "{line}");
+                    let _ = stderr().write_all((line + "\n").as_bytes());
                 }),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
@@ -117,20 +118,20 @@ impl Printer {
     }
 
     fn judged(&mut self, case: &CaseResult) -> io::Result<()> {
-        let standing = Standing::of(case);
-        *match standing {
-            Standing::New => &mut self.failed,
-            Standing::Known => &mut self.known,
+        let category = Category::of(case);
+        *match category {
+            Category::New => &mut self.failed,
+            Category::Known => &mut self.known,
             _ => &mut self.passed,
         } += 1;
-        let line = match standing {
+        let line = match category {
             _ if !self.on_terminal => row(case),
-            Standing::New => format!("{}\n    {}", row(case), safe(&case.details.message)),
-            Standing::Flaky => row(case),
+            Category::New => format!("{}\n    {}", row(case), safe(&case.details.message)),
+            Category::Flaky => row(case),
             _ => return Ok(()),
         };
         let first = !std::mem::replace(&mut self.has_heading, true);
         let text = if first { format!("{}\n{line}\n", heading()) } else { line + "\n" };
-        self.bar.suspend(|| io::stdout().write_all(text.as_bytes()))
+        self.bar.suspend(|| stdout().write_all(text.as_bytes()))
     }
 }

@@ -1,13 +1,12 @@
 //! One run's results, with what is worked out from them once for every form of report.
 
+use crate::category::{Category, counted};
 use crate::comparison::{Baseline, Comparison};
-use crate::standing::{Standing, counted};
 use crate::triage::Triage;
 use crate::{junit, logs, page, summary};
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use thrift_cross_engine::shell_word;
+use thrift_cross_engine::{shell_path, shell_word};
 use thrift_cross_results::{
     CaseResult, KNOWN_FAILURES_LOG, REPORT_PAGE, Results, SubsetKind, UNEXPECTED_LOG, WriteError,
     remove_if_present, replace_file,
@@ -34,22 +33,22 @@ impl<'a> Report<'a> {
     /// Whether the run is complete and nothing failed unexpectedly. A `strict` run also allows no
     /// unexpected pass, and no pass that took a retry or a rerun.
     pub fn passes(&self, strict: bool) -> bool {
-        let fails = |standing: Standing| match strict {
-            true => standing.fails_strict_run(),
-            false => standing == Standing::New,
+        let fails = |category: Category| match strict {
+            true => category.fails_strict_run(),
+            false => category == Category::New,
         };
-        !self.results.partial && !self.results.judged.iter().map(Standing::of).any(fails)
+        !self.results.partial && !self.results.judged.iter().map(Category::of).any(fails)
     }
 
     /// The joined logs and the page, in `log/`.
     pub fn write_files(&self) -> Result<(), WriteError> {
-        for (file, standing) in
-            [(UNEXPECTED_LOG, Standing::New), (KNOWN_FAILURES_LOG, Standing::Known)]
+        for (file, category) in
+            [(UNEXPECTED_LOG, Category::New), (KNOWN_FAILURES_LOG, Category::Known)]
         {
             let path = self.folder.join(file);
-            match self.cases(standing).next() {
+            match self.cases(category).next() {
                 Some(_) => {
-                    replace_file(&path, |out| logs::join(self.folder, self.cases(standing), out))
+                    replace_file(&path, |out| logs::join(self.folder, self.cases(category), out))
                 }
                 None => remove_if_present(&path),
             }?;
@@ -57,9 +56,8 @@ impl<'a> Report<'a> {
         replace_file(&self.folder.join(REPORT_PAGE), |out| page::write(self, out))
     }
 
-    pub fn write_junit(&self, path: &Path) -> Result<(), WriteError> {
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(WriteError::at(path))?;
-        replace_file(path, |out| junit::write(self, out))
+    pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
+        junit::write(self, out)
     }
 
     pub fn write_summary(&self, strict: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -68,9 +66,9 @@ impl<'a> Report<'a> {
 
     pub(crate) fn cases(
         &self,
-        standing: Standing,
+        category: Category,
     ) -> impl Iterator<Item = &'a CaseResult> + use<'a> {
-        self.results.judged.iter().filter(move |case| Standing::of(case) == standing)
+        self.results.judged.iter().filter(move |case| Category::of(case) == category)
     }
 
     /// The ways in which these results are less than the whole selection.
@@ -81,6 +79,9 @@ impl<'a> Report<'a> {
         let subset = run.subset.map(|subset| match subset.kind {
             SubsetKind::Pairwise => {
                 format!("This was a pairwise subset: {subset_cases} of {} cases.", subset.of)
+            }
+            SubsetKind::Requested => {
+                format!("The Suite was asked for only some of its {} cases.", subset.of)
             }
             SubsetKind::RerunFailed => {
                 format!("This was a rerun of failures only: {cases} of {} cases.", subset.of)
@@ -104,10 +105,12 @@ impl<'a> Report<'a> {
 
     /// The start of a command that runs cases of the same matrix, ending in `--output-dir`.
     pub(crate) fn command_writing_to(&self, folder: &Path) -> String {
-        let arguments = self.results.run.arguments.iter().map(|argument| shell_word(argument));
-        let arguments: String = arguments.map(|argument| format!(" {argument}")).collect();
-        let folder = as_value(folder.to_string_lossy().into_owned());
-        format!("thrift-cross run{arguments} --output-dir {}", shell_word(&folder))
+        let arguments: String =
+            self.results.run.shell_words().map(|word| format!(" {word}")).collect();
+        // A path that starts with a dash would be read as a flag.
+        let is_like_flag = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let folder = Path::new(if is_like_flag { "." } else { "" }).join(folder);
+        format!("thrift-cross run{arguments} --output-dir {}", shell_path(&folder))
     }
 
     pub(crate) fn rerun_command_start(&self) -> String {
@@ -117,11 +120,6 @@ impl<'a> Report<'a> {
     pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
         // A dash is special only between brackets, and every name has several.
         let name = regex_lite::escape(&case.id.name()).replace(r"\-", "-");
-        format!("{} -R {}", self.rerun_command_start(), shell_word(&format!("^{name}$")))
+        format!("{} -R {}", self.rerun_command_start(), shell_word(format!("^{name}$")))
     }
-}
-
-/// A path that starts with a dash would be read as a flag.
-fn as_value(path: String) -> String {
-    if path.starts_with('-') { format!("./{path}") } else { path }
 }

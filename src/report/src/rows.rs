@@ -1,6 +1,6 @@
 //! The table of test.py: a row a case.
 
-use crate::standing::{Standing, counted};
+use crate::category::{Category, counted};
 use console::{Style, style};
 use thrift_cross_engine::text::printable;
 use thrift_cross_results::CaseResult;
@@ -16,7 +16,7 @@ pub(crate) fn row(case: &CaseResult) -> String {
         (false, _) if case.details.timed_out => "failure(timeout)".into(),
         (false, _) => format!("failure({})", case.code),
     };
-    let result = colour(Standing::of(case)).apply_to(result).to_string();
+    let result = colour(Category::of(case)).apply_to(result).to_string();
     let [server, client, protocol, transport, socket] = case.id.values().map(safe);
     columns(&format!("{server}-{client}"), &protocol, &format!("{transport}-{socket}"), &result)
 }
@@ -26,13 +26,13 @@ fn columns(pair: &str, protocol: &str, transport: &str, result: &str) -> String 
     format!("{pair:23} {protocol:17} {transport:24} {result}")
 }
 
-pub(crate) fn colour(standing: Standing) -> Style {
-    match standing {
-        Standing::New => Style::new().red().bold(),
-        Standing::Flaky | Standing::Rerun => Style::new().yellow(),
-        Standing::Fixed => Style::new().cyan(),
-        Standing::Known => Style::new().dim(),
-        Standing::Passed => Style::new().green(),
+pub(crate) fn colour(category: Category) -> Style {
+    match category {
+        Category::New => Style::new().red().bold(),
+        Category::Flaky | Category::Rerun => Style::new().yellow(),
+        Category::Fixed => Style::new().cyan(),
+        Category::Known => Style::new().dim(),
+        Category::Passed => Style::new().green(),
     }
 }
 

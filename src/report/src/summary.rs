@@ -1,9 +1,9 @@
 //! What the terminal says after a run. The most useful part comes last, where the eye is.
 
+use crate::category::{Category, counted, message, strict_failures};
 use crate::logs::last_output;
 use crate::report::Report;
 use crate::rows::{colour, heading, row, safe};
-use crate::standing::{Standing, counted, message};
 use console::style;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -19,9 +19,9 @@ const LISTED: usize = 10;
 
 pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> io::Result<()> {
     let mut summary = Summary { report, out };
-    summary.table(Standing::Fixed, "Known to fail, but passed")?;
-    summary.table(Standing::Flaky, "Passed only after a retry")?;
-    summary.table(Standing::New, "Unexpected failures")?;
+    summary.table(Category::Fixed, "Known to fail, but passed")?;
+    summary.table(Category::Flaky, "Passed only after a retry")?;
+    summary.table(Category::New, "Unexpected failures")?;
     summary.side_issues()?;
     summary.changes()?;
     summary.causes()?;
@@ -44,14 +44,14 @@ impl Summary<'_> {
         writeln!(self.out, "{}", safe(line))
     }
 
-    fn table(&mut self, standing: Standing, title: &str) -> io::Result<()> {
-        let count = self.report.cases(standing).count();
+    fn table(&mut self, category: Category, title: &str) -> io::Result<()> {
+        let count = self.report.cases(category).count();
         if count == 0 {
             return Ok(());
         }
         self.title(&format!("{title} ({count}):"))?;
         writeln!(self.out, "{}", heading())?;
-        self.report.cases(standing).try_for_each(|case| writeln!(self.out, "{}", row(case)))
+        self.report.cases(category).try_for_each(|case| writeln!(self.out, "{}", row(case)))
     }
 
     fn list(&mut self, title: &str, items: impl Iterator<Item = String>) -> io::Result<()> {
@@ -114,7 +114,7 @@ impl Summary<'_> {
 
     fn causes(&mut self) -> io::Result<()> {
         let (triage, cases) = (&self.report.triage, &self.report.results.judged);
-        let alarm = colour(Standing::New);
+        let alarm = colour(Category::New);
         if !triage.causes.is_empty() {
             self.title(&format!("Causes ({}):", triage.causes.len()))?;
         }
@@ -153,7 +153,7 @@ impl Summary<'_> {
 
     fn closing(&mut self, strict: bool) -> io::Result<()> {
         let (report, results) = (self.report, self.report.results);
-        let [new, known] = [Standing::New, Standing::Known].map(|one| report.cases(one).count());
+        let [new, known] = [Category::New, Category::Known].map(|one| report.cases(one).count());
         let path = |file: &str| report.folder.join(file).display().to_string();
         self.line(&format!("\nReport: {}", path(REPORT_PAGE)))?;
         if new > 0 {
@@ -165,16 +165,15 @@ impl Summary<'_> {
         for caveat in report.caveats() {
             writeln!(self.out, "{}", style(caveat).yellow())?;
         }
-        let doubtful = results.judged.iter().filter(|case| case.passed).map(Standing::of);
-        let doubtful = doubtful.filter(|standing| standing.fails_strict_run()).count();
-        let alarm = colour(Standing::New);
+        let doubtful = strict_failures(&results.judged).count();
+        let alarm = colour(Category::New);
         if strict && doubtful > 0 {
             let passes = counted(doubtful, "pass that was", "passes that were");
             let line = format!("--strict fails the run on {passes} unexpected, flaky or a rerun.");
             writeln!(self.out, "{}", alarm.apply_to(line))?;
         }
         let verdict = match new {
-            0 => colour(Standing::Passed).apply_to("No unexpected failures.".into()),
+            0 => colour(Category::Passed).apply_to("No unexpected failures.".into()),
             _ => alarm.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
         };
         writeln!(self.out, "{verdict}")?;

@@ -1,11 +1,17 @@
 //! Composes the server's and the client's log of one attempt.
 
-use crate::capture::Capture;
+use crate::truncation::Truncation;
 use std::io::Write;
+use std::mem;
 use std::time::Duration;
 use thrift_cross_engine::text::printable;
 use thrift_cross_engine::{Attempt, Command, Ending, Reason};
 use thrift_cross_matrix::{Case, Role};
+
+/// How much of the start of one program's output is kept, for each attempt.
+pub const HEAD_BYTES: usize = 128 << 10;
+/// How much of its end is kept.
+pub const TAIL_BYTES: usize = 128 << 10;
 
 /// The line in a log above what the program printed.
 pub const OUTPUT_STARTS: &str =
@@ -24,18 +30,34 @@ pub(crate) fn date() -> String {
 
 /// One program's part. It stays bytes until it is written, since escaping can make it four times
 /// as large, and a flood is mostly left out.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct ProgramLog {
     text: Vec<u8>,
-    output: Capture,
+    output: Truncation,
     started: bool,
     running: bool,
 }
 
+impl Default for ProgramLog {
+    fn default() -> Self {
+        let output = Truncation::new(HEAD_BYTES, TAIL_BYTES);
+        Self { text: Vec::new(), output, started: false, running: false }
+    }
+}
+
 impl ProgramLog {
+    /// Ends the output so far, and adds a line of the runner's own.
     fn line(&mut self, line: std::fmt::Arguments<'_>) {
-        self.output.drain_into(&mut self.text);
+        let mut output = mem::replace(&mut self.output, Truncation::new(HEAD_BYTES, TAIL_BYTES));
+        let (left_out, tail) = output.take_tail();
         // Writing to a Vec cannot fail.
+        if left_out > 0 {
+            let _ = writeln!(self.text, "\n{NOTE_STARTS}{left_out} bytes left out]");
+        }
+        self.text.extend(tail);
+        if self.text.last().is_some_and(|&last| last != b'\n') {
+            self.text.push(b'\n');
+        }
         let _ = writeln!(self.text, "{line}");
     }
 
@@ -51,12 +73,13 @@ impl ProgramLog {
     pub fn started(&mut self, command: &Command) {
         self.end_output();
         self.line(format_args!("Executing: {}", command.line()));
-        self.line(format_args!("Directory: {}\n{OUTPUT_STARTS}", command.workdir.display()));
+        let workdir = printable(command.workdir.as_os_str().as_encoded_bytes());
+        self.line(format_args!("Directory: {workdir}\n{OUTPUT_STARTS}"));
         (self.started, self.running) = (true, true);
     }
 
     pub fn output(&mut self, bytes: &[u8]) {
-        self.output.push(bytes);
+        self.text.extend_from_slice(self.output.push(bytes));
     }
 
     pub fn ended(&mut self, role: Role, ending: Ending, duration: Duration) {
@@ -87,7 +110,7 @@ impl ProgramLog {
 
     /// Whether the program was still running.
     fn end_output(&mut self) -> bool {
-        let running = std::mem::take(&mut self.running);
+        let running = mem::take(&mut self.running);
         if running {
             self.line(format_args!("{OUTPUT_ENDS}"));
         }

@@ -1,26 +1,31 @@
-//! Turns the engine's events into logs and `results.json`, and reads that file back.
+//! The one path from the engine's events to logs and `results.json`, and back from that file.
 //!
-//! A [`Recorder`] writes an output folder while cases run. [`Results`] is what it holds in the end.
-//!
-//! For each `Engine::run`: [`Recorder::start_run`], [`Recorder::record`] for every event,
-//! [`Recorder::abandon`] if the run was dropped, then [`Recorder::save`].
+//! Lock an [`OutputFolder`] and give it to a [`Recorder`]. For each `Engine::run`:
+//! [`Recorder::start_run`], [`Recorder::record`] for every event, then [`Recorder::end_run`].
+//! [`Recorder::finish`] gives the [`Results`], for [`OutputFolder::save`].
 
-mod capture;
 mod case_log;
 mod files;
 mod log_folder;
 mod model;
+mod output_folder;
 mod read;
 mod recorder;
+mod run_facts;
+mod truncation;
 mod write;
 
-pub use capture::{HEAD_BYTES, TAIL_BYTES};
-pub use case_log::{NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS};
-pub use files::{WriteError, prepare_folder, remove_if_present, replace_file};
-pub use log_folder::{KNOWN_FAILURES_LOG, LOG_FOLDER, LogPolicy, REPORT_PAGE, UNEXPECTED_LOG};
+pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYTES};
+pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
+pub use log_folder::LogPolicy;
 pub use model::{
     AttemptRecord, CaseId, CaseResult, Details, FORMAT_VERSION, Logs, RESULTS_FILE, Results,
-    RunFacts, ShardFacts, StrayRecord, Subset, SubsetKind, Unjudged,
+    StrayRecord, Unjudged,
+};
+pub use output_folder::{
+    FolderError, KNOWN_FAILURES_LOG, LOG_FOLDER, OutputFolder, REPORT_PAGE, UNEXPECTED_LOG,
 };
 pub use read::ReadError;
-pub use recorder::{Recorder, RunId};
+pub use recorder::{Recorded, Recorder, RunId};
+pub use run_facts::{MatrixFacts, RunFacts, ShardFacts, Subset, SubsetKind};
+pub use truncation::Truncation;

@@ -1,28 +1,27 @@
-//! The folder `log/`: what its files are called, and which are kept.
+//! The cases' logs in `log/`: what they are called, and which are kept.
 
-use crate::files::{WriteError, prepare_folder, remove_if_present};
-use crate::model::Logs;
+use crate::files::{WriteError, create_file, remove_if_present};
+use crate::model::{CaseId, Logs};
+use crate::output_folder::{LOG_FOLDER, OutputFolder};
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use thrift_cross_engine::text::needs_escape;
 use thrift_cross_matrix::{Role, digest};
-
-pub const LOG_FOLDER: &str = "log";
-pub const UNEXPECTED_LOG: &str = "log/unexpected_failures.log";
-pub const KNOWN_FAILURES_LOG: &str = "log/known_failures.log";
-pub const REPORT_PAGE: &str = "log/report.html";
-/// Exists from the start of a run until its results are written.
-pub(crate) const UNFINISHED_MARK: &str = "log/unfinished_run";
 
 /// A file name has 255 bytes, of which `_server.log` takes 11.
 const MAX_STEM_BYTES: usize = 244;
-/// Leaves room for a digest.
+/// Short enough to be followed by a digest.
 const SHORTENED_STEM_BYTES: usize = 200;
+/// Windows has no file names with these, so the artifact stores of CI services take none.
+const REFUSED_IN_NAMES: [char; 7] = ['"', '*', ':', '<', '>', '?', '|'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogPolicy {
     All,
+    /// All, each after the attempts that the case's log has from the last run.
+    Continued,
     /// Only the cases with a failed attempt, and of those only as many as fit.
     Failures {
         total_bytes: u64,
@@ -31,6 +30,21 @@ pub enum LogPolicy {
 
 pub(crate) fn log_path(stem: &str, role: Role) -> String {
     [LOG_FOLDER, "/", stem, "_", role.as_str(), ".log"].concat()
+}
+
+/// A name that has to be changed gets a digest, which keeps it apart from others.
+fn stem(name: &str) -> String {
+    let is_refused = |letter| REFUSED_IN_NAMES.contains(&letter) || needs_escape(letter);
+    if name.len() <= MAX_STEM_BYTES && !name.contains(is_refused) {
+        return name.into();
+    }
+    let start = name[..name.floor_char_boundary(SHORTENED_STEM_BYTES)].replace(is_refused, "_");
+    format!("{start}~{:016x}", digest([name]))
+}
+
+fn remove_logs(output: &Path, stem: &str) -> Result<(), WriteError> {
+    let path = |role| output.join(log_path(stem, role));
+    Role::BOTH.into_iter().try_for_each(|role| remove_if_present(&path(role)))
 }
 
 /// The two logs of one case.
@@ -54,45 +68,34 @@ pub(crate) struct LogFolder {
     output: PathBuf,
     policy: LogPolicy,
     bytes_written: u64,
-    /// An earlier run left files here.
+    /// An earlier run left logs here.
     was_used: bool,
     /// How often each case has started, by the digest of its name.
     starts: HashMap<u64, u32>,
 }
 
 impl LogFolder {
-    /// Removes the files that sum up an earlier run. A case's own logs are replaced in its turn.
-    pub fn create(output: &Path, policy: LogPolicy) -> Result<Self, WriteError> {
-        let folder = output.join(LOG_FOLDER);
-        prepare_folder(output)?;
-        prepare_folder(&folder)?;
-        for summary in [UNEXPECTED_LOG, KNOWN_FAILURES_LOG, REPORT_PAGE] {
-            remove_if_present(&output.join(summary))?;
-        }
-        let was_used = fs::read_dir(&folder).map_or(true, |mut files| files.next().is_some());
-        Ok(Self {
-            output: output.into(),
-            policy,
-            bytes_written: 0,
-            was_used,
-            starts: HashMap::new(),
-        })
+    pub fn new(output: &Path, policy: LogPolicy) -> Self {
+        let is_log = |file: fs::DirEntry| file.file_name().as_encoded_bytes().ends_with(b".log");
+        let files = fs::read_dir(output.join(LOG_FOLDER));
+        let was_used = files.map_or(true, |files| files.flatten().any(is_log));
+        Self { output: output.into(), policy, bytes_written: 0, was_used, starts: HashMap::new() }
+    }
+
+    pub fn distinct_cases(&self) -> usize {
+        self.starts.len()
     }
 
     /// A case that runs again, as under `--count`, gets files of its own.
     pub fn name_files(&mut self, name: &str) -> CaseFiles {
         let starts = self.starts.entry(digest([name])).or_default();
         *starts += 1;
-        let mut stem = if *starts == 1 { name.into() } else { format!("{name}~{starts}") };
-        if stem.len() > MAX_STEM_BYTES {
-            let start = &stem[..stem.floor_char_boundary(SHORTENED_STEM_BYTES)];
-            stem = format!("{start}~{:016x}", digest([&*stem]));
-        }
+        let stem = if *starts == 1 { stem(name) } else { stem(&format!("{name}~{starts}")) };
         CaseFiles { stem, written: false }
     }
 
     pub fn wants(&self, files: &CaseFiles, failed: bool) -> bool {
-        self.policy == LogPolicy::All || failed || files.written
+        !matches!(self.policy, LogPolicy::Failures { .. }) || failed || files.written
     }
 
     /// Adds an attempt to the server's and the client's log.
@@ -104,15 +107,11 @@ impl LogFolder {
         self.bytes_written = bytes;
         for (role, text) in Role::BOTH.into_iter().zip(texts) {
             let path = self.output.join(log_path(&files.stem, role));
-            let mut options = File::options();
-            let written = options.create(true).write(true).append(files.written).open(&path);
-            let written = written.and_then(|mut file| {
-                file.write_all(text.as_bytes())?;
-                // Cheaper than emptying the old log first, which makes ext4 flush the new one.
-                let replaces = self.was_used && !files.written;
-                if replaces { file.set_len(text.len() as u64) } else { Ok(()) }
-            });
-            if let Err(cause) = written {
+            let file = match files.written {
+                true => File::options().create(true).append(true).open(&path),
+                false => self.start_log(&path),
+            };
+            if let Err(cause) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
                 // So that a half of this attempt is cleared away with the case.
                 self.was_used = true;
                 return Err(WriteError { path, cause });
@@ -122,12 +121,55 @@ impl LogFolder {
         Ok(())
     }
 
+    fn start_log(&self, path: &Path) -> io::Result<File> {
+        let earlier = (self.policy == LogPolicy::Continued).then(|| File::open(path));
+        let mut file = create_file(path)?;
+        if let Some(Ok(earlier)) = earlier {
+            io::copy(&mut earlier.chain(&b"\n"[..]), &mut file)?;
+        }
+        Ok(file)
+    }
+
     /// If the case has no logs in this run, an earlier run's must not pass for them.
     pub fn close(&self, files: &CaseFiles) -> Result<(), WriteError> {
         if files.written || !self.was_used {
-            return Ok(());
+            Ok(())
+        } else {
+            remove_logs(&self.output, &files.stem)
         }
-        let path = |role| self.output.join(log_path(&files.stem, role));
-        Role::BOTH.into_iter().try_for_each(|role| remove_if_present(&path(role)))
+    }
+}
+
+impl OutputFolder {
+    /// Gives a case the logs that it has in the output folder `from`, and no others. False if they
+    /// are missing there.
+    pub fn copy_logs(&self, id: &CaseId, logs: &Logs, from: &Path) -> Result<bool, WriteError> {
+        // Opened before anything is removed, since a link may make both paths one file.
+        let originals = logs.paths(id).map(|path| Ok((File::open(from.join(&path))?, path)));
+        let originals = match originals.collect::<io::Result<Vec<_>>>() {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+            opened => Some(opened.map_err(WriteError::at(&self.path().join(LOG_FOLDER)))?),
+        };
+        if originals.as_ref().is_none_or(Vec::is_empty) {
+            remove_logs(self.path(), &stem(&id.name()))?;
+        }
+        let Some(originals) = originals else { return Ok(false) };
+        for (mut original, path) in originals {
+            let path = self.path().join(path);
+            let copied = create_file(&path).and_then(|mut copy| io::copy(&mut original, &mut copy));
+            copied.map_err(WriteError::at(&path))?;
+        }
+        Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_are_changed_stay_apart() {
+        let stems = ["a:b", "a*b", "a_b"].map(stem);
+        assert!(stems[0] != stems[1] && stems[0].starts_with("a_b~") && stems[2] == "a_b");
     }
 }

@@ -1,11 +1,12 @@
 //! What `results.json` holds.
 
 use crate::log_folder::log_path;
+use crate::run_facts::RunFacts;
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use thrift_cross_engine::Reason;
-use thrift_cross_matrix::{Case, Matrix, Role, Sharding};
+use thrift_cross_matrix::{Case, Role};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -35,21 +36,17 @@ impl Results {
         self.judged.len() + self.skipped.len() + self.interrupted.len()
     }
 
-    /// A line for a shell, with the port and socket path of `Address::placeholder`.
-    pub fn command(&self, case: &CaseResult, role: Role) -> Option<&str> {
-        let index = case.details.commands?[role as usize];
-        self.commands.get(index as usize).map(|command| &**command)
-    }
-
     /// Why the verdicts of the two cannot stand together as those of one run.
     pub fn difference(&self, other: &Self) -> Option<String> {
         // Git abbreviates a revision further in a shallow clone, and a runner may have no git.
         let (one, two) = (&self.revision, &other.revision);
+        let arguments = |run: &RunFacts| Role::BOTH.map(|role| run.program_arguments(role));
+        let is_mixed = self.run.mixed_arguments || other.run.mixed_arguments;
         if self.platform != other.platform {
             Some(format!("they ran on {} and on {}", self.platform, other.platform))
         } else if !one.starts_with(two) && !two.starts_with(one) {
             Some(format!("they tested the revisions {one} and {two}"))
-        } else if !self.run.program_arguments().eq(other.run.program_arguments()) {
+        } else if is_mixed || arguments(&self.run) != arguments(&other.run) {
             Some("they differ in --server-arg or --client-arg".into())
         } else {
             None
@@ -80,82 +77,6 @@ impl Results {
         self.skipped.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         self.interrupted.sort_unstable_by(|a, b| a.id.cmp(&b.id));
     }
-}
-
-/// How the cases were chosen.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct RunFacts {
-    /// The flags with which `thrift-cross run` finds the same matrix and runs it the same way.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub arguments: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub shard: Option<ShardFacts>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subset: Option<Subset>,
-    /// Known failures that name no case.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stale_known_failures: Vec<String>,
-    /// What the matrix offers without a partner.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unpaired: Vec<String>,
-    /// After `--rerun-failed`, the earlier failures that have no verdict in this run.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub failures_not_rerun: Vec<String>,
-    /// After `--rerun-failed`, whether the run that found the failures was interrupted.
-    #[serde(skip_serializing_if = "is_default")]
-    pub after_partial_run: bool,
-}
-
-impl RunFacts {
-    /// All that the matrix itself knows, which leaves `arguments` empty.
-    pub fn of(matrix: &Matrix) -> Self {
-        Self {
-            shard: matrix.sharding().map(ShardFacts::from),
-            subset: matrix.pairwise_of().map(|of| Subset { kind: SubsetKind::Pairwise, of }),
-            stale_known_failures: matrix.stale_known_failures().to_vec(),
-            unpaired: matrix.unpaired().to_vec(),
-            ..Self::default()
-        }
-    }
-
-    /// The other arguments hold paths, which may differ between machines.
-    fn program_arguments(&self) -> impl Iterator<Item = &String> {
-        let arguments = self.arguments.iter();
-        arguments.filter(|it| it.starts_with("--server-arg") || it.starts_with("--client-arg"))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ShardFacts {
-    /// From 1.
-    pub index: usize,
-    pub count: usize,
-    /// The cases of all shards together.
-    pub total_cases: usize,
-    /// Equal for shards of the same selection.
-    pub digest: String,
-}
-
-impl From<Sharding> for ShardFacts {
-    fn from(Sharding { shard, total_cases, digest }: Sharding) -> Self {
-        let digest = format!("{digest:016x}");
-        Self { index: shard.index(), count: shard.count(), total_cases, digest }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Subset {
-    pub kind: SubsetKind,
-    /// The size of the selection that it was taken from.
-    pub of: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SubsetKind {
-    Pairwise,
-    RerunFailed,
 }
 
 /// Server, client, protocol, transport and socket.
@@ -241,9 +162,28 @@ impl CaseResult {
     pub fn is_unexpected_failure(&self) -> bool {
         !self.passed && !self.as_expected()
     }
+
+    /// Makes this a retry of the failure `earlier`, whose attempts then come before its own.
+    pub fn follow(&mut self, earlier: &Self) {
+        let mut own = self.attempts();
+        own[0].reason = Reason::Retry;
+        let details = &mut self.details;
+        details.attempts = [earlier.attempts(), own].concat().into();
+        details.seconds = ((details.seconds + earlier.details.seconds) * 1e3).round() / 1e3;
+        details.retries = details.retries.saturating_add(earlier.details.retries).saturating_add(1);
+        details.reruns = details.reruns.saturating_add(earlier.details.reruns);
+    }
+
+    /// Never empty.
+    fn attempts(&self) -> Vec<AttemptRecord> {
+        let Details { seconds, ref message, ref attempts, .. } = self.details;
+        let (reason, code, message) = (Reason::First, self.code, message.clone());
+        let only = AttemptRecord { reason, code, seconds, message };
+        if attempts.is_empty() { vec![only] } else { attempts.to_vec() }
+    }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

@@ -1,14 +1,16 @@
 //! Reads a `results.json`, ours or upstream's.
 
-use crate::log_folder::{LOG_FOLDER, UNFINISHED_MARK};
 use crate::model::{
     CaseId, CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results,
-    RunFacts, Unjudged, UnjudgedEntry,
+    Unjudged, UnjudgedEntry,
 };
-use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
+use crate::output_folder::{LOG_FOLDER, UNFINISHED_MARK};
+use crate::run_facts::RunFacts;
+use serde::de::{DeserializeOwned, Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use std::collections::HashMap;
 use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
@@ -22,8 +24,8 @@ pub enum ReadError {
     #[error("there is no {}: no run has written its results there", .0.display())]
     Missing(PathBuf),
     #[error(
-        "the last run in {} was killed or is still going, so {RESULTS_FILE} is from the run \
-         before; delete {UNFINISHED_MARK} there to use it all the same",
+        "the last run in {} was refused, was killed or is still going, so {RESULTS_FILE} is not \
+         its own; delete {UNFINISHED_MARK} there to use the results from before",
         .0.display()
     )]
     Unfinished(PathBuf),
@@ -78,6 +80,10 @@ struct Document {
 impl Results {
     /// Reads `results.json` in `folder`.
     pub fn read(folder: &Path) -> Result<Self, ReadError> {
+        // First, since a run that ends meanwhile takes its mark away.
+        if folder.join(UNFINISHED_MARK).exists() {
+            return Err(ReadError::Unfinished(folder.into()));
+        }
         let path = folder.join(RESULTS_FILE);
         let parsed = parse::<Document>(&path);
         // A newer file may have shapes that this version cannot parse.
@@ -89,9 +95,6 @@ impl Results {
             return Err(ReadError::TooNew { path, version });
         }
         let mut document = parsed?;
-        if folder.join(UNFINISHED_MARK).exists() {
-            return Err(ReadError::Unfinished(folder.into()));
-        }
         if let Some(details) = document.details {
             let results = document.results.len();
             if details.len() != results {
@@ -114,15 +117,43 @@ impl Results {
     }
 }
 
+/// Who wrote the `results.json` that a run is about to replace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Also if there is none, or the empty one of an interrupted test.py.
+    Runner,
+    /// A broken JSON object, which anyone may have written.
+    Damaged,
+    Other,
+}
+
+pub(crate) fn origin(path: &Path) -> Origin {
+    const KEYS: [&str; 5] = ["date", "revision", "platform", "duration", "results"];
+    match fs::metadata(path) {
+        Ok(file) if !file.is_file() => return Origin::Other,
+        Ok(file) if file.len() > 0 => {}
+        _ => return Origin::Runner,
+    }
+    let Ok(mut reader) = open(path) else { return Origin::Other };
+    let is_object = reader.fill_buf().is_ok_and(|start| start.starts_with(b"{"));
+    let mut first_value = serde_json::Deserializer::from_reader(reader);
+    match HashMap::<String, IgnoredAny>::deserialize(&mut first_value) {
+        Ok(object) if KEYS.iter().all(|&key| object.contains_key(key)) => Origin::Runner,
+        Err(_) if is_object => Origin::Damaged,
+        _ => Origin::Other,
+    }
+}
+
+fn open(path: &Path) -> io::Result<BufReader<File>> {
+    let mut reader = BufReader::new(File::open(path)?);
+    if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        reader.consume(BYTE_ORDER_MARK.len());
+    }
+    Ok(reader)
+}
+
 fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, ReadError> {
-    let open = || {
-        let mut reader = BufReader::new(File::open(path)?);
-        if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
-            reader.consume(BYTE_ORDER_MARK.len());
-        }
-        Ok(reader)
-    };
-    let reader = open().map_err(|cause: io::Error| match cause.kind() {
+    let reader = open(path).map_err(|cause| match cause.kind() {
         io::ErrorKind::NotFound => ReadError::Missing(path.into()),
         _ => ReadError::Open { path: path.into(), cause },
     })?;

@@ -4,14 +4,15 @@ use crate::case_log::{ProgramLog, date};
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
 use crate::model::{
-    AttemptRecord, CaseId, CaseResult, Details, Interner, Results, RunFacts, StrayRecord, Unjudged,
+    AttemptRecord, CaseId, CaseResult, Details, Interner, Results, StrayRecord, Unjudged,
 };
-use crate::write::{Encoded, write_file};
+use crate::output_folder::OutputFolder;
+use crate::run_facts::{Subset, SubsetKind};
+use crate::write::Encoded;
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use thrift_cross_engine::{Command, Event, EventKind, Fault, Outcome, Status, Verdict};
+use thrift_cross_engine::{Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict};
 use thrift_cross_matrix::{Address, Role};
 
 /// Tells apart the events of runs that share a [`Recorder`].
@@ -46,11 +47,26 @@ impl OpenCase {
     }
 }
 
+/// What a [`Recorder`] leaves.
+#[derive(Debug)]
+pub struct Recorded {
+    /// Sorted, and not saved yet.
+    pub results: Results,
+    pub folder: OutputFolder,
+    pub error: Option<WriteError>,
+}
+
+/// A file that cannot be written changes no verdict, and recording goes on.
 #[derive(Debug)]
 pub struct Recorder {
-    folder: PathBuf,
+    folder: OutputFolder,
     logs: LogFolder,
     results: Results,
+    /// The first, since a full disk fails every write after it too.
+    error: Option<WriteError>,
+    /// How many cases there are to choose from.
+    offered: Option<usize>,
+    saves_each_run: bool,
     started: Instant,
     runs: u64,
     /// The cases of every run so far, finished or not.
@@ -62,17 +78,21 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Makes `folder` and its `log/`, and fails at once if they cannot be written.
-    pub fn create(
-        folder: &Path,
-        platform: &str,
-        run: RunFacts,
+    /// `results` hold what is known before any case has run: platform, revision and `run`.
+    pub fn new(
+        folder: OutputFolder,
+        results: Results,
         policy: LogPolicy,
     ) -> Result<Self, WriteError> {
+        folder.mark_unfinished()?;
+        folder.remove_reports()?;
         Ok(Self {
-            folder: folder.into(),
-            logs: LogFolder::create(folder, policy)?,
-            results: Results { platform: platform.into(), run, ..Results::default() },
+            logs: LogFolder::new(folder.path(), policy),
+            folder,
+            results,
+            error: None,
+            offered: None,
+            saves_each_run: false,
             started: Instant::now(),
             runs: 0,
             announced: 0,
@@ -83,15 +103,86 @@ impl Recorder {
         })
     }
 
+    /// For a process that is not told which run is the last, and may be killed without notice.
+    /// Each case is encoded only once, however often the results are saved.
+    pub fn saving_each_run(self) -> Self {
+        Self { saves_each_run: true, ..self }
+    }
+
+    /// For runs that choose among this many cases. The results say so if they take fewer.
+    pub fn offering(self, cases: usize) -> Self {
+        let is_subset_already = self.results.run.subset.is_some();
+        Self { offered: (!is_subset_already).then_some(cases), ..self }
+    }
+
     /// Announces one call of `Engine::run`. The results are partial until all of its cases finish.
-    pub fn start_run(&mut self, cases: usize) -> RunId {
+    /// `options` are absent if it was refused, and runs none of them.
+    pub fn start_run(&mut self, cases: usize, options: Option<&RunOptions>) -> RunId {
+        if let Some(options) = options {
+            self.results.run.note_options(options, self.runs == 0);
+        }
+        if self.saves_each_run {
+            self.keep_error(self.folder.mark_unfinished());
+        }
         self.announced += cases;
         self.runs += 1;
         RunId(self.runs)
     }
 
-    /// An error means that a log is missing. The verdict is kept, and recording can go on.
-    pub fn record(&mut self, run: RunId, event: &Event<'_>) -> Result<(), WriteError> {
+    pub fn record(&mut self, run: RunId, event: &Event<'_>) {
+        let written = self.write_event(run, event);
+        self.keep_error(written);
+    }
+
+    /// Cases that are still open count as interrupted, with the output that they had.
+    pub fn end_run(&mut self, run: RunId) {
+        let open: Vec<_> =
+            self.open.extract_if((run, 0)..=(run, usize::MAX), |_, _| true).collect();
+        let outcome = Outcome { status: Status::Interrupted, attempts: Vec::new() };
+        for (_, case) in open {
+            let closed = self.close(case, &outcome, false);
+            self.keep_error(closed);
+        }
+        if self.saves_each_run {
+            self.stamp();
+            let saved = self.folder.save_encoded(&self.results, Some(&mut self.encoded));
+            self.keep_error(saved);
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.runs > 0
+    }
+
+    /// Whether a file could not be written.
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// The cases so far, in the order in which they finished.
+    pub fn results(&self) -> &Results {
+        &self.results
+    }
+
+    /// Ends every run whose future was dropped before it could do that itself.
+    pub fn finish(mut self) -> Recorded {
+        self.saves_each_run = false;
+        while let Some(&(run, _)) = self.open.keys().next() {
+            self.end_run(run);
+        }
+        self.stamp();
+        self.results.sort();
+        Recorded { results: self.results, folder: self.folder, error: self.error }
+    }
+
+    fn keep_error(&mut self, written: Result<(), WriteError>) {
+        if let (Err(error), None) = (written, &self.error) {
+            log::warn!("{error}");
+            self.error = Some(error);
+        }
+    }
+
+    fn write_event(&mut self, run: RunId, event: &Event<'_>) -> Result<(), WriteError> {
         let key = (run, event.index);
         if let EventKind::CaseStarted = event.kind {
             let id = self.interner.id(event.case.values());
@@ -130,40 +221,15 @@ impl Recorder {
         Ok(())
     }
 
-    /// For a run whose future was dropped: its open cases count as interrupted, with the output
-    /// that they had.
-    pub fn abandon(&mut self, run: RunId) -> Result<(), WriteError> {
-        let open: Vec<_> =
-            self.open.extract_if((run, 0)..=(run, usize::MAX), |_, _| true).collect();
-        let outcome = Outcome { status: Status::Interrupted, attempts: Vec::new() };
-        let closed = open.into_iter().map(|(_, case)| self.close(case, &outcome, false));
-        closed.fold(Ok(()), Result::and)
-    }
-
-    /// The cases so far, in the order in which they finished.
-    pub fn results(&self) -> &Results {
-        &self.results
-    }
-
-    /// Replaces `results.json` with what there is so far. Each case is encoded only once, however
-    /// often this is called.
-    pub fn save(&mut self) -> Result<(), WriteError> {
-        self.stamp();
-        write_file(&self.results, &self.folder, Some(&mut self.encoded))
-    }
-
-    /// The results, sorted, for a caller that has more to add before [`Results::write`].
-    pub fn finish(mut self) -> Results {
-        self.stamp();
-        self.results.sort();
-        self.results
-    }
-
     fn stamp(&mut self) {
         let results = &mut self.results;
         results.date = date();
         results.seconds = seconds(self.started.elapsed());
         results.partial = !results.interrupted.is_empty() || results.case_count() < self.announced;
+        if let Some(of) = self.offered {
+            let requested = Subset { kind: SubsetKind::Requested, of };
+            results.run.subset = (self.logs.distinct_cases() < of).then_some(requested);
+        }
     }
 
     fn close(

@@ -1,31 +1,14 @@
 //! Writes `results.json`, a line a case.
 
-use crate::files::{WriteError, remove_if_present, replace_file};
-use crate::log_folder::UNFINISHED_MARK;
+use crate::files::{WriteError, replace_file};
 use crate::model::{
     CaseId, CaseResult, FORMAT_VERSION, LogPaths, Logs, RESULTS_FILE, Results, Unjudged,
     UnjudgedEntry,
 };
 use serde::Serialize;
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use thrift_cross_matrix::Role;
-
-impl Results {
-    /// Replaces `results.json` in `folder`.
-    pub fn write(&self, folder: &Path) -> Result<(), WriteError> {
-        write_file(self, folder, None)?;
-        remove_if_present(&folder.join(UNFINISHED_MARK))
-    }
-
-    /// Until the next [`Results::write`], the file in `folder` is refused: if this run is killed,
-    /// the results of the one before must not pass for its own.
-    pub fn announce(folder: &Path) -> Result<(), WriteError> {
-        let mark = folder.join(UNFINISHED_MARK);
-        fs::write(&mark, "").map_err(WriteError::at(&mark))
-    }
-}
 
 /// The text of the five arrays so far, which spares a growing run from encoding a case twice.
 #[derive(Debug, Default)]

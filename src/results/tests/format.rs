@@ -1,9 +1,8 @@
 //! `results.json` as a format: what has been written must stay readable.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use thrift_cross_matrix::Role;
-use thrift_cross_results::{RESULTS_FILE, ReadError, Results, replace_file};
+use thrift_cross_results::{OutputFolder, RESULTS_FILE, ReadError, Results, replace_file};
 
 const FORMAT_1: &str = include_str!("format_1.json");
 
@@ -19,12 +18,12 @@ fn version_1_is_read_and_written_unchanged() {
     let [flaky, known, unbuilt] = &results.judged[..] else { panic!("three results") };
     assert_eq!(flaky.id.name(), "cpp-py_binary_buffered-ip");
     assert_eq!((flaky.details.retries, flaky.details.attempts.len()), (1, 3));
-    assert_eq!(results.command(flaky, Role::Server), Some("cd cpp && ./TestServer --port=9090"));
+    assert_eq!(flaky.details.commands, Some([0, 1]));
     assert!(known.as_expected() && unbuilt.is_unexpected_failure());
     assert_eq!(unbuilt.logs.path(&unbuilt.id, Role::Client), None);
 
     let folder = tempfile::tempdir().unwrap();
-    results.write(folder.path()).unwrap();
+    OutputFolder::lock(folder.path()).unwrap().save(&results).unwrap();
     assert_eq!(fs::read_to_string(folder.path().join(RESULTS_FILE)).unwrap(), FORMAT_1);
 }
 
@@ -84,16 +83,4 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     assert!(error.unwrap_err().to_string().contains("no storage space"));
     assert_eq!(fs::read_to_string(&path).unwrap(), "old");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-}
-
-#[test]
-fn a_replaced_file_keeps_its_link_and_permissions() {
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-    fs::write(&file, "old").unwrap();
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
-    symlink(&file, &link).unwrap();
-    replace_file(&link, |out| out.write_all(b"new")).unwrap();
-    assert_eq!(fs::read_to_string(&file).unwrap(), "new");
-    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
 }

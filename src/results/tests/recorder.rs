@@ -9,7 +9,8 @@ use thrift_cross_engine::{
 };
 use thrift_cross_matrix::{Case, Definition, Matrix, Role, Selection, Source};
 use thrift_cross_results::{
-    LogPolicy, Logs, OUTPUT_ENDS, OUTPUT_STARTS, Recorder, Results, RunFacts, RunId, UNEXPECTED_LOG,
+    LogPolicy, Logs, OUTPUT_ENDS, OUTPUT_STARTS, OutputFolder, Recorder, Results, RunId,
+    UNEXPECTED_LOG,
 };
 
 /// The cases `NAME-NAME_P_t-ip` for each P of `a`, `b` and `c`.
@@ -23,7 +24,7 @@ fn matrix(name: &str) -> Matrix {
 }
 
 fn recorder(folder: &Path, policy: LogPolicy) -> Recorder {
-    Recorder::create(folder, "Linux", RunFacts::default(), policy).unwrap()
+    Recorder::new(OutputFolder::lock(folder).unwrap(), Results::default(), policy).unwrap()
 }
 
 fn command(program: &str, port: usize) -> Command {
@@ -40,13 +41,14 @@ struct Player<'a> {
 
 impl<'a> Player<'a> {
     fn start(recorder: &mut Recorder, case: &'a Case) -> Self {
-        let player = Self { case, run: recorder.start_run(1), attempts: Vec::new() };
+        let player = Self { case, run: recorder.start_run(1, None), attempts: Vec::new() };
         player.send(recorder, EventKind::CaseStarted);
         player
     }
 
     fn send(&self, recorder: &mut Recorder, kind: EventKind<'_>) {
-        recorder.record(self.run, &Event { index: 0, case: self.case, kind }).unwrap();
+        recorder.record(self.run, &Event { index: 0, case: self.case, kind });
+        assert!(!recorder.has_failed());
     }
 
     fn reason(&self) -> Reason {
@@ -77,6 +79,7 @@ impl<'a> Player<'a> {
         let status = last.unwrap_or(Status::Skipped(Skip::Disabled));
         let outcome = Outcome { status, attempts: self.attempts.clone() };
         self.send(recorder, EventKind::CaseFinished(&outcome));
+        recorder.end_run(self.run);
     }
 }
 
@@ -100,7 +103,7 @@ fn every_attempt_is_in_the_log_as_text() {
     let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
     let mut recorder = recorder(folder.path(), LogPolicy::All);
     play(&mut recorder, matrix.cases().next().unwrap(), &[(b"\x1b[2J\xff\0", 8), (b"fine\n", 0)]);
-    let results = recorder.finish();
+    let results = recorder.finish().results;
     let log = client_log(folder.path(), &results, 0);
     let undated: Vec<_> =
         log.lines().filter(|line| line.matches(':').count() != 2 || line.contains(": ")).collect();
@@ -117,15 +120,17 @@ fn every_attempt_is_in_the_log_as_text() {
     assert_eq!(undated.join("\n"), format!("{first}\n\n{second}"));
     let case = &results.judged[0];
     assert_eq!((case.passed, case.details.retries, case.details.seconds), (true, 1, 0.5));
-    assert_eq!(results.command(case, Role::Client), Some("cd /w && c --port=9090"));
+    assert_eq!(
+        &*results.commands[case.details.commands.unwrap()[1] as usize],
+        "cd /w && c --port=9090"
+    );
 }
 
 #[test]
 fn each_save_is_complete_and_knows_whether_cases_are_missing() {
     let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
-    let mut recorder = recorder(folder.path(), LogPolicy::All);
+    let mut recorder = recorder(folder.path(), LogPolicy::All).saving_each_run();
     let saved = |recorder: &mut Recorder| {
-        recorder.save().unwrap();
         let read = Results::read(folder.path()).unwrap();
         assert_eq!(read, Results { seconds: read.seconds, ..recorder.results().clone() });
         (read.judged.len(), read.skipped.len(), read.interrupted.len(), read.partial)
@@ -137,7 +142,7 @@ fn each_save_is_complete_and_knows_whether_cases_are_missing() {
     play(&mut recorder, matrix.cases().nth(2).unwrap(), &[]);
     play(&mut recorder, matrix.cases().next().unwrap(), &[(b"", 1)]);
     assert_eq!(saved(&mut recorder), (2, 1, 0, true));
-    recorder.abandon(hanging.run).unwrap();
+    recorder.end_run(hanging.run);
     assert_eq!(saved(&mut recorder), (2, 1, 1, true));
     let log = fs::read_to_string(folder.path().join("log/x-x_b_t-ip_client.log")).unwrap();
     assert!(log.ends_with(&format!("so far\n{OUTPUT_ENDS}\nVerdict: the run was interrupted\n")));
@@ -166,6 +171,7 @@ fn nothing_of_an_earlier_run_passes_for_this_one() {
     let mut earlier = recorder(folder.path(), LogPolicy::All);
     matrix.cases().for_each(|case| play(&mut earlier, case, &[(&b"old\n".repeat(500), 1)]));
     fs::write(folder.path().join(UNEXPECTED_LOG), "old").unwrap();
+    drop(earlier);
 
     let mut recorder = recorder(folder.path(), LogPolicy::All);
     play(&mut recorder, matrix.cases().next().unwrap(), &[(b"new", 0)]);
@@ -182,7 +188,8 @@ fn a_capped_folder_keeps_failures_while_they_fit() {
     for (case, status) in matrix.cases().zip([0, 1, 1]) {
         play(&mut recorder, case, &[(&[b'x'; 4000], status)]);
     }
-    let logs: Vec<_> = recorder.finish().judged.into_iter().map(|case| case.logs).collect();
+    let logs: Vec<_> = recorder.finish().results.judged.into_iter().map(|case| case.logs).collect();
     assert_eq!(logs, [Logs::NotKept, Logs::Named, Logs::NotKept]);
-    assert_eq!(fs::read_dir(folder.path().join("log")).unwrap().count(), 2);
+    let files = fs::read_dir(folder.path().join("log")).unwrap().map(|file| file.unwrap().path());
+    assert_eq!(files.filter(|file| file.extension().is_some()).count(), 2);
 }

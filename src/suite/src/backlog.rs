@@ -13,8 +13,8 @@ use tempfile::SpooledTempFile;
 const PIECE_BYTES: usize = 64 << 10;
 /// Each may hold a descriptor, which the test programs need more.
 const MAX_BACKLOGS: usize = 256;
-/// Each holds a socket and a piece of its output, even after its backlog has been shed.
-const MAX_LINGERING: usize = 1024;
+/// Each holds a socket and a piece of its output, even after its backlog has been discarded.
+const MAX_FINISHED_STREAMS: usize = 1024;
 /// A socket, and the file of its backlog.
 const HANDLES_PER_STREAM: usize = 2;
 
@@ -60,10 +60,10 @@ impl Backlog {
     }
 
     fn fail(&mut self, error: &io::Error) {
-        self.shed(format!("the reader is behind, and the temporary folder failed: {error}"));
+        self.discard(format!("the reader is behind, and the temporary folder failed: {error}"));
     }
 
-    fn shed(&mut self, cause: String) {
+    fn discard(&mut self, cause: String) {
         let left_out = self.left_out + self.written - self.read;
         *self = Self { left_out, cause, ..Self::default() };
     }
@@ -71,31 +71,31 @@ impl Backlog {
 
 /// Bounds the backlogs of a whole Suite. The oldest goes first, so that readers which have stalled
 /// cost nothing to those which keep up.
-pub(crate) struct Budget {
-    pub(crate) limit: u64,
+pub(crate) struct BacklogLimits {
+    pub(crate) bytes: u64,
     backlogs: RefCell<VecDeque<Weak<RefCell<Backlog>>>>,
-    most_lingering: usize,
+    most_finished: usize,
     /// The streams of finished cases that still wait for their readers.
-    lingering: RefCell<VecDeque<(Weak<RefCell<Backlog>>, AbortHandle)>>,
+    finished: RefCell<VecDeque<(Weak<RefCell<Backlog>>, AbortHandle)>>,
 }
 
-impl Budget {
-    pub(crate) fn new(limit: u64) -> Self {
-        let (backlogs, lingering) = Default::default();
-        Self { limit, backlogs, most_lingering: MAX_LINGERING, lingering }
+impl BacklogLimits {
+    pub(crate) fn new(bytes: u64) -> Self {
+        let (backlogs, finished) = Default::default();
+        Self { bytes, backlogs, most_finished: MAX_FINISHED_STREAMS, finished }
     }
 
     pub(crate) fn limit_handles(&mut self, handles: usize) {
-        self.most_lingering = MAX_LINGERING.min(handles / HANDLES_PER_STREAM);
+        self.most_finished = MAX_FINISHED_STREAMS.min(handles / HANDLES_PER_STREAM);
     }
 
     /// Lets `drain` outlive its case, until too many newer ones do.
-    pub(crate) fn linger(&self, backlog: &Rc<RefCell<Backlog>>, drain: AbortHandle) {
-        let mut lingering = self.lingering.borrow_mut();
-        lingering.retain(|(backlog, _)| backlog.strong_count() > 0);
-        lingering.push_back((Rc::downgrade(backlog), drain));
-        if lingering.len() > self.most_lingering
-            && let Some((_, oldest)) = lingering.pop_front()
+    pub(crate) fn keep_draining(&self, backlog: &Rc<RefCell<Backlog>>, drain: AbortHandle) {
+        let mut finished = self.finished.borrow_mut();
+        finished.retain(|(backlog, _)| backlog.strong_count() > 0);
+        finished.push_back((Rc::downgrade(backlog), drain));
+        if finished.len() > self.most_finished
+            && let Some((_, oldest)) = finished.pop_front()
         {
             log::warn!("closing a finished case's output early: too many streams are unread");
             oldest.abort();
@@ -113,11 +113,11 @@ impl Budget {
         backlog.borrow_mut().push(bytes);
 
         let mut total: u64 = backlogs.iter().map(size).sum();
-        while (total > self.limit || backlogs.len() > MAX_BACKLOGS)
+        while (total > self.bytes || backlogs.len() > MAX_BACKLOGS)
             && let Some(oldest) = backlogs.pop_front().and_then(|oldest| oldest.upgrade())
         {
             total -= oldest.borrow().written;
-            oldest.borrow_mut().shed("too much output was waiting for its readers".into());
+            oldest.borrow_mut().discard("too much output was waiting for its readers".into());
         }
     }
 }
@@ -132,11 +132,11 @@ mod tests {
 
     #[test]
     fn keeps_order_from_memory_to_file() {
-        let (budget, backlog) = (Budget::new(u64::MAX), Rc::default());
+        let (limits, backlog) = (BacklogLimits::new(u64::MAX), Rc::default());
         let sent: Vec<u8> = (0..=250).cycle().take(5 * PIECE_BYTES).collect();
         let mut received = Vec::new();
         for (turn, piece) in sent.chunks(30_000).enumerate() {
-            budget.push(&backlog, piece);
+            limits.push(&backlog, piece);
             if turn % 4 == 0 {
                 received.extend(backlog.borrow_mut().pop().unwrap());
             }
@@ -146,10 +146,10 @@ mod tests {
 
     #[test]
     fn the_oldest_backlog_gives_way_and_says_so() {
-        let (budget, old, new) = (Budget::new(10), Rc::default(), Rc::default());
-        budget.push(&old, b"1234567");
-        budget.push(&new, b"abcd");
-        budget.push(&old, b"89");
+        let (limits, old, new) = (BacklogLimits::new(10), Rc::default(), Rc::default());
+        limits.push(&old, b"1234567");
+        limits.push(&new, b"abcd");
+        limits.push(&old, b"89");
         let notice = "[thrift-cross] 7 bytes left out: too much output was waiting for its readers";
         assert_eq!(drain(&old), format!("\n{notice}\n89").as_bytes());
         assert_eq!(drain(&new), b"abcd");
@@ -157,9 +157,9 @@ mod tests {
 
     #[test]
     fn the_number_of_backlogs_is_bounded() {
-        let budget = Budget::new(u64::MAX);
+        let limits = BacklogLimits::new(u64::MAX);
         let backlogs: Vec<_> = (0..MAX_BACKLOGS + 2).map(|_| Rc::default()).collect();
-        backlogs.iter().for_each(|backlog| budget.push(backlog, b"x"));
+        backlogs.iter().for_each(|backlog| limits.push(backlog, b"x"));
         assert_eq!(backlogs.iter().position(|backlog| drain(backlog) == b"x"), Some(2));
     }
 }

@@ -1,7 +1,7 @@
 //! One invocation as its client sees it: two sockets and a `CaseListener`.
 
 use crate::lines::Lines;
-use crate::outlet::{Delivery, Outlet};
+use crate::socket_writer::{SocketWriter, UnreadOutput};
 use fidl_fuchsia_test as ftest;
 use thrift_cross_engine::{Attempt, EventKind, Outcome, Status, Stream};
 use thrift_cross_matrix::Role;
@@ -9,25 +9,25 @@ use thrift_cross_matrix::Role;
 pub(crate) struct CaseReport<'a> {
     listener: ftest::CaseListenerProxy,
     /// Standard output, then standard error.
-    streams: [(Lines, Outlet<'a>); 2],
+    streams: [(Lines, SocketWriter<'a>); 2],
 }
 
 impl<'a> CaseReport<'a> {
     pub(crate) fn start(
         run: &ftest::RunListenerProxy,
         invocation: &ftest::Invocation,
-        delivery: &'a Delivery<'a>,
+        unread: &'a UnreadOutput<'a>,
     ) -> Result<Self, fidl::Error> {
-        let ((stdout, out), (stderr, err)) = (Outlet::new(delivery), Outlet::new(delivery));
+        let ((stdout, out), (stderr, err)) = (SocketWriter::new(unread), SocketWriter::new(unread));
         let sockets = ftest::StdHandles { out: Some(out), err: Some(err), ..Default::default() };
         let (listener, server_end) = fidl::endpoints::create_proxy::<ftest::CaseListenerMarker>();
         run.on_test_case_started(invocation, sockets, server_end)?;
-        let streams = [stdout, stderr].map(|outlet| (Lines::default(), outlet));
+        let streams = [stdout, stderr].map(|writer| (Lines::default(), writer));
         Ok(Self { listener, streams })
     }
 
     /// Puts an event into words or passes its output on.
-    pub(crate) fn narrate(&mut self, event: EventKind<'_>) {
+    pub(crate) fn write_event(&mut self, event: EventKind<'_>) {
         match event {
             EventKind::Output { role, stream, bytes } => {
                 self.write(stream, |lines| lines.output(role, bytes));
@@ -45,6 +45,11 @@ impl<'a> CaseReport<'a> {
 
     pub(crate) fn remark(&mut self, text: &str) {
         self.write(Stream::Stderr, |lines| lines.remark(text));
+    }
+
+    /// Passes on what the programs have printed, and gives no result.
+    pub(crate) fn cancel(mut self) {
+        Role::BOTH.into_iter().for_each(|role| self.end_output(role));
     }
 
     pub(crate) fn finish(self, status: ftest::Status) -> Result<(), fidl::Error> {
@@ -81,8 +86,8 @@ impl<'a> CaseReport<'a> {
     }
 
     fn write(&mut self, stream: Stream, add: impl FnOnce(&mut Lines)) {
-        let (lines, outlet) = &mut self.streams[stream as usize];
+        let (lines, writer) = &mut self.streams[stream as usize];
         add(lines);
-        outlet.write(&lines.take());
+        writer.write(&lines.take());
     }
 }

@@ -9,13 +9,12 @@ mod backlog;
 mod case;
 mod lines;
 mod listing;
-mod observer;
-mod outlet;
 mod run;
+mod socket_writer;
 mod suite;
 #[cfg(test)]
 mod tests;
 
+pub use arguments::Arguments;
 pub use lines::OUTPUT_CAP;
-pub use observer::{Observer, Recording};
 pub use suite::{BROKEN_MATRIX_CASE, Suite};

@@ -1,8 +1,9 @@
 //! Joins what two programs print into one stream of marked lines, under a cap.
 
-use std::collections::VecDeque;
 use std::mem;
+use thrift_cross_engine::text::printable;
 use thrift_cross_matrix::Role;
+use thrift_cross_results::Truncation;
 
 /// How much of one program's output a stream of one case carries in full.
 pub const OUTPUT_CAP: usize = 16 << 20;
@@ -21,12 +22,16 @@ fn mark(role: Role) -> &'static [u8] {
     }
 }
 
-#[derive(Default)]
 struct Program {
-    passed_on: usize,
+    truncation: Truncation,
+    /// The start of a line that has not ended.
     held: Vec<u8>,
-    past_cap: u64,
-    tail: VecDeque<u8>,
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self { truncation: Truncation::new(OUTPUT_CAP, TAIL_BYTES), held: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -40,12 +45,7 @@ pub(crate) struct Lines {
 impl Lines {
     pub(crate) fn output(&mut self, role: Role, bytes: &[u8]) {
         let program = &mut self.programs[role as usize];
-        let (within, beyond) = bytes.split_at(bytes.len().min(OUTPUT_CAP - program.passed_on));
-        program.passed_on += within.len();
-        program.past_cap += beyond.len() as u64;
-        program.tail.extend(&beyond[beyond.len().saturating_sub(TAIL_BYTES)..]);
-        program.tail.drain(..program.tail.len().saturating_sub(TAIL_BYTES));
-
+        let within = program.truncation.push(bytes);
         let complete = match within.iter().rposition(|&byte| byte == b'\n') {
             Some(last) => last + 1,
             None if program.held.len() + within.len() >= HELD_BYTES => within.len(),
@@ -61,9 +61,7 @@ impl Lines {
     /// Passes on what is left of a program's output.
     pub(crate) fn end(&mut self, role: Role) {
         self.release(role);
-        let program = &mut self.programs[role as usize];
-        let tail = Vec::from(mem::take(&mut program.tail));
-        let left_out = mem::take(&mut program.past_cap) - tail.len() as u64;
+        let (left_out, tail) = self.programs[role as usize].truncation.take_tail();
         if left_out > 0 {
             let cap = OUTPUT_CAP >> 20;
             self.remark(&format!(
@@ -79,7 +77,7 @@ impl Lines {
     /// Adds the Suite's own words, which no cap applies to.
     pub(crate) fn remark(&mut self, text: &str) {
         self.close_line();
-        for line in text.lines() {
+        for line in printable(text.as_bytes()).lines() {
             self.ready.extend([REMARK, line, "\n"].concat().as_bytes());
         }
     }

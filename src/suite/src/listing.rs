@@ -18,9 +18,9 @@ pub(crate) async fn serve(
 ) -> Result<(), fidl::Error> {
     let mut cases = cases.peekable();
     while let Some(ftest::CaseIteratorRequest::GetNext { responder }) = requests.try_next().await? {
-        let (mut page, mut room) = (Vec::new(), PAGE_BYTES);
-        while let Some((name, enabled)) = cases.next_if(|(name, _)| encoded_size(name) <= room) {
-            room -= encoded_size(name);
+        let (mut page, mut space) = (Vec::new(), PAGE_BYTES);
+        while let Some((name, enabled)) = cases.next_if(|(name, _)| encoded_size(name) <= space) {
+            space -= encoded_size(name);
             let (name, enabled) = (Some(name.to_owned()), Some(enabled));
             page.push(ftest::Case { name, enabled, ..Default::default() });
         }

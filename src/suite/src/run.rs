@@ -1,23 +1,24 @@
 //! One call of `Run`: which invocation each of the engine's events belongs to.
 
 use crate::case::CaseReport;
-use crate::observer::Observer;
-use crate::outlet::Delivery;
+use crate::socket_writer::UnreadOutput;
 use fidl::endpoints::Proxy;
 use fidl_fuchsia_test as ftest;
 use futures::channel::oneshot;
-use futures::future;
+use futures::future::{self, Either};
 use std::cell::RefCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 use std::pin::pin;
 use thrift_cross_engine::{Engine, Event, EventKind, Platform, RunOptions, Status};
 use thrift_cross_matrix::{Case, Matrix};
+use thrift_cross_results::Recorder;
 
 pub(crate) struct Run<'a> {
     invocations: &'a [ftest::Invocation],
     listener: &'a ftest::RunListenerProxy,
-    delivery: &'a Delivery<'a>,
+    unread: &'a UnreadOutput<'a>,
     /// Invocations that the engine never sees, by position, with why they fail. Each is reported
     /// in its turn.
     refused: VecDeque<(usize, String)>,
@@ -30,41 +31,55 @@ impl<'a> Run<'a> {
     pub(crate) fn new(
         invocations: &'a [ftest::Invocation],
         listener: &'a ftest::RunListenerProxy,
-        delivery: &'a Delivery<'a>,
+        unread: &'a UnreadOutput<'a>,
     ) -> Self {
         let (refused, open) = Default::default();
-        Self { invocations, listener, delivery, refused, open, finished: 0, failure: None }
+        Self { invocations, listener, unread, refused, open, finished: 0, failure: None }
     }
 
     pub(crate) fn refuse_all(&mut self, reason: &str) {
         self.refused.extend((0..self.invocations.len()).map(|at| (at, reason.to_owned())));
     }
 
-    /// Runs the cases until they end, or the listener closes or cannot be called.
+    /// Runs the cases until they end, or the listener closes or cannot be called. After it has
+    /// closed, the programs that were running stay as they are until `released` ends.
     pub(crate) async fn execute<P: Platform>(
         &mut self,
         engine: &Engine<P>,
         options: &RunOptions,
-        observer: &RefCell<impl Observer>,
+        recorder: Option<&RefCell<Recorder>>,
+        released: impl Future,
     ) {
         let (positions, cases) = self.resolve(engine.matrix());
-        let observed = observer.borrow_mut().run_started(cases.len());
+        let recording =
+            recorder.map(|it| (it, it.borrow_mut().start_run(cases.len(), Some(options))));
         let (abort, aborted) = oneshot::channel::<()>();
         let mut abort = Some(abort);
-        let listener = self.listener;
+        let closed = pin!(self.listener.on_closed());
+        let this = RefCell::new(self);
         let report = |event: Event<'_>| {
-            observer.borrow_mut().event(observed, &event);
+            if let Some((recorder, run)) = recording {
+                recorder.borrow_mut().record(run, &event);
+            }
+            let mut this = this.borrow_mut();
             if abort.is_some()
-                && let Err(error) = self.report(positions[event.index], event.kind)
+                && let Err(error) = this.report(positions[event.index], event.kind)
             {
-                (self.failure, abort) = (Some(error), None);
+                (this.failure, abort) = (Some(error), None);
             }
         };
-        let closed = pin!(listener.on_closed());
-        // Dropping the engine's future ends its processes.
-        let cancelled = future::select(closed, aborted);
-        drop(future::select(cancelled, Box::pin(engine.run(&cases, options, report))).await);
-        observer.borrow_mut().run_ended(observed);
+        // Dropping this ends the programs. While it is not polled, none is stopped or started.
+        let mut programs = Box::pin(engine.run(&cases, options, report));
+        let first = future::select(future::select(closed, aborted), &mut programs).await;
+        let was_closed = matches!(first, Either::Left((Either::Left(_), _)));
+
+        mem::take(&mut this.borrow_mut().open).into_values().for_each(CaseReport::cancel);
+        if let Some((recorder, run)) = recording {
+            recorder.borrow_mut().end_run(run);
+        }
+        if was_closed {
+            released.await;
+        }
     }
 
     /// Whether every invocation has had its result.
@@ -103,14 +118,14 @@ impl<'a> Run<'a> {
                 Status::Skipped(_) => Some(ftest::Status::Skipped),
                 // The protocol says "no verdict" by closing the listener.
                 Status::Interrupted => {
-                    self.open.remove(&position);
+                    self.open.remove(&position).into_iter().for_each(CaseReport::cancel);
                     return Ok(());
                 }
             },
             _ => None,
         };
         self.report_refused_before(position)?;
-        self.case(position)?.narrate(event);
+        self.case(position)?.write_event(event);
         status.map_or(Ok(()), |status| self.finish(position, status))
     }
 
@@ -128,7 +143,7 @@ impl<'a> Run<'a> {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let invocation = &self.invocations[position];
-                entry.insert(CaseReport::start(self.listener, invocation, self.delivery)?)
+                entry.insert(CaseReport::start(self.listener, invocation, self.unread)?)
             }
         })
     }

@@ -1,29 +1,38 @@
 //! The `Suite` protocol: connections and their requests.
 
-use crate::backlog::Budget;
-use crate::observer::Observer;
-use crate::outlet::Delivery;
+use crate::backlog::BacklogLimits;
 use crate::run::Run;
+use crate::socket_writer::UnreadOutput;
 use crate::{arguments, listing};
 use fidl::endpoints::{ClientEnd, ServerEnd};
 use fidl_fuchsia_test as ftest;
+use fuchsia_async::TimeoutExt;
 use futures::channel::oneshot;
-use futures::{StreamExt, future};
+use futures::future::Shared;
+use futures::{FutureExt, StreamExt, future};
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::time::Duration;
 use thrift_cross_engine::{Engine, Platform};
+use thrift_cross_results::Recorder;
 
 /// The one case of a Suite whose matrix could not be loaded.
 pub const BROKEN_MATRIX_CASE: &str = "load_matrix";
 
 const DEFAULT_BACKLOG_LIMIT: u64 = 1 << 30;
+/// How long a cancelled Run's programs wait for a test manager that keeps its connection open.
+const BACKTRACE_LIMIT: Duration = Duration::from_secs(60);
+
+/// Ends when a connection's client has closed it.
+type Disconnection = Shared<oneshot::Receiver<()>>;
 
 /// Serves any number of connections at once, from one engine.
-pub struct Suite<P, O = ()> {
+pub struct Suite<P> {
     /// Or why there is none.
     engine: Result<Engine<P>, String>,
-    observer: RefCell<O>,
-    budget: Budget,
+    recorder: Option<RefCell<Recorder>>,
+    waits_for_backtraces: bool,
+    limits: BacklogLimits,
     /// Each ends when the engine is done with one Run.
     runs: RefCell<Vec<oneshot::Receiver<()>>>,
 }
@@ -39,30 +48,43 @@ impl<P: Platform> Suite<P> {
     }
 
     fn of(engine: Result<Engine<P>, String>) -> Self {
-        let budget = Budget::new(DEFAULT_BACKLOG_LIMIT);
-        Self { engine, observer: RefCell::new(()), budget, runs: RefCell::default() }
+        let limits = BacklogLimits::new(DEFAULT_BACKLOG_LIMIT);
+        Self {
+            engine,
+            recorder: None,
+            waits_for_backtraces: false,
+            limits,
+            runs: RefCell::default(),
+        }
     }
 
-    pub fn with_observer<O: Observer>(self, observer: O) -> Suite<P, O> {
-        let Self { engine, budget, runs, .. } = self;
-        Suite { engine, observer: RefCell::new(observer), budget, runs }
+    /// Records every Run. A Run is in the results before its client learns that it has finished.
+    pub fn with_recorder(mut self, recorder: Option<Recorder>) -> Self {
+        let cases = self.engine.as_ref().map_or(0, |engine| engine.matrix().cases().len());
+        self.recorder = recorder.map(|recorder| recorder.offering(cases).into());
+        self
     }
-}
 
-impl<P: Platform, O: Observer> Suite<P, O> {
-    pub fn into_observer(self) -> O {
-        self.observer.into_inner()
+    pub fn into_recorder(self) -> Option<Recorder> {
+        self.recorder.map(RefCell::into_inner)
+    }
+
+    /// At a time-out, Fuchsia's test manager closes the Run's listener, takes a backtrace of every
+    /// process in the test, and then closes the connection. This keeps the programs of a cancelled
+    /// Run until then, so that the backtraces show where they hang.
+    pub fn waiting_for_backtraces(self) -> Self {
+        Self { waits_for_backtraces: true, ..self }
     }
 
     /// Sets how much unread output may wait in the temporary folder, in place of 1 GiB.
     pub fn with_backlog_limit(mut self, bytes: u64) -> Self {
-        self.budget.limit = bytes;
+        self.limits.bytes = bytes;
         self
     }
 
     /// Sets how many handles the unread output of finished cases may hold, where they are scarce.
     pub fn with_backlog_handles(mut self, handles: usize) -> Self {
-        self.budget.limit_handles(handles);
+        self.limits.limit_handles(handles);
         self
     }
 
@@ -76,13 +98,17 @@ impl<P: Platform, O: Observer> Suite<P, O> {
     /// Serves one connection until it is closed and all that it began has ended. Its iterators and
     /// Runs have channels of their own, and so outlive it. Dropping the future cancels them.
     pub async fn serve(&self, requests: ftest::SuiteRequestStream) {
-        let understood = requests.scan((), |(), request| {
+        let (connected, disconnection) = oneshot::channel();
+        let disconnection = disconnection.shared();
+        // The sender is dropped with the stream, as soon as that has ended.
+        let understood = requests.scan(connected, |_, request| {
             future::ready(request.inspect_err(|error| log::warn!("closing a Suite: {error}")).ok())
         });
-        understood.for_each_concurrent(None, |request| self.answer(request)).await;
+        let answer = |request| self.answer(request, disconnection.clone());
+        understood.for_each_concurrent(None, answer).await;
     }
 
-    async fn answer(&self, request: ftest::SuiteRequest) {
+    async fn answer(&self, request: ftest::SuiteRequest, disconnection: Disconnection) {
         // A control handle that is kept would keep the connection open.
         match request {
             ftest::SuiteRequest::GetTests { iterator, control_handle } => {
@@ -93,7 +119,7 @@ impl<P: Platform, O: Observer> Suite<P, O> {
             }
             ftest::SuiteRequest::Run { tests, options, listener, control_handle } => {
                 drop(control_handle);
-                if let Err(error) = self.run(&tests, options, listener).await {
+                if let Err(error) = self.run(&tests, options, listener, disconnection).await {
                     log::warn!(
                         "cancelling a Run, as its listener cannot be called or no handle is left: {error}"
                     );
@@ -119,21 +145,33 @@ impl<P: Platform, O: Observer> Suite<P, O> {
         invocations: &[ftest::Invocation],
         options: ftest::RunOptions,
         listener: ClientEnd<ftest::RunListenerMarker>,
+        disconnection: Disconnection,
     ) -> Result<(), fidl::Error> {
-        let (listener, delivery) = (listener.into_proxy(), Delivery::new(&self.budget));
-        let mut run = Run::new(invocations, &listener, &delivery);
+        let (listener, unread) = (listener.into_proxy(), UnreadOutput::new(&self.limits));
+        let mut run = Run::new(invocations, &listener, &unread);
         match (&self.engine, arguments::parse(options)) {
             (Err(message), _) => run.refuse_all(message),
-            (_, Err(usage)) => run.refuse_all(&usage.to_string()),
+            (_, Err(usage)) => {
+                run.refuse_all(&usage.to_string());
+                if let Some(mut recorder) = self.recorder.as_ref().map(RefCell::borrow_mut) {
+                    let refused = recorder.start_run(invocations.len(), None);
+                    recorder.end_run(refused);
+                }
+            }
             (Ok(engine), Ok(options)) => {
                 let (_running, ended) = oneshot::channel();
                 self.runs.borrow_mut().retain_mut(|ended| ended.try_recv().is_ok());
                 self.runs.borrow_mut().push(ended);
-                run.execute(engine, &options, &self.observer).await;
+                let backtraces = async {
+                    if self.waits_for_backtraces {
+                        disconnection.map(drop).on_timeout(BACKTRACE_LIMIT, || ()).await;
+                    }
+                };
+                run.execute(engine, &options, self.recorder.as_ref(), backtraces).await;
             }
         }
         if run.conclude()? {
-            delivery.settle().await;
+            unread.wait_for_readers().await;
             listener.on_finished()?;
         }
         Ok(())

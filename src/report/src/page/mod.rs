@@ -1,8 +1,8 @@
 //! `log/report.html`: one file that holds its style, its script and the results as JSON.
 
+use crate::category::{Category, message};
 use crate::logs::{Quoter, last_output};
 use crate::report::Report;
-use crate::standing::{Standing, message};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::collections::BTreeMap;
@@ -114,12 +114,12 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
-    let status = match Standing::of(case) {
-        Standing::New => "new",
-        Standing::Flaky | Standing::Rerun => "flaky",
-        Standing::Fixed => "fixed",
-        Standing::Known => "known",
-        Standing::Passed => "passed",
+    let status = match Category::of(case) {
+        Category::New => "new",
+        Category::Flaky | Category::Rerun => "flaky",
+        Category::Fixed => "fixed",
+        Category::Known => "known",
+        Category::Passed => "passed",
     };
     let details = &case.details;
     let attempts = details.attempts.iter();
@@ -145,8 +145,8 @@ fn quotes(report: &Report<'_>) -> BTreeMap<usize, [Option<String>; 2]> {
     let cases = &report.results.judged;
     let examples = report.triage.causes.iter().map(|cause| cause.example);
     let mut notable: Vec<_> =
-        (0..cases.len()).filter(|&at| Standing::of(&cases[at]) != Standing::Passed).collect();
-    notable.sort_by_key(|&at| Standing::of(&cases[at]));
+        (0..cases.len()).filter(|&at| Category::of(&cases[at]) != Category::Passed).collect();
+    notable.sort_by_key(|&at| Category::of(&cases[at]));
     let mut quoter = Quoter::new(report.folder, notable.len());
     let mut quotes = BTreeMap::new();
     for at in examples.chain(report.triage.singles.iter().copied()).chain(notable) {

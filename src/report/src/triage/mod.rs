@@ -8,7 +8,7 @@ mod choice;
 mod facet;
 mod trends;
 
-use crate::standing::symptom;
+use crate::category::symptom;
 pub use facet::Facet;
 use std::cmp::Reverse;
 use std::collections::HashMap;

@@ -1,4 +1,4 @@
-use crate::{Observer, Suite};
+use crate::Suite;
 use fidl::endpoints::{create_proxy_and_stream, create_request_stream};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::{self as fasync, TimeoutExt};
@@ -63,7 +63,7 @@ impl Fixture {
     /// Runs `client` against a connection to `suite`, with the fake clock running.
     pub fn connect<T>(
         &self,
-        suite: &Suite<FakePlatform, impl Observer>,
+        suite: &Suite<FakePlatform>,
         client: impl AsyncFnOnce(ftest::SuiteProxy) -> T,
     ) -> T {
         fasync::LocalExecutor::default().run_singlethreaded(async {

@@ -2,14 +2,14 @@ use super::fixture::Seen::OnFinished;
 use super::fixture::{
     Fixture, Seen, arguments, case, invocation, parallel, see, start, start_invocations, transcript,
 };
-use crate::Recording;
 use fidl_fuchsia_test::Status::{Failed, Passed, Skipped};
 use fidl_fuchsia_test::{self as ftest, RunOptions};
 use fuchsia_async as fasync;
-use futures::{StreamExt, future};
-use thrift_cross_engine::Rules;
+use futures::{AsyncReadExt, StreamExt, future};
+use std::path::Path;
 use thrift_cross_engine::fake::Script;
-use thrift_cross_results::{LogPolicy, RESULTS_FILE, Recorder, RunFacts};
+use thrift_cross_engine::{Rules, Stream};
+use thrift_cross_results::{LogPolicy, OutputFolder, Recorder, Results};
 
 const SERVER: &str = "server command: cd /m && s --protocol=p --transport=t --port=9090";
 const CLIENT: &str = "client command: cd /m && a --protocol=p --transport=t --port=9090";
@@ -228,18 +228,65 @@ fn an_interrupted_run_claims_no_result() {
     });
 }
 
+fn recorder(folder: &Path) -> Option<Recorder> {
+    let folder = OutputFolder::lock(folder).unwrap();
+    Some(Recorder::new(folder, Results::default(), LogPolicy::All).unwrap().saving_each_run())
+}
+
 #[test]
-fn a_recording_is_saved_before_each_run_finishes_and_notes_a_cancelled_one() {
+fn results_are_saved_before_each_run_finishes_and_note_a_cancelled_one() {
     let (fixture, folder) = (hanging(), tempfile::tempdir().unwrap());
-    let recorder = Recorder::create(folder.path(), "Fake", RunFacts::default(), LogPolicy::All);
-    let served = fixture.suite().with_observer(Recording::new(recorder.unwrap()));
+    let served = fixture.suite().with_recorder(recorder(folder.path()));
     fixture.connect(&served, async |suite| {
-        transcript(start(&suite, &["b"], &parallel(1))).await;
-        let saved = std::fs::read_to_string(folder.path().join(RESULTS_FILE)).unwrap();
-        assert!(saved.contains(&case("b")), "{saved}");
+        transcript(start(&suite, &["b"], &arguments(&["--client-arg", "x"]))).await;
+        let saved = Results::read(folder.path()).unwrap();
+        assert_eq!((saved.judged[0].id.name(), saved.partial), (case("b"), false));
+        assert_eq!(saved.run.arguments, ["--client-arg=x"]);
+        assert_eq!(saved.run.subset.unwrap().of, 2);
         let _events = start(&suite, &["a"], &parallel(1));
         pause_once_started(&fixture).await;
+        assert!(Results::read(folder.path()).is_err());
     });
-    let results = served.into_observer().finish().0.finish();
-    assert_eq!((results.judged.len(), results.interrupted.len()), (1, 1));
+    let results = Results::read(folder.path()).unwrap();
+    assert_eq!((results.judged.len(), results.interrupted.len(), results.partial), (1, 1, true));
+    assert!(results.run.mixed_arguments && results.run.subset.is_none());
+}
+
+#[test]
+fn a_run_with_bad_arguments_leaves_partial_results() {
+    let (fixture, folder) = (Fixture::new(&["a"]), tempfile::tempdir().unwrap());
+    fixture.connect(&fixture.suite().with_recorder(recorder(folder.path())), async |suite| {
+        transcript(start(&suite, &["a"], &arguments(&["--nonsense"]))).await
+    });
+    assert!(Results::read(folder.path()).unwrap().partial);
+}
+
+#[test]
+fn a_timed_out_run_gives_up_its_output_and_results_at_once_and_its_programs_after_the_backtraces() {
+    let (fixture, folder) = (hanging(), tempfile::tempdir().unwrap());
+    let client = Script::default().prints(0, Stream::Stdout, "a line\nno end");
+    fixture.platform.scripts("a", [client]);
+    let served = fixture.suite().with_recorder(recorder(folder.path())).waiting_for_backtraces();
+    fixture.connect(&served, async |suite| {
+        let mut events = start(&suite, &["a", "b"], &parallel(1));
+        let std_handles = match events.next().await {
+            Some(Ok(ftest::RunListenerRequest::OnTestCaseStarted { std_handles, .. })) => {
+                std_handles
+            }
+            _ => panic!("the case did not start"),
+        };
+        let (mut out, mut text) = (fasync::Socket::from_socket(std_handles.out.unwrap()), vec![0]);
+        out.read_exact(&mut text).await.unwrap();
+        fixture.clock_is_paused.set(true);
+        drop(events);
+        out.read_to_end(&mut text).await.unwrap();
+        assert_eq!(text, b"[client] a line\n[client] no end\n");
+        assert_eq!(Results::read(folder.path()).unwrap().interrupted.len(), 1);
+
+        // Not even the client's own time limit ends it now.
+        while fixture.platform.advance() {}
+        fasync::Timer::new(std::time::Duration::from_millis(20)).await;
+        assert_eq!(fixture.platform.alive(), 2);
+    });
+    assert_eq!((fixture.platform.started().len(), fixture.platform.alive()), (2, 0));
 }

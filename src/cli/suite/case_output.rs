@@ -1,8 +1,8 @@
-//! Carries one of a case's sockets to the console.
+//! Prints one of a case's sockets on the console.
 
 use super::console::{CaseId, Console};
 use fuchsia_async::{self as fasync, TimeoutExt};
-use futures::{AsyncReadExt, FutureExt};
+use futures::{AsyncReadExt, FutureExt, future};
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::text::unfinished_character;
@@ -14,20 +14,20 @@ const HOLD: (usize, Duration) = (4096, Duration::from_secs(5));
 const PIECE_BYTES: usize = 64 << 10;
 
 /// What it holds is printed when it is dropped, so a time-out loses nothing.
-pub(super) struct Relay<'a> {
+pub(super) struct CaseOutput<'a> {
     console: &'a RefCell<Console>,
     case: CaseId,
     stream: &'static str,
     held: Vec<u8>,
 }
 
-impl<'a> Relay<'a> {
+impl<'a> CaseOutput<'a> {
     pub(super) fn new(console: &'a RefCell<Console>, case: CaseId, stream: &'static str) -> Self {
         Self { console, case, stream, held: Vec::new() }
     }
 
     /// Reads the socket to its end.
-    pub(super) async fn carry(&mut self, socket: Option<zx::Socket>) {
+    pub(super) async fn print_all(&mut self, socket: Option<zx::Socket>) {
         let Some(mut socket) = socket.map(fasync::Socket::from_socket) else { return };
         let mut hold_until = Some(Instant::now() + HOLD.1);
         let mut piece = vec![0; HOLD.0];
@@ -48,6 +48,7 @@ impl<'a> Relay<'a> {
                 self.print_lines();
                 // A flood must not keep other cases and the time-out waiting.
                 fasync::yield_now().await;
+                future::poll_fn(|cx| self.console.borrow_mut().printer.poll_space(cx)).await;
             }
         }
     }
@@ -68,7 +69,7 @@ impl<'a> Relay<'a> {
     }
 }
 
-impl Drop for Relay<'_> {
+impl Drop for CaseOutput<'_> {
     fn drop(&mut self) {
         self.print(self.held.len());
     }

@@ -1,6 +1,6 @@
 //! Gets output to a socket without ever waiting for its reader.
 
-use crate::backlog::{Backlog, Budget};
+use crate::backlog::{Backlog, BacklogLimits};
 use fuchsia_async::{self as fasync, TimeoutExt};
 use futures::channel::mpsc;
 use futures::future::{AbortHandle, Abortable};
@@ -15,24 +15,24 @@ use std::time::Duration;
 const PACE: (usize, Duration) = (1 << 20, Duration::from_secs(1));
 
 /// The output of one Run that is still on its way.
-pub(crate) struct Delivery<'a> {
-    budget: &'a Budget,
+pub(crate) struct UnreadOutput<'a> {
+    limits: &'a BacklogLimits,
     delivered: Rc<Cell<usize>>,
     /// Every draining task holds a sender, so the receiver ends with the last of them.
     draining: mpsc::UnboundedSender<Infallible>,
     drained: mpsc::UnboundedReceiver<Infallible>,
 }
 
-impl<'a> Delivery<'a> {
-    pub(crate) fn new(budget: &'a Budget) -> Self {
+impl<'a> UnreadOutput<'a> {
+    pub(crate) fn new(limits: &'a BacklogLimits) -> Self {
         let (draining, drained) = mpsc::unbounded();
-        Self { budget, delivered: Rc::default(), draining, drained }
+        Self { limits, delivered: Rc::default(), draining, drained }
     }
 
     /// Waits for the readers for as long as they keep up. The test manager may destroy the
     /// component once a Run has ended, which would lose their backlog; but it also starts no
     /// further case until then, so a slow reader is not waited for.
-    pub(crate) async fn settle(self) {
+    pub(crate) async fn wait_for_readers(self) {
         let Self { delivered, draining, mut drained, .. } = self;
         drop(draining);
         let (bytes, period) = PACE;
@@ -44,7 +44,7 @@ impl<'a> Delivery<'a> {
 }
 
 enum State {
-    /// The reader has had everything, or has room for it.
+    /// The reader has had everything, or has space for it.
     Direct(fasync::Socket),
     /// A task has the socket, and gives it back when the backlog is empty.
     Draining(AbortHandle),
@@ -52,26 +52,26 @@ enum State {
 }
 
 /// The writing end of a socket. It closes once it is dropped and its backlog is delivered.
-pub(crate) struct Outlet<'a> {
+pub(crate) struct SocketWriter<'a> {
     state: Rc<RefCell<State>>,
     backlog: Rc<RefCell<Backlog>>,
-    delivery: &'a Delivery<'a>,
+    unread: &'a UnreadOutput<'a>,
 }
 
-impl Drop for Outlet<'_> {
+impl Drop for SocketWriter<'_> {
     fn drop(&mut self) {
         if let State::Draining(drain) = &*self.state.borrow() {
-            self.delivery.budget.linger(&self.backlog, drain.clone());
+            self.unread.limits.keep_draining(&self.backlog, drain.clone());
         }
     }
 }
 
-impl<'a> Outlet<'a> {
+impl<'a> SocketWriter<'a> {
     /// Also gives the reader's end.
-    pub(crate) fn new(delivery: &'a Delivery<'a>) -> (Self, zx::Socket) {
+    pub(crate) fn new(unread: &'a UnreadOutput<'a>) -> (Self, zx::Socket) {
         let (ours, theirs) = zx::Socket::create_stream();
         let state = Rc::new(RefCell::new(State::Direct(fasync::Socket::from_socket(ours))));
-        (Self { state, backlog: Rc::default(), delivery }, theirs)
+        (Self { state, backlog: Rc::default(), unread }, theirs)
     }
 
     pub(crate) fn write(&self, mut bytes: &[u8]) {
@@ -92,15 +92,14 @@ impl<'a> Outlet<'a> {
             other => other,
         };
         if matches!(state, State::Draining(_)) {
-            self.delivery.budget.push(&self.backlog, bytes);
+            self.unread.limits.push(&self.backlog, bytes);
         }
         self.state.replace(state);
     }
 
     fn start_draining(&self, mut socket: fasync::Socket) -> AbortHandle {
         let (state, backlog) = (self.state.clone(), self.backlog.clone());
-        let (delivered, draining) =
-            (self.delivery.delivered.clone(), self.delivery.draining.clone());
+        let (delivered, draining) = (self.unread.delivered.clone(), self.unread.draining.clone());
         let (handle, registration) = AbortHandle::new_pair();
         // Detached, since a reader may read after its case, its Run and its connection have ended.
         let work = async move {

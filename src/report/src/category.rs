@@ -5,7 +5,7 @@ use thrift_cross_results::CaseResult;
 
 /// The most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Standing {
+pub(crate) enum Category {
     /// A failure that the known failures do not excuse.
     New,
     /// A pass that took a retry.
@@ -18,22 +18,28 @@ pub(crate) enum Standing {
     Passed,
 }
 
-impl Standing {
+impl Category {
     pub fn of(case: &CaseResult) -> Self {
         let details = &case.details;
         match case.passed {
-            false if case.as_expected() => Standing::Known,
-            false => Standing::New,
-            true if details.retries > 0 => Standing::Flaky,
-            true if details.known_failure => Standing::Fixed,
-            true if details.reruns > 0 => Standing::Rerun,
-            true => Standing::Passed,
+            false if case.as_expected() => Category::Known,
+            false => Category::New,
+            true if details.retries > 0 => Category::Flaky,
+            true if details.known_failure => Category::Fixed,
+            true if details.reruns > 0 => Category::Rerun,
+            true => Category::Passed,
         }
     }
 
     pub fn fails_strict_run(self) -> bool {
-        !matches!(self, Standing::Known | Standing::Passed)
+        !matches!(self, Category::Known | Category::Passed)
     }
+}
+
+/// The names of the passes that fail a `--strict` run.
+pub fn strict_failures(cases: &[CaseResult]) -> impl Iterator<Item = String> {
+    let failures = cases.iter().filter(|case| case.passed && Category::of(case).fails_strict_run());
+    failures.map(|case| case.id.name())
 }
 
 /// Why a case failed. Upstream's results have only a code.

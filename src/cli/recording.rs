@@ -1,0 +1,33 @@
+//! What `run` and the Suite know of their results before any case has run.
+
+use crate::config::{MatrixArgs, REFERENCE_TARGET};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use thrift_cross_engine::Rules;
+use thrift_cross_matrix::{Definition, Matrix};
+use thrift_cross_results::{Results, RunFacts};
+
+/// Results without cases. To be called before the platform exists, which would take git for a
+/// stray process.
+pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> Results {
+    let mut arguments = args.source_args();
+    arguments.extend(args.selection.features.as_ref().map(|_| "--features".into()));
+    let mut run = RunFacts::new(definition, matrix, &arguments);
+    if run.stale_known_failures.iter().any(|name| name.contains(REFERENCE_TARGET))
+        && let Ok(widest) = args.widest(definition)
+    {
+        run.stale_known_failures = widest.stale_known_failures().to_vec();
+    }
+    let revision = if args.builtin { None } else { revision(matrix.folder()) };
+    let (platform, revision) = (Rules::LINUX.name.into(), revision.unwrap_or_default());
+    Results { platform, revision, run, ..Results::default() }
+}
+
+/// `None` without git, or outside a repository.
+fn revision(folder: &Path) -> Option<String> {
+    let mut git = Command::new("git");
+    git.args(["rev-parse", "--short", "HEAD"]).current_dir(folder);
+    let answer =
+        git.stderr(Stdio::null()).output().ok().filter(|answer| answer.status.success())?;
+    Some(String::from_utf8_lossy(&answer.stdout).trim().into())
+}
