@@ -36,7 +36,8 @@ fn failures_that_a_narrowed_rerun_leaves_out_stay_open() {
     let project = project(HTTP_FAILS);
     expect(&project, 1, "run");
     set_client_b(&project, "call");
-    let ran = expect(&project, 0, "run --rerun-failed --server a");
+    let ran = expect(&project, 0, "run --rerun-failed --server a --junit junit.xml");
+    assert_has(&project.read("junit.xml"), "errors=\"1\"");
     assert_has(&ran.stdout, "1 earlier failure was not run again");
     set_client_b(&project, HTTP_FAILS);
     assert_has(&expect(&project, 1, "run --rerun-failed").stdout, "b-b binary http-ip failure(8)");
@@ -61,7 +62,8 @@ fn no_rerun_makes_an_interrupted_run_pass() {
     let partial = with(project.json("results.json"), json!({"partial": true}));
     project.write("results.json", partial.to_string());
     set_client_b(&project, "call");
-    let ran = expect(&project, 1, "run --rerun-failed");
+    let ran = expect(&project, 1, "run --rerun-failed --junit junit.xml");
+    assert_has(&project.read("junit.xml"), "errors=\"1\"");
     assert_has(&ran.stdout, "0 failed of 2 tests");
     assert_has(&ran.stderr, "those of an interrupted run");
     assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "those of an interrupted run");

@@ -13,7 +13,7 @@ const MAX_HANDLES: usize = sys::ZX_CHANNEL_MAX_MSG_HANDLES as usize;
 pub(crate) const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_HANDLES));
 
 thread_local! {
-    /// Linux truncates a message that does not fit, so every read needs room for the largest.
+    /// Linux truncates a message that does not fit, so every read needs a buffer for the largest.
     static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; MAX_BYTES]);
 }
 

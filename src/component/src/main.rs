@@ -43,8 +43,8 @@ fn suite() -> Suite<FuchsiaPlatform> {
         Ok(loaded) => loaded,
         Err(cause) => return Suite::broken(cause),
     };
-    let recorder = recorder(run)
-        .inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
+    let recorder =
+        recorder(run).inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
     Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
         .with_backlog_limit(MOST_UNREAD_BYTES)
         .with_recorder(recorder.ok())

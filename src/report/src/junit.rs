@@ -14,6 +14,7 @@ use thrift_cross_matrix::Role;
 use thrift_cross_results::{CaseId, CaseResult};
 
 const NAME: &str = "thrift-cross";
+const UNFINISHED: &str = "unfinished_run";
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let results = report.results;
@@ -53,16 +54,30 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
             add(&case.id, untimed(&case.id.name(), status));
         }
     }
-    serialize(suites.into_values(), duration(results.seconds), out)
+    // A rerun's report takes the place of one that showed these.
+    let left = results.run.failures_not_rerun.iter();
+    let left =
+        left.map(|name| (&**name, "it failed in the last run, and has no verdict in this one"));
+    let stopped = (UNFINISHED, "the run that found these failures was interrupted");
+    let errors = errors(left.chain(results.run.after_partial_run.then_some(stopped)));
+    serialize(suites.into_values().chain(errors), duration(results.seconds), out)
 }
 
 /// What stands in the place of the report until a run has ended.
 pub fn write_unfinished_junit(out: &mut dyn Write) -> io::Result<()> {
-    let mut status = interrupted();
-    status.set_message("the run was refused, was killed or is still going");
+    let unfinished = (UNFINISHED, "the run was refused, was killed or is still going");
+    serialize(errors([unfinished]), Duration::ZERO, out)
+}
+
+/// A suite of these names and messages, if there are any.
+fn errors<'a>(cases: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<TestSuite> {
     let mut suite = TestSuite::new(NAME);
-    suite.add_test_case(untimed("unfinished_run", status));
-    serialize([suite], Duration::ZERO, out)
+    for (name, message) in cases {
+        let mut status = interrupted();
+        status.set_message(message);
+        suite.add_test_case(untimed(name, status));
+    }
+    Some(suite).filter(|suite| suite.tests > 0)
 }
 
 fn interrupted() -> TestCaseStatus {

@@ -114,12 +114,12 @@ impl Summary<'_> {
 
     fn causes(&mut self) -> io::Result<()> {
         let (triage, cases) = (&self.report.triage, &self.report.results.judged);
-        let alarm = colour(Category::New);
+        let red = colour(Category::New);
         if !triage.causes.is_empty() {
             self.title(&format!("Causes ({}):", triage.causes.len()))?;
         }
         for (rank, cause) in triage.causes.iter().enumerate() {
-            writeln!(self.out, "  {}", alarm.apply_to(safe(&cause.to_string())))?;
+            writeln!(self.out, "  {}", red.apply_to(safe(&cause.to_string())))?;
             if rank < EXAMPLES {
                 let example = &cases[cause.example];
                 self.line(&format!("    example: {}: {}", example.id.name(), message(example)))?;
@@ -131,7 +131,7 @@ impl Summary<'_> {
         }
         for (rank, &position) in (triage.causes.len()..).zip(&triage.singles) {
             let case = &cases[position];
-            let name = alarm.apply_to(safe(&case.id.name()));
+            let name = red.apply_to(safe(&case.id.name()));
             writeln!(self.out, "  {name}: {}", safe(&message(case)))?;
             if rank < EXAMPLES {
                 self.evidence(case)?;
@@ -166,15 +166,15 @@ impl Summary<'_> {
             writeln!(self.out, "{}", style(caveat).yellow())?;
         }
         let doubtful = strict_failures(&results.judged).count();
-        let alarm = colour(Category::New);
+        let red = colour(Category::New);
         if strict && doubtful > 0 {
             let passes = counted(doubtful, "pass that was", "passes that were");
             let line = format!("--strict fails the run on {passes} unexpected, flaky or a rerun.");
-            writeln!(self.out, "{}", alarm.apply_to(line))?;
+            writeln!(self.out, "{}", red.apply_to(line))?;
         }
         let verdict = match new {
             0 => colour(Category::Passed).apply_to("No unexpected failures.".into()),
-            _ => alarm.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
+            _ => red.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
         };
         writeln!(self.out, "{verdict}")?;
         writeln!(self.out, "{} failed of {} tests in total.", new + known, results.judged.len())
