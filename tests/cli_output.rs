@@ -18,7 +18,7 @@ const CLIENT_LOG: &str = "log/a-a_binary_buffered-ip_client.log";
 
 /// Three cases, on the protocols `a`, `b` and `c`, whose clients hang after the first.
 fn hanging_project() -> Project {
-    let client = "out:begun mark:begun if:protocol=b:hang if:protocol=c:hang";
+    let client = "out:begun call mark:begun if:protocol=b:hang if:protocol=c:hang";
     Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b", "c"]}))])
 }
 
@@ -172,7 +172,7 @@ fn a_place_that_cannot_be_written_is_an_error_before_anything_runs() {
 
 #[test]
 fn a_log_that_cannot_be_written_stops_the_run_with_one_message() {
-    let client = "if:protocol=a:flood:200000 if:protocol=b:hang";
+    let client = "if:protocol=a:flood:200000 if:protocol=b:hang call";
     let project =
         Project::new([with(target("a", "serve", client), json!({"protocols": ["a", "b"]}))]);
     let mut limited = Command::new("sh");

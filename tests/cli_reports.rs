@@ -39,7 +39,7 @@ Causes (1):
 fn the_printed_commands_work_whatever_the_names_and_keep_the_results() {
     let project = Project::empty();
     let odd = with(
-        target("c++ (it's #1)", "serve", "if:-x:if:framed:exit:2"),
+        target("c++ (it's #1)", "serve", "if:-x:if:framed:exit:2 call"),
         json!({"transports": ["framed", "http"]}),
     );
     project.write("my tests/tests.json", json!([odd]).to_string());
@@ -102,7 +102,7 @@ fn changes_are_counted_from_the_last_run_or_a_baseline() {
 
 #[test]
 fn junit_marks_new_known_flaky_and_skipped_cases() {
-    let client = "if:=new:exit:8 if:=known:exit:2 if:=flaky:first:1:tries:exit:1";
+    let client = "if:=new:exit:8 if:=known:exit:2 if:=flaky:first:1:tries:exit:1 call";
     let protocols = json!({"protocols": ["flaky", "good", "known", "new"]});
     let unbuilt = with(target("b", "serve", "call"), json!({"workdir": "b"}));
     let project = Project::new([with(target("a", "serve", client), protocols), unbuilt]);
@@ -126,7 +126,7 @@ fn junit_marks_new_known_flaky_and_skipped_cases() {
     assert_is_valid_junit(&text);
     let count = |key| junit.root_element().attribute(key).unwrap();
     assert_eq!(["tests", "failures", "errors"].map(count), ["5", "1", "0"]);
-    assert_has(&text, "message=\"known failure: client exited 2: structs\"");
+    assert_has(&text, "message=\"known failure: client exited 2\"");
 }
 
 /// What `surefire-test-report-3.0.xsd` asks of the elements that we write, and allows them.

@@ -47,11 +47,13 @@ fn failures_that_a_narrowed_rerun_leaves_out_stay_open() {
 fn a_rerun_in_a_smaller_matrix_does_not_pass() {
     let project = project("exit:1");
     expect(&project, 1, "run --with-reference --client b -R _binary_framed");
-    set_client_b(&project, "exit:0");
+    set_client_b(&project, "call");
     for _ in 0..2 {
         let ran = expect(&project, 1, "run --rerun-failed");
         assert_has(&ran.stderr, "ref-b_binary_framed-ip failed in the last run, but is no case");
     }
+    // The actor speaks no Thrift: it passes its one case, and then shows that it can fail.
+    set_client_b(&project, "first:1:starts:exit:0 exit:1");
     assert_has(&expect(&project, 0, "run --rerun-failed --with-reference").stdout, "0 failed of 1");
 }
 

@@ -149,7 +149,8 @@ fn jobs_come_from_the_flag_or_else_the_environment() {
     // The clients wait for each other, so they pass only side by side.
     let run = |variable: &str, flags: &[&str], timeout: f64| {
         let changes = json!({"protocols": ["binary", "json"], "timeout": timeout});
-        let project = Project::new([with(target("a", "serve", "mark:met await:met:2"), changes)]);
+        let project =
+            Project::new([with(target("a", "serve", "mark:met await:met:2 call"), changes)]);
         let mut command = project.command(&[&["run"], flags].concat());
         Ran::from(command.env("THRIFT_CROSSTEST_CONCURRENCY", variable).output().unwrap())
     };

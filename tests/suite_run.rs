@@ -45,6 +45,9 @@ Running test 'URL'
 [RUNNING]\ts-a
 [stdout - s-a]
 [client] fine
+[stderr - s-a]
+[thrift-cross] client: To see that it can fail, it was also started against a listener that hangs \
+up (client exited 64: unknown or set-up failed).
 [PASSED]\ts-a
 [RUNNING]\ts-b
 [stderr - s-b]
@@ -120,7 +123,7 @@ fn parallel_cases_overlap() {
 
 #[test]
 fn count_repeats_the_suite_and_one_failure_fails_it() {
-    let project = project(&[("a", "first:1:runs:exit:1")]);
+    let project = project(&[("a", "call first:1:runs:exit:1")]);
     let ran = run(&project, &["--count", "3"]);
     let results = ran.stdout.lines().filter_map(|line| Some(line.split_once("result: ")?.1));
     assert_eq!(results.collect::<Vec<_>>(), ["FAILED", "PASSED", "PASSED"]);
@@ -130,7 +133,7 @@ fn count_repeats_the_suite_and_one_failure_fails_it() {
 
 #[test]
 fn arguments_reach_the_suite() {
-    let project = project(&[("a", "args first:1:runs:exit:1")]);
+    let project = project(&[("a", "args first:1:runs:exit:1 call")]);
     let ran = run(&project, &["--", "--retry-count", "1", "--client-arg", "--extra"]);
     assert!(ran.code == Some(0) && ran.stdout.contains(" --extra\n"), "{ran:?}");
     let ran = run(&project, &["--", "--nonsense"]);
@@ -176,10 +179,10 @@ fn a_bad_matrix_is_one_message() {
 
 #[test]
 fn what_a_program_prints_stays_text() {
-    let project = project(&[("a", r"out:\x1b[2J\xff\x00\xc3\xa9 line:200000")]);
+    let project = project(&[("a", r"out:\x1b[2J\xff\x00\xc3\xa9 line:200000 exit:1")]);
     let ran = run(&project, &[]);
     let expected =
-        format!("\n[client] \\x1b[2J\\xff\\x00\u{e9}\n[client] {}\n[PASSED]", "x".repeat(200_000));
+        format!("\n[client] \\x1b[2J\\xff\\x00\u{e9}\n[client] {}\n[stderr", "x".repeat(200_000));
     assert!(ran.stdout.contains(&expected));
 }
 
@@ -292,20 +295,6 @@ fn a_closed_standard_output_ends_the_run_quietly() {
     child.stdout.take().unwrap().read_exact(&mut [0; 1000]).unwrap();
     let ran = Ran::from(child.wait_with_output().unwrap());
     assert_eq!((ran.code, &*ran.stderr, project.processes()), (Some(141), "", vec![]));
-}
-
-#[test]
-fn a_run_with_too_few_descriptors_says_so() {
-    let project = project(&[("a", "call")]);
-    let mut inconclusive = (16..48).filter_map(|limit| {
-        let script = format!("ulimit -n {limit} && exec \"$0\" suite run --timeout 1");
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &script, RUNNER]).current_dir(project.path());
-        Some(Ran::from(shell.output().unwrap())).filter(|ran| ran.stdout.contains("INCONCLUSIVE"))
-    });
-    let ran = inconclusive.next().expect("some limit leaves no handle for a case");
-    let causes = ["NO_RESOURCES", "no handle is left"];
-    assert!(ran.code == Some(1) && causes.iter().any(|it| ran.stderr.contains(it)), "{ran:?}");
 }
 
 #[test]

@@ -96,13 +96,13 @@ fn lists_and_runs() {
     );
     assert_eq!(read_all(&cases[0].out), "[server] up\n");
     let why = read_all(&cases[0].err);
-    assert!(why.starts_with("[client] no\n[thrift-cross] client exited 2: structs\n"), "{why}");
+    assert!(why.starts_with("[client] no\n[thrift-cross] client exited 2\n"), "{why}");
     assert_ne!(served.project.json("out/results.json")["results"], json!([]));
 }
 
 #[test]
 fn output_is_live() {
-    let served = Served::new("out:early await:go:1");
+    let served = Served::new("out:early await:go:1 call");
     let listener = served.connect().run(&[A], None);
     let case = listener.next_case().unwrap();
     assert_eq!(BufReader::new(&case.out).lines().next().unwrap().unwrap(), "[client] early");
@@ -117,12 +117,12 @@ fn a_stalled_reader_holds_nothing_up_and_can_read_it_all_later() {
     assert!(cases.iter().all(|case| case.listener.status() == Some(PASSED)));
     assert!(served.passes_b());
     assert!(read_all(&cases[0].out) == marked(16_000_000));
-    assert!(read_all(&cases[0].err) == marked(1_000_000));
+    assert!(read_all(&cases[0].err).starts_with(&marked(1_000_000)));
 }
 
 #[test]
 fn stalled_readers_do_not_fill_memory() {
-    let served = Served::new("flood:16000000");
+    let served = Served::new("flood:16000000 call");
     let unread = served.connect().run(&[A; 6], None).all_cases();
     assert!(unread.iter().all(|case| case.listener.status() == Some(PASSED)));
     let status = fs::read_to_string(format!("/proc/{}/status", served.server.id())).unwrap();
@@ -149,7 +149,7 @@ fn stalled_readers_do_not_use_up_the_descriptors() {
 
 #[test]
 fn a_slow_reader_loses_nothing() {
-    let served = Served::new("flood:2000000");
+    let served = Served::new("flood:2000000 call");
     let listener = served.connect().run(&[A], None);
     let (case, mut text) = (listener.next_case().unwrap(), String::new());
     while (&case.out).take(10_000).read_to_string(&mut text).unwrap() > 0 {
@@ -173,7 +173,7 @@ fn a_closed_reader_changes_nothing() {
 
 #[test]
 fn past_the_cap_the_stream_counts_what_was_left_out() {
-    let served = Served::new("line:40000000 out:end");
+    let served = Served::new("line:40000000 out:end call");
     let listener = served.connect().run(&[A], None);
     let case = listener.next_case().unwrap();
     let text = read_all(&case.out);
@@ -187,7 +187,7 @@ fn past_the_cap_the_stream_counts_what_was_left_out() {
 
 #[test]
 fn a_listener_that_is_read_late_misses_nothing() {
-    let served = Served::new("mark:reached");
+    let served = Served::new("call mark:reached");
     let names = [&["x"; 800][..], &[A]].concat();
     let listener = served.connect().run(&names, None);
     eventually("the last case runs", || served.project.marks("reached") == 1);

@@ -21,8 +21,8 @@ fn right_replies_pass() {
 #[test]
 fn a_wrong_reply_fails_with_the_bits_of_its_group() {
     for (methods, reason) in [
-        ("testI64", "client exited 1: base types\n"),
-        ("testNest", "client exited 2: structs\n"),
+        ("testI64", "client exited 1\n"),
+        ("testNest", "client exited 2\n"),
         ("testMap", "client exited 4: containers\n"),
         ("testException", "client exited 8: exceptions\n"),
         ("testNest,testException", "client exited 10: structs, exceptions\n"),

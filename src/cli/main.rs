@@ -18,7 +18,7 @@ use std::env;
 use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
-use thrift_cross_linux::{GUARDIAN_COMMAND, guard};
+use thrift_cross_linux::{GUARDIAN_COMMAND, check_system, guard};
 
 const BAD_USAGE: u8 = 2;
 
@@ -82,6 +82,9 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Ok(cli) => cli,
         Err(error) => return help_or_mistake(&error, &words),
     };
+    if matches!(cli.command, Command::Run(_) | Command::Suite(_)) {
+        check_system().inspect_err(|_| mark_as_refused(&cli.command))?;
+    }
     match cli.command {
         Command::Run(args) => run::main(*args),
         Command::Suite(command) => suite::main(command),
@@ -100,12 +103,18 @@ fn help_or_mistake(error: &clap::Error, words: &[OsString]) -> anyhow::Result<Ex
     }
     output::say(text.trim_end());
     let meant = usage::without_mistakes(command(), words);
-    // The mistake is the error to report, whether or not the earlier results can be marked.
-    match meant.and_then(|matches| Cli::from_arg_matches(&matches).ok()).map(|cli| cli.command) {
-        Some(Command::Run(args)) => drop(run::begin(&args)),
-        Some(Command::Merge(args)) => drop(merge::begin(&args)),
-        Some(Command::Suite(command)) => drop(suite::begin(command.output_dir())),
-        _ => {}
+    if let Some(cli) = meant.and_then(|matches| Cli::from_arg_matches(&matches).ok()) {
+        mark_as_refused(&cli.command);
     }
     Ok(ExitCode::from(BAD_USAGE))
+}
+
+/// The refusal is the error to report, whether or not the earlier results can be marked.
+fn mark_as_refused(command: &Command) {
+    match command {
+        Command::Run(args) => drop(run::begin(args)),
+        Command::Merge(args) => drop(merge::begin(args)),
+        Command::Suite(command) => drop(suite::begin(command.output_dir())),
+        _ => {}
+    }
 }

@@ -15,6 +15,7 @@
 //! | `flood:BYTES`, `errflood:BYTES` | prints that much, in lines of 100 bytes |
 //! | `chatter:LINES` | prints that many lines, with a write for each |
 //! | `line:BYTES` | prints that much without a line break |
+//! | `private` | keeps its descriptors from other processes, as a set-user-ID program does |
 //! | `stdin` | exits 1 unless standard input is empty |
 //! | `exit:N`, `raise:SIGNAL` | ends, or stops, itself |
 //! | `ignore`, `trap:N` | ignores every signal; exits N at SIGHUP, SIGINT or SIGTERM |
@@ -40,6 +41,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 const SIG_IGN: usize = 1;
+const PR_SET_DUMPABLE: c_int = 4;
 const CLOCK_PROCESS_CPUTIME_ID: c_int = 2;
 
 static TRAP_STATUS: AtomicI32 = AtomicI32::new(0);
@@ -49,6 +51,7 @@ unsafe extern "C" {
     safe fn raise(signal: c_int) -> c_int;
     safe fn _exit(status: c_int) -> !;
     safe fn clock_gettime(clock: c_int, time: &mut [i64; 2]) -> c_int;
+    safe fn prctl(option: c_int, value: usize) -> c_int;
     fn signal(signal: c_int, handler: usize) -> usize;
 }
 
@@ -107,6 +110,7 @@ impl Actor {
             ("errflood", bytes) => flood(io::stderr(), number(bytes), b'\n')?,
             ("chatter", lines) => (0..number(lines)).for_each(|line: usize| println!("{line:099}")),
             ("line", bytes) => flood(io::stdout(), number(bytes), b'x')?,
+            ("private", _) => exit_unless(prctl(PR_SET_DUMPABLE, 0) == 0),
             ("stdin", _) => exit_unless(io::stdin().read(&mut [0])? == 0),
             ("exit", status) => exit(number(status)),
             ("raise", signal) => {

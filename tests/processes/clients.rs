@@ -1,7 +1,7 @@
 //! Clients that end badly, and programs that cannot be started.
 
-use crate::support::{target, with};
-use crate::{Interface, both_ways, expect, make_executable};
+use crate::support::{ACTOR, eventually, target, with};
+use crate::{Interface, both_ways, expect, make_executable, protocols};
 use serde_json::json;
 use std::process::Stdio;
 
@@ -10,7 +10,43 @@ fn what_a_client_prints_does_not_run_it_again() {
     let client = r"mark:runs err:No\x20such\x20file\x20or\x20directory call";
     both_ways(&[target("a", "serve", client)], |trial| {
         trial.expect(trial.command(), 0, "No such file or directory");
-        assert_eq!(trial.project.marks("runs"), 1);
+        assert_eq!(trial.project.marks("runs"), 2, "for its case, and to see that it can fail");
+    });
+}
+
+#[test]
+fn a_client_that_cannot_fail_passes_no_case() {
+    let changes = |command: &serde_json::Value| json!({"client": {"command": command}, "protocols": protocols(3)});
+    let wrapper = json!(["sh", "-c", r#""$@"; exit 0"#, "sh", &*ACTOR, "call"]);
+    for command in [json!(["true"]), wrapper] {
+        for socket in ["ip", "domain", "abstract"] {
+            let target = with(target("a", "serve", ""), changes(&command));
+            expect(with(target, json!({"sockets": [socket]})), 64, "passes with no working server");
+        }
+    }
+}
+
+#[test]
+fn a_client_is_checked_once_in_a_run_of_many_batches_and_the_log_says_so() {
+    let many = with(target("a", "serve", "mark:runs call"), json!({"protocols": protocols(60)}));
+    both_ways(&[many], |trial| {
+        trial.expect(trial.command(), 0, "also started against a listener that hangs up");
+        assert_eq!(trial.project.marks("runs"), 61);
+    });
+}
+
+#[test]
+fn a_program_that_is_still_being_written_is_waited_for() {
+    let client = json!({"client": {"command": ["fresh", "call"]}});
+    both_ways(&[with(target("a", "listen mark:up serve", ""), client)], |trial| {
+        let fresh = trial.project.path().join("fresh");
+        std::fs::copy(&*ACTOR, &fresh).unwrap();
+        let writer = std::fs::File::options().append(true).open(fresh).unwrap();
+        let runner = trial.command().spawn().unwrap();
+        eventually("the server listens", || trial.project.marks("up") == 1);
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        drop(writer);
+        trial.conclude(runner, 0, "");
     });
 }
 

@@ -1,8 +1,9 @@
 //! Nothing outlives its case, or the runner.
 
-use crate::support::{Ran, eventually, signal, target, with};
+use crate::support::{ACTOR, RUNNER, Ran, eventually, side, signal, target, with};
 use crate::{Interface, Trial, both_ways, expect, protocols};
 use serde_json::{Value, json};
+use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Child;
@@ -105,12 +106,39 @@ fn nothing_survives_a_killed_runner() {
 }
 
 #[test]
-fn not_even_an_orphan_that_hides_survives_a_killed_runner() {
-    let client = "run:hide:hang mark:up hang";
-    both_ways(&[with(target("a", "serve", client), json!({"timeout": 100}))], |trial| {
-        let mut runner = trial.command().spawn().unwrap();
-        eventually("the orphan has lost its parent", || trial.project.marks("up") == 1);
-        signal(runner.id(), libc::SIGKILL);
+fn an_orphan_that_has_only_one_of_the_marks_does_not_survive_a_killed_runner() {
+    let without_limit = json!({"command": ["prlimit", "--locks=100", &*ACTOR, "run:daemon:hang", "mark:up", "hang"]});
+    for client in [side("run:hide:hang mark:up hang"), without_limit] {
+        both_ways(&[with(target("a", "serve", ""), json!({"client": client}))], |trial| {
+            let mut runner = trial.command().spawn().unwrap();
+            eventually("the orphan has lost its parent", || trial.project.marks("up") == 1);
+            signal(runner.id(), libc::SIGKILL);
+            runner.wait().unwrap();
+            eventually("all is gone", || trial.project.processes().is_empty());
+        });
+    }
+}
+
+#[test]
+fn nothing_survives_when_every_process_that_looks_like_the_runner_is_killed() {
+    both_ways(&busy("ignore"), |trial| {
+        let mut runner = trial.start_busy();
+        let (mut tree, mut alike) = (vec![runner.id()], Vec::new());
+        while let Some(pid) = tree.pop() {
+            let read =
+                |file: &str| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+            tree.extend(
+                read(&format!("task/{pid}/children")).split(' ').flat_map(str::parse::<u32>),
+            );
+            let is_actor = read("comm") == "actor\n";
+            let same_file =
+                fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe == *RUNNER);
+            alike.extend(
+                (!is_actor && (same_file || read("cmdline").contains("thrift-cross")))
+                    .then_some(pid),
+            );
+        }
+        alike.iter().rev().for_each(|&pid| signal(pid, libc::SIGKILL));
         runner.wait().unwrap();
         eventually("all is gone", || trial.project.processes().is_empty());
     });

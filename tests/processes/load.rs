@@ -1,9 +1,11 @@
 //! Several runners at once, and a crowded machine.
 
-use crate::support::{Project, Ran, target, with};
-use crate::{both_ways, protocols};
+use crate::support::{Project, Ran, eventually, target, with};
+use crate::{both_ways, protocols, through, with_mount};
 use serde_json::json;
 use std::collections::HashSet;
+
+const ONE_CORE: &str = r#"exec taskset -c "$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')""#;
 
 #[test]
 fn runners_side_by_side_share_no_port_or_socket() {
@@ -34,15 +36,29 @@ fn runners_side_by_side_share_no_port_or_socket() {
     assert_eq!(ports.len(), RUNNERS * CASES);
 }
 
+/// On one core, so that it is a crowd whatever the machine.
 #[test]
 fn clients_that_all_want_the_cpu_at_once_do_not_time_out() {
-    let cases = 12 * std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-    let client = format!("mark:up await:up:{cases} burn:100 call");
-    let changes = json!({"protocols": protocols(cases), "timeout": 1});
-    both_ways(
-        &[with(target("a", &format!("mark:s await:s:{cases} serve"), &client), changes)],
-        |trial| {
-            trial.expect(trial.parallel(cases), 0, "");
-        },
-    );
+    let changes = json!({"protocols": protocols(16), "timeout": 1});
+    let crowd = target("a", "mark:s await:s:16 serve", "mark:up await:up:16 burn:100 call");
+    both_ways(&[with(crowd, changes)], |trial| {
+        trial.expect(through(ONE_CORE, &trial.parallel(16)), 0, "other cases may have held it up");
+    });
+}
+
+#[test]
+fn the_load_is_known_where_proc_loadavg_is_a_dummy() {
+    let crowd = target("a", "mark:s burn:50 serve", "call");
+    both_ways(&[with(crowd, json!({"protocols": protocols(30)}))], |trial| {
+        trial.project.write("dummy", "0.00 0.00 0.00 0/0 0\n");
+        let pinned = through(ONE_CORE, &trial.command());
+        let Some(mut command) = with_mount("--bind dummy /proc/loadavg", &pinned) else { return };
+        let (mut runner, mut most) = (command.spawn().unwrap(), 0);
+        eventually("the run ends", || {
+            most = most.max(trial.project.processes().len());
+            runner.try_wait().unwrap().is_some()
+        });
+        trial.conclude(runner, 0, "");
+        assert!(most < 20, "{most} processes ran at once");
+    });
 }

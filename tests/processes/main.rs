@@ -9,7 +9,7 @@ mod support;
 mod surroundings;
 
 use serde_json::Value;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use support::{Project, Ran};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +86,28 @@ impl Trial {
         let paths = rows.flat_map(|row| [&row[8]["server"], &row[8]["client"]]);
         paths.map(|path| self.project.read(path.as_str().unwrap())).collect()
     }
+}
+
+/// `command` as the last words of a shell script.
+fn through(script: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"{script} "$@""#), "sh"]);
+    shell.arg(command.get_program()).args(command.get_args());
+    shell
+        .current_dir(command.get_current_dir().unwrap())
+        .env_remove("THRIFT_CROSSTEST_CONCURRENCY");
+    shell.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    shell
+}
+
+/// `command` with a mount that only it sees. `None`, with a remark, for a user who may not mount.
+fn with_mount(arguments: &str, command: &Command) -> Option<Command> {
+    let mounted = format!(r#"exec unshare -m sh -c 'mount {arguments} && exec "$@"' sh"#);
+    let allowed = through(&format!("{mounted} true"), command).output().unwrap().status.success();
+    if !allowed {
+        eprintln!("left out: this user may not mount");
+    }
+    allowed.then(|| through(&mounted, command))
 }
 
 fn protocols(count: usize) -> Value {

@@ -1,6 +1,6 @@
 //! Servers that start or end badly.
 
-use crate::support::{eventually, target, with};
+use crate::support::{Project, eventually, target, with};
 use crate::{both_ways, expect, protocols};
 use serde_json::json;
 use std::net::TcpListener;
@@ -10,7 +10,7 @@ fn a_server_may_listen_late_and_long_after_it_binds() {
     let changes = json!({"delay": 15, "sockets": ["ip", "domain", "abstract"]});
     both_ways(&[with(target("a", "bind sleep:7000 serve", "mark:runs call"), changes)], |trial| {
         trial.expect(trial.parallel(3), 0, "");
-        assert_eq!(trial.project.marks("runs"), 3);
+        assert_eq!(trial.project.marks("runs"), 3 + 1);
     });
 }
 
@@ -52,13 +52,20 @@ fn a_server_on_another_address_is_pointed_out() {
 }
 
 #[test]
-fn a_server_that_takes_its_port_for_its_unix_socket_is_left_to_the_client() {
+fn a_case_of_a_unix_socket_passes_only_over_that_socket() {
     let on_unix = |server, client, delay: f64| {
         let changes = json!({"sockets": ["domain", "abstract"], "delay": delay});
         with(target("a", server, client), changes)
     };
-    expect(on_unix("tcp serve", "tcp call", 0.5), 0, "not on its Unix socket");
-    expect(on_unix("tcp serve", "exit:2", 0.5), 2, "structs; server listened on TCP port");
+    for server in ["tcp serve", "spawn:tcp+serve sleep:100 serve"] {
+        both_ways(&[on_unix(server, "tcp call", 1.0)], |trial| {
+            trial.command().output().unwrap();
+            let results = trial.project.json("results.json");
+            let reason = results["skipped"][1]["reason"].as_str().unwrap();
+            assert!(trial.codes().is_empty() && reason.starts_with("no Unix socket was tested"));
+        });
+    }
+    expect(on_unix("tcp serve", "exit:4", 0.5), 4, "containers; server listened on TCP port");
     expect(on_unix("tcp bind hang", "tcp call", 0.5), 64, "did not listen within");
     let late = "spawn:tcp+serve await:dialling:1 listen mark:open serve";
     let late =
@@ -66,8 +73,30 @@ fn a_server_that_takes_its_port_for_its_unix_socket_is_left_to_the_client() {
     expect(late, 64, "did not listen within");
     both_ways(&[on_unix("spawn:tcp+serve sleep:300 serve", "mark:runs call", 15.0)], |trial| {
         trial.expect(trial.command(), 0, "");
-        assert_eq!(trial.project.marks("runs"), 2, "once for each case");
+        assert_eq!(trial.project.marks("runs"), 2 * 2 + 1, "with its port and without");
     });
+}
+
+#[test]
+fn a_client_that_comes_before_a_further_socket_has_an_attempt_of_its_own() {
+    if TcpListener::bind("[::1]:0").is_err() {
+        return;
+    }
+    let server = "bind:::1 listen await:n:1 bind:127.0.0.1 listen mark:open serve";
+    both_ways(&[target("a", server, "mark:n await:open:1 first:1:tries:raise:11 call")], |trial| {
+        trial.expect(trial.command(), 0, "the server has opened a further socket");
+        let details = &trial.project.json("results.json")["details"][0];
+        assert_eq!((&details["attempts"][0]["code"], &details["reruns"]), (&json!(-11), &json!(1)));
+    });
+}
+
+#[test]
+fn no_known_failure_excuses_a_script_whose_program_is_missing() {
+    let script = json!({"server": {"command": ["sh", "-c", "./not-built"]}});
+    let project = Project::new([with(target("a", "", "call"), script)]);
+    project.write("known_failures_Linux.json", r#"["a-a_binary_buffered-ip"]"#);
+    let ran = project.run(&["run"]);
+    assert!(ran.code == Some(1) && ran.stdout.contains("server exited 127"), "{ran:#?}");
 }
 
 #[test]
@@ -95,7 +124,7 @@ fn no_client_is_sent_to_a_stranger_on_the_server_s_port() {
         trial.conclude(runner, 0, "another port");
         stranger.set_nonblocking(true).unwrap();
         assert!(stranger.accept().is_err());
-        assert_eq!(trial.project.marks("runs"), 1);
+        assert_eq!(trial.project.marks("runs"), 1 + 1);
     });
 }
 

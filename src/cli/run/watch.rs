@@ -4,7 +4,7 @@ use futures::channel::oneshot;
 use futures::future::{Either, select};
 use std::io;
 use std::pin::pin;
-use thrift_cross_engine::{Engine, Event, EventKind, Platform, RunOptions, Status};
+use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
 use thrift_cross_matrix::Case;
 use thrift_cross_report::Progress;
 use thrift_cross_results::Recorder;
@@ -25,7 +25,7 @@ impl Watcher<'_> {
     /// Runs the cases, and interrupts the engine once going on would lose logs or rows.
     pub async fn run(
         self,
-        engine: &Engine<impl Platform>,
+        engine: &Engine,
         cases: &[&Case],
         options: &RunOptions,
         output_failure: impl Future + Unpin,

@@ -36,6 +36,7 @@ impl Component {
         }
         command.stdout(zx::linux::descriptor(&server_end).map_err(io::Error::other)?.try_clone()?);
         let process = command.stdin(Stdio::piped()).spawn()?;
+        thrift_cross_linux::pass_pauses_on_to(Pid::from_child(&process));
         let exit = watch(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
         Ok(Self { suite, process, exit })
     }

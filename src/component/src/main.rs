@@ -3,6 +3,7 @@
 //! Only GN builds it. `package` and `ports` call nothing of Fuchsia's, and are tested on Linux too.
 
 mod launch;
+mod netstack;
 mod package;
 mod platform;
 mod ports;
@@ -37,7 +38,7 @@ async fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn suite() -> Suite<FuchsiaPlatform> {
+fn suite() -> Suite {
     let package = Package::at(Path::new(PACKAGE));
     let (matrix, run) = match package.load_matrix(std::env::args_os().skip(1)) {
         Ok(loaded) => loaded,

@@ -1,19 +1,17 @@
-//! The engine's [`Platform`] on Fuchsia.
+//! The engine's [`Machine`] and [`Launcher`] on Fuchsia.
 
 use crate::package::Package;
-use crate::ports::{Lease, Ports};
+use crate::ports::Ports;
 use crate::process::FuchsiaProcess;
-use crate::tasks;
-use fuchsia_async::{self as fasync, TimeoutExt};
-use std::io;
-use std::net::SocketAddr;
+use crate::{netstack, tasks};
+use fuchsia_async as fasync;
+use futures::future::LocalBoxFuture;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use thrift_cross_engine::{Absence, Capacity, Command, Listener, Load, Platform, Program, Rules};
-use thrift_cross_matrix::{Side, SocketKind};
-
-/// Loopback answers or refuses at once, unless the netstack is starved or a backlog is full.
-const LONGEST_PROBE: Duration = Duration::from_secs(1);
+use thrift_cross_engine::{
+    Absence, Answer, Capacity, Command, Launcher, Lease, Load, Machine, Process, Program, Rules,
+};
+use thrift_cross_matrix::{Address, Side, SocketKind};
 
 /// A hermetic test may not ask how much memory is free, and Fuchsia reboots when it runs out. So
 /// the number of cases is bounded by the memory that the device has.
@@ -33,14 +31,7 @@ impl FuchsiaPlatform {
     }
 }
 
-impl Platform for FuchsiaPlatform {
-    type Process = FuchsiaProcess;
-    type Lease = Lease;
-
-    fn rules(&self) -> Rules {
-        Rules::FUCHSIA
-    }
-
+impl Machine for FuchsiaPlatform {
     fn capacity(&self) -> Capacity {
         let cases = (zx::system_get_physmem() / INSTALLED_BYTES_PER_CASE).clamp(1, MOST_CASES);
         Capacity { cores: zx::system_get_num_cpus() as usize, cases: cases as usize }
@@ -57,8 +48,14 @@ impl Platform for FuchsiaPlatform {
         self.started.elapsed()
     }
 
-    fn sleep(&self, duration: Duration) -> impl Future<Output = ()> {
-        fasync::Timer::new(duration)
+    fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
+        Box::pin(fasync::Timer::new(duration))
+    }
+}
+
+impl Launcher for FuchsiaPlatform {
+    fn rules(&self) -> Rules {
+        Rules::FUCHSIA
     }
 
     fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence> {
@@ -66,20 +63,26 @@ impl Platform for FuchsiaPlatform {
     }
 
     /// Always a TCP port: [`Rules::FUCHSIA`] has the engine skip the other kinds.
-    async fn reserve(&self, _: SocketKind) -> io::Result<Lease> {
-        self.ports.reserve(connect).await
+    fn reserve(&self, _: SocketKind) -> Answer<'_, Box<dyn Lease>> {
+        Box::pin(async {
+            let port = self.ports.reserve(netstack::probe).await?;
+            Ok(Box::new(PortLease(Address { port, path: String::new() })) as _)
+        })
     }
 
-    fn spawn(&self, command: &Command, _merge_output: bool) -> io::Result<FuchsiaProcess> {
-        FuchsiaProcess::start(command)
-    }
-
-    async fn listeners(&self, lease: &Lease, server: &FuchsiaProcess) -> io::Result<Vec<Listener>> {
-        server.probe.listeners(lease.as_ref().port, connect).await
+    fn start<'a>(&'a self, command: &'a Command, _merge: bool) -> Answer<'a, Box<dyn Process>> {
+        Box::pin(async { Ok(Box::new(FuchsiaProcess::start(command)?) as _) })
     }
 }
 
-async fn connect(address: SocketAddr) -> io::Result<()> {
-    let connecting = fasync::net::TcpStream::connect(address)?;
-    connecting.on_timeout(LONGEST_PROBE, || Err(io::ErrorKind::TimedOut.into())).await.map(drop)
+struct PortLease(Address);
+
+impl Lease for PortLease {
+    fn address(&self) -> &Address {
+        &self.0
+    }
+
+    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
+        Box::pin(netstack::hang_up_on_clients(self.0.port))
+    }
 }

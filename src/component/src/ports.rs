@@ -8,7 +8,6 @@ use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::Range;
 use thrift_cross_engine::Listener;
-use thrift_cross_matrix::Address;
 
 /// Below the netstack's ephemeral ports, so that no outgoing connection, a probe included, can
 /// take a server's port or connect to itself.
@@ -18,14 +17,6 @@ const PORTS: Range<u16> = 10_000..32_000;
 pub trait Connect: AsyncFn(SocketAddr) -> io::Result<()> {}
 
 impl<F: AsyncFn(SocketAddr) -> io::Result<()>> Connect for F {}
-
-pub struct Lease(Address);
-
-impl AsRef<Address> for Lease {
-    fn as_ref(&self) -> &Address {
-        &self.0
-    }
-}
 
 /// The netstack is the component's own, so handing the ports out in turn keeps them apart.
 pub struct Ports {
@@ -39,12 +30,12 @@ impl Ports {
 
     /// A port at which nothing answers, so that whatever answers later is the server. The first
     /// call also waits for the netstack to start, which thus counts against no time limit.
-    pub async fn reserve(&self, connect: impl Connect) -> io::Result<Lease> {
+    pub async fn reserve(&self, connect: impl Connect) -> io::Result<u16> {
         for _ in PORTS {
             let port = self.next.get();
             self.next.set(if port + 1 == PORTS.end { PORTS.start } else { port + 1 });
             if Probe::default().listeners(port, &connect).await?.is_empty() {
-                return Ok(Lease(Address { port, path: String::new() }));
+                return Ok(port);
             }
         }
         Err(io::Error::new(ErrorKind::AddrInUse, "something listens on every port"))
@@ -170,7 +161,7 @@ mod tests {
             _ => Err(ConnectionRefused.into()),
         };
         let ports = Ports { next: Cell::new(PORTS.end - 1) };
-        let given = [(); 3].map(|()| block_on(ports.reserve(taken)).unwrap().as_ref().port);
+        let given = [(); 3].map(|()| block_on(ports.reserve(taken)).unwrap());
         assert_eq!(given, [31_999, 10_001, 10_002]);
         let error = block_on(ports.reserve(async |_| Ok(()))).err().unwrap();
         assert_eq!(error.kind(), ErrorKind::AddrInUse);

@@ -2,8 +2,9 @@
 
 use crate::launch::{self, failure};
 use crate::ports::Probe;
-use crate::tasks;
+use crate::{netstack, tasks};
 use fuchsia_async::{self as fasync, TimeoutExt};
+use futures::future::{LocalBoxFuture, ready};
 use futures::{AsyncRead, FutureExt};
 use std::cell::Cell;
 use std::io;
@@ -11,7 +12,8 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
-use thrift_cross_engine::{Command, Ending, Process, Stray, Stream, Usage};
+use thrift_cross_engine::{Answer, Command, Ending, Listener, Process, Stray, Stream, Usage};
+use thrift_cross_matrix::{Address, SocketKind};
 use zx::Task;
 
 /// How long the system may take over a crash report, and how often it is asked meanwhile.
@@ -44,7 +46,7 @@ pub struct FuchsiaProcess {
     killing: Option<fasync::Task<()>>,
     /// It was killed in the middle of a crash, which its return code does not show.
     crash_cut_short: Rc<Cell<bool>>,
-    pub probe: Probe,
+    probe: Probe,
 }
 
 impl FuchsiaProcess {
@@ -66,6 +68,15 @@ impl FuchsiaProcess {
             probe: Probe::default(),
         })
     }
+
+    fn read_ending(&self) -> Option<Ending> {
+        match tasks::ending(&self.process)? {
+            Ending::Killed if self.crash_cut_short.get() => {
+                Some(Ending::from_zircon(zx::sys::ZX_TASK_RETCODE_EXCEPTION_KILL))
+            }
+            ending => Some(ending),
+        }
+    }
 }
 
 impl Process for FuchsiaProcess {
@@ -82,16 +93,15 @@ impl Process for FuchsiaProcess {
     fn poll_ending(&mut self, cx: &mut Context<'_>) -> Poll<Ending> {
         let _ = ready!(self.termination.poll_unpin(cx));
         // A wait on a handle of our own fails only if the kernel has no memory for it.
-        Poll::Ready(self.ending().unwrap_or(Ending::OutOfMemory))
+        Poll::Ready(self.read_ending().unwrap_or(Ending::OutOfMemory))
     }
 
-    fn ending(&mut self) -> Option<Ending> {
-        match tasks::ending(&self.process)? {
-            Ending::Killed if self.crash_cut_short.get() => {
-                Some(Ending::from_zircon(zx::sys::ZX_TASK_RETCODE_EXCEPTION_KILL))
-            }
-            ending => Some(ending),
-        }
+    fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>> {
+        ready(self.read_ending()).boxed_local()
+    }
+
+    fn listeners<'a>(&'a self, at: &'a Address, _: SocketKind) -> Answer<'a, Vec<Listener>> {
+        Box::pin(self.probe.listeners(at.port, netstack::probe))
     }
 
     /// Fuchsia has none, so the engine never asks.
@@ -118,18 +128,22 @@ impl Process for FuchsiaProcess {
         });
     }
 
-    fn usage(&self) -> Usage {
-        tasks::usage(&self.job.0, self.first_thread.as_ref())
+    fn usage(&self) -> LocalBoxFuture<'_, Usage> {
+        ready(tasks::usage(&self.job.0, self.first_thread.as_ref())).boxed_local()
     }
 
-    async fn clear(&mut self) -> Vec<Stray> {
-        let job = &*self.job.0;
-        let strays = tasks::survivors(job);
-        kill(job);
-        let ended = fasync::OnSignals::new(job, zx::Signals::JOB_TERMINATED);
-        if let Err(status) = ended.on_timeout(LONGEST_DYING, || Err(zx::Status::TIMED_OUT)).await {
-            log::warn!("a test program's job was killed, but has not ended: {status}");
-        }
-        strays
+    fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {
+        Box::pin(async {
+            let job = &*self.job.0;
+            let strays = tasks::survivors(job);
+            kill(job);
+            let ended = fasync::OnSignals::new(job, zx::Signals::JOB_TERMINATED);
+            if let Err(status) =
+                ended.on_timeout(LONGEST_DYING, || Err(zx::Status::TIMED_OUT)).await
+            {
+                log::warn!("a test program's job was killed, but has not ended: {status}");
+            }
+            strays
+        })
     }
 }

@@ -82,15 +82,14 @@ pub fn usage(job: &zx::Job, first_thread: Option<&zx::Thread>) -> Usage {
     let threads: Vec<_> = threads_in(jobs()).collect();
     let each = threads.iter().chain(first_thread).filter_map(|it| it.get_runtime_info().ok());
     let waited = each.map(|info| info.queue_time).max().unwrap_or(0);
-    let held_up: i64 = totals.iter().map(|info| info.queue_time + info.page_fault_time).sum();
+    let paging: i64 = totals.iter().map(|info| info.page_fault_time).sum();
     let cpu = nanoseconds(totals.iter().map(|info| info.cpu_time).sum());
     Usage {
         cpu,
-        waited: nanoseconds(waited),
-        others_waited: nanoseconds(held_up - waited),
+        waited: nanoseconds(waited + paging),
         // The netstack works for the program in a process of its own, whose waiting cannot be
         // seen from here. The program's own work stands in as a measure of that.
-        untracked_cpu: cpu,
+        other_cpu: cpu,
         runnable: threads.iter().any(wants_cpu),
     }
 }

@@ -34,8 +34,8 @@ pub enum EventKind<'a> {
         number: usize,
         reason: Reason,
     },
-    /// Also sent for a server that an earlier case started. Not sent for a program that could not
-    /// be started. A client may start twice in one attempt, after a `Note` that says why.
+    /// Also sent for a server that an earlier attempt started. Not sent for a program that could not
+    /// be started.
     ProgramStarted {
         role: Role,
         command: &'a Command,

@@ -1,29 +1,31 @@
-//! Runs cases and gives their verdicts, on any [`Platform`].
+//! Runs cases and gives their verdicts, on any [`Machine`] and [`Launcher`].
 //!
 //! An [`Engine`] holds a matrix and the scheduler that all of its runs share. [`Engine::run`]
 //! reports through one stream of [`Event`]s. Everything happens on the caller's thread, and
 //! dropping a run's future kills its processes.
 
-mod allowance;
 mod attempt;
+mod client_check;
 mod command;
 mod ending;
 mod engine;
 mod event;
 #[cfg(any(test, feature = "testing"))]
 pub mod fake;
-mod lane;
 mod options;
 mod outcome;
 mod pair;
 mod plan;
 mod platform;
 mod queue;
+mod retry;
+mod run;
 mod running;
 mod scheduler;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod time_limit;
 mod verdict;
 
 pub use command::{Command, Program, shell_path, shell_word};
@@ -31,8 +33,9 @@ pub use ending::{Ending, Signal};
 pub use engine::Engine;
 pub use event::{Event, EventKind, Stream};
 pub use options::RunOptions;
-pub use outcome::{Attempt, Outcome, Reason, Skip, Status, Unbuilt};
+pub use outcome::{Attempt, Outcome, Reason, Skip, Status};
 pub use platform::{
-    Absence, Capacity, Listener, Load, Memory, Platform, Process, Rules, Stray, Usage,
+    Absence, Answer, Capacity, Launcher, Lease, Listener, Load, Machine, Memory, Process, Rules,
+    Stray, Usage,
 };
-pub use verdict::{CODE_ERROR, CODE_TIMEOUT, Fault, Verdict, failed_groups};
+pub use verdict::{CODE_ERROR, CODE_TIMEOUT, Fault, Unbuilt, Verdict, failed_groups};

@@ -1,41 +1,31 @@
 //! What became of a case and of each attempt at it.
 
 use crate::command::Command;
-use crate::platform::{Absence, Stray};
-use crate::verdict::Verdict;
-use std::fmt;
+use crate::platform::Stray;
+use crate::verdict::{Unbuilt, Verdict};
 use std::time::Duration;
 use thrift_cross_matrix::Role;
 
 /// Why an attempt was made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Reason {
+    #[error("first attempt")]
     First,
-    /// The attempt before failed, and `--retry-count` allows another.
+    #[error("retry after a failure")]
     Retry,
-    /// The server could not have its port. Neither a retry nor a rerun.
+    #[error("another port, because the server's port was taken")]
     PortTaken,
-    /// A rerun: the attempt before may have been decided by a crowded machine.
+    #[error("rerun with less load, because the machine was crowded or paused")]
     Crowded,
-    /// A rerun: the attempt before failed on a server that had served other clients.
+    #[error("rerun on a fresh server, after a failure on a reused one")]
     FreshServer,
+    #[error("rerun, because the server has opened a further socket")]
+    FurtherSocket,
 }
 
 impl Reason {
     pub fn is_rerun(self) -> bool {
-        matches!(self, Reason::Crowded | Reason::FreshServer)
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Reason::First => "first attempt",
-            Reason::Retry => "retry after a failure",
-            Reason::PortTaken => "another port, because the server's port was taken",
-            Reason::Crowded => "rerun with room, because the machine was crowded or paused",
-            Reason::FreshServer => "rerun on a fresh server, after a failure on a reused one",
-        })
+        matches!(self, Reason::Crowded | Reason::FreshServer | Reason::FurtherSocket)
     }
 }
 
@@ -50,30 +40,14 @@ pub struct Attempt {
     pub strays: Vec<(Role, Stray)>,
 }
 
-/// A side whose program is not there to be started.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unbuilt {
-    pub role: Role,
-    pub target: String,
-    pub absence: Absence,
-}
-
-impl fmt::Display for Unbuilt {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { role, target, absence } = self;
-        match absence {
-            Absence::NotExecutable(_) => write!(formatter, "{role} {target} cannot run: {absence}"),
-            _ => write!(formatter, "{role} {target} is not built: {absence}"),
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Skip {
     #[error("disabled, as a known failure; --run-disabled runs it")]
     Disabled,
     #[error("{platform} has no Unix sockets")]
     NoUnixSockets { platform: &'static str },
+    #[error("no Unix socket was tested: both programs used the TCP port in its place")]
+    UsedTcp,
     #[error("{0}")]
     NotBuilt(Unbuilt),
 }

@@ -1,44 +1,39 @@
 //! The two programs of one attempt: starting them, waiting while their output flows, ending them.
 
-use crate::allowance::{Allowance, Credit, Crowd, LONGEST_NAP};
 use crate::command::Command;
 use crate::ending::Ending;
-use crate::engine::Run;
 use crate::event::EventKind;
-use crate::lane::Job;
-use crate::outcome::{Attempt, Reason};
-use crate::platform::{Listener, Platform, Process, Stray, Usage};
+use crate::plan::Job;
+use crate::platform::{Stray, Usage};
+use crate::run::Run;
 use crate::running::Running;
-use crate::verdict::Verdict;
+use crate::time_limit::{Crowding, TICK, TimeLimit};
+use crate::verdict::Fault;
 use futures::FutureExt;
+use futures_lite::future::{or, yield_now};
 use std::future::poll_fn;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::pin::pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
-use thrift_cross_matrix::{Address, Case, Role};
+use thrift_cross_matrix::Address;
+use thrift_cross_matrix::Role::{self, Client, Server};
 
 /// Once a program and its descendants are gone, its pipes end at once, unless it has handed them
 /// to a process that is none of ours.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
 /// A killed process can be stuck in the kernel, and must not hold up the run for ever.
 const DYING: Duration = Duration::from_secs(30);
-/// A program this young has lost too little for a first reading of its usage to be worth the cost.
+/// A server this young has lost too little for a reading of its usage to be worth the cost.
 const YOUNG: Duration = Duration::from_millis(50);
 
-/// An address, and the server on it once that is started. It can outlive an attempt.
-pub(crate) struct Server<P: Platform> {
-    // Before the lease, so that the process is gone when its address is given back.
-    running: Option<Running<P::Process>>,
-    lease: P::Lease,
-    pub listeners: Vec<Listener>,
-}
+/// A pair that waited this long for CPU, and several times longer than it ran, may have tripped a
+/// time limit of its own.
+const STARVED: Duration = Duration::from_millis(250);
+const STARVED_RATIO: u32 = 4;
 
-impl<P: Platform> Server<P> {
-    pub fn new(lease: P::Lease) -> Self {
-        Self { running: None, lease, listeners: Vec::new() }
-    }
-}
+/// Too many open files, in the system or the process. The numbers are the same on Fuchsia.
+const DESCRIPTOR_ERRORS: [i32; 2] = [23, 24];
 
 /// What ended a wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,203 +43,243 @@ pub(crate) enum Wake {
     Interrupted,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Until {
-    /// That program ends, or the engine is interrupted.
-    EndOrInterruption(Role),
-    End(Role),
+pub(crate) struct Pair<'a, 'r> {
+    pub run: &'a Run<'r>,
+    pub job: &'a Job<'a>,
+    pub programs: [Option<Running>; 2],
+    pub commands: [Command; 2],
+    pub strays: Vec<(Role, Stray)>,
+    /// False for a start that only checks the client, and sends no events.
+    pub is_recorded: bool,
+    /// The verdict may be the machine's doing.
+    pub crowded: bool,
+    pub runner_stood_still: bool,
+    /// The server has been told to stop, which is all that an interruption asks for.
+    pub is_stopping: bool,
+    crowding: Crowding,
+    /// The server's usage when the step began.
+    earlier_usage: Usage,
 }
 
-impl Until {
-    fn role(self) -> Role {
-        let (Until::End(role) | Until::EndOrInterruption(role)) = self;
-        role
-    }
-}
-
-pub(crate) struct Pair<'a, 'r, P: Platform> {
-    run: &'a Run<'r, P>,
-    job: &'a Job<'a>,
-    client: Option<Running<P::Process>>,
-    pub server: Server<P>,
-    commands: [Command; 2],
-    strays: Vec<(Role, Stray)>,
-    pub crowd: Crowd,
-}
-
-impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
-    pub fn new(run: &'a Run<'r, P>, job: &'a Job<'a>, server: Server<P>) -> Self {
-        let commands = Role::BOTH.map(|role| command(run, job, role, server.lease.as_ref()));
-        let scheduler = &run.engine.scheduler;
-        let crowd =
-            Crowd { cores: scheduler.cores(), cases: scheduler.running(), runnable: 0, foreign: 0 };
-        Self { run, job, client: None, server, commands, strays: Vec::new(), crowd }
+impl<'a, 'r> Pair<'a, 'r> {
+    pub fn new(run: &'a Run<'r>, job: &'a Job<'a>, address: &Address) -> Self {
+        let (cores, other_cases) = (run.scheduler.cores(), run.scheduler.running() > 1);
+        Self {
+            run,
+            job,
+            programs: [None, None],
+            commands: Role::BOTH.map(|role| job.command(role, address, run.options)),
+            strays: Vec::new(),
+            is_recorded: true,
+            crowded: false,
+            runner_stood_still: false,
+            is_stopping: false,
+            crowding: Crowding { cores, other_cases, threads: 0 },
+            earlier_usage: Usage::default(),
+        }
     }
 
-    /// The record of the attempt, and the server if it still runs.
-    pub fn into_attempt(
-        self,
-        reason: Reason,
-        verdict: Verdict,
-        duration: Duration,
-    ) -> (Attempt, Option<Server<P>>) {
-        let [server, client] = self.commands;
-        let attempt = Attempt { reason, verdict, server, client, duration, strays: self.strays };
-        (attempt, self.server.running.is_some().then_some(self.server))
-    }
-
-    pub fn platform(&self) -> &'r P {
-        &self.run.engine.platform
-    }
-
-    pub fn case(&self) -> &'a Case {
-        self.job.case
-    }
-
-    pub fn port(&self) -> u16 {
-        self.server.lease.as_ref().port
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.run.engine.is_interrupted()
+    pub fn now(&self) -> Duration {
+        self.run.machine.now()
     }
 
     pub fn emit(&self, kind: EventKind<'_>) {
-        self.run.emit(self.job.index, self.job.case, kind);
+        if self.is_recorded {
+            self.run.emit(self.job.index, self.job.case, kind);
+        }
     }
 
     pub fn note(&self, role: Role, text: &str) {
         self.emit(EventKind::Note { role, text });
     }
 
-    fn place(&mut self, role: Role) -> &mut Option<Running<P::Process>> {
-        match role {
-            Role::Server => &mut self.server.running,
-            Role::Client => &mut self.client,
+    pub fn blame_machine(&mut self, role: Role, why: &str) {
+        self.crowded = true;
+        self.note(role, why);
+    }
+
+    pub fn check_for_shortage(&mut self, role: Role, error: &io::Error) {
+        let shortage = matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory)
+            || error.raw_os_error().is_some_and(|code| DESCRIPTOR_ERRORS.contains(&code));
+        if shortage && self.crowding.other_cases {
+            self.blame_machine(role, "Other cases may have used up what it needed.");
         }
     }
 
-    pub fn running(&mut self, role: Role) -> Option<&mut Running<P::Process>> {
-        self.place(role).as_mut()
+    pub fn running(&mut self, role: Role) -> Option<&mut Running> {
+        self.programs[role as usize].as_mut()
     }
 
     /// Starts the program, unless it is a server that was kept.
-    pub fn start(&mut self, role: Role) -> io::Result<()> {
-        let platform = self.platform();
-        if self.place(role).is_none() {
+    pub async fn start(&mut self, role: Role) -> Result<(), Fault> {
+        if self.running(role).is_none() {
             let command = &self.commands[role as usize];
-            log::debug!("{}: starting the {role}: {command}", self.case().name());
-            let process = platform.spawn(command, self.run.options.merge_output)?;
-            *self.place(role) = Some(Running::new(process, platform.now(), role == Role::Server));
+            log::debug!("{}: starting the {role}: {command}", self.job.case.name());
+            let started =
+                self.job.launcher(role).start(command, self.run.options.merge_output).await;
+            let process = started.map_err(|cause| {
+                self.check_for_shortage(role, &cause);
+                Fault::CannotStart { role, cause: cause.to_string() }
+            })?;
+            self.programs[role as usize] = Some(Running::new(process, self.now(), role == Server));
         }
         self.emit(EventKind::ProgramStarted { role, command: &self.commands[role as usize] });
         Ok(())
     }
 
-    pub async fn listeners(&self) -> io::Result<Vec<Listener>> {
-        let Some(server) = &self.server.running else { return Ok(Vec::new()) };
-        self.platform().listeners(&self.server.lease, &server.process).await
+    pub async fn ending(&mut self, role: Role) -> Option<Ending> {
+        self.running(role)?.process.ending().await
     }
 
-    pub fn usage(&self, role: Role) -> Usage {
-        let running = if role == Role::Server { &self.server.running } else { &self.client };
-        running.as_ref().map(|running| running.process.usage()).unwrap_or_default()
+    async fn usage_of(&self, role: Role) -> Usage {
+        let Some(running) = &self.programs[role as usize] else { return Usage::default() };
+        running.process.usage().await
     }
 
-    /// The server's usage so far, to be subtracted from a later reading.
-    pub fn server_baseline(&self) -> Usage {
-        let age = self.server.running.as_ref().map(|server| self.platform().now() - server.started);
-        if age > Some(YOUNG) { self.usage(Role::Server) } else { Usage::default() }
+    async fn usage(&self) -> Usage {
+        Usage::of_pair(self.usage_of(Client).await, self.usage_of(Server).await, self.earlier_usage)
     }
 
-    pub fn allowance(&self, limit: Duration) -> Allowance {
-        Allowance::new(limit, self.platform().now())
+    /// The server's waiting for a CPU counts from now on.
+    pub async fn begin_step(&mut self) {
+        let now = self.now();
+        if self.running(Server).is_some_and(|server| now - server.started > YOUNG) {
+            self.earlier_usage = self.usage_of(Server).await;
+        }
     }
 
     /// Ready once the output of `role` has ended.
-    fn pump(&mut self, cx: &mut Context<'_>, role: Role) -> Poll<()> {
-        let (run, job) = (self.run, self.job);
+    fn forward_output(&mut self, cx: &mut Context<'_>, role: Role) -> Poll<()> {
+        let (run, job, is_recorded) = (self.run, self.job, self.is_recorded);
         let Some(running) = self.running(role) else { return Poll::Ready(()) };
-        running.pump(cx, &mut run.read_buffer.borrow_mut(), |stream, bytes| {
-            run.emit(job.index, job.case, EventKind::Output { role, stream, bytes });
+        running.forward_output(cx, &mut run.read_buffer.borrow_mut(), |stream, bytes| {
+            if is_recorded {
+                run.emit(job.index, job.case, EventKind::Output { role, stream, bytes });
+            }
         })
     }
 
-    pub async fn nap(&mut self, duration: Duration, until: Until) -> Wake {
-        let engine = self.run.engine;
-        let mut interruption =
-            matches!(until, Until::EndOrInterruption(_)).then(|| engine.interruption());
-        let mut timer = pin!(engine.platform.sleep(duration));
-        let wake = poll_fn(|cx| {
-            let _ = Role::BOTH.map(|role| self.pump(cx, role));
-            if let Some(running) = self.running(until.role())
-                && let Poll::Ready(ending) = running.process.poll_ending(cx)
-            {
-                return Poll::Ready(Wake::Ended(ending));
-            }
-            if interruption.as_mut().is_some_and(|signal| signal.poll_unpin(cx).is_ready()) {
-                return Poll::Ready(Wake::Interrupted);
-            }
-            timer.as_mut().poll(cx).map(|()| Wake::TimeUp)
-        })
-        .await;
-        self.crowd.cases = self.crowd.cases.max(engine.scheduler.running());
-        self.crowd.see(engine.scheduler.recent_load(&engine.platform));
-        wake
-    }
-
-    /// Naps until the allowance is used up.
-    pub async fn wait(
+    /// Waits for `work`, unless that program ends first, while the output of both flows.
+    pub async fn unless_ended<T>(
         &mut self,
-        allowance: &mut Allowance,
-        until: Until,
-        credit: impl Fn(&Self, Duration) -> Credit,
-    ) -> Wake {
-        while let Some(nap) = allowance.next_nap(LONGEST_NAP, |elapsed| credit(self, elapsed)) {
-            let wake = self.nap(nap, until).await;
-            allowance.wake(self.platform().now());
-            if wake != Wake::TimeUp {
+        role: Role,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Ending> {
+        let mut work = pin!(work);
+        poll_fn(|cx| {
+            let _ = Role::BOTH.map(|role| self.forward_output(cx, role));
+            match self.running(role).map(|running| running.process.poll_ending(cx)) {
+                Some(Poll::Ready(ending)) => Poll::Ready(Err(ending)),
+                _ => work.as_mut().poll(cx).map(Ok),
+            }
+        })
+        .await
+    }
+
+    /// One part of a wait for that program to end, of at most `longest`. `None` if the wait is to go on.
+    pub async fn wait_briefly(
+        &mut self,
+        limit: &mut TimeLimit,
+        longest: Duration,
+        role: Role,
+    ) -> Option<Wake> {
+        let run = self.run;
+        if limit.left(self.now()).is_zero() && !limit.extend(self.usage().await, self.crowding) {
+            return Some(self.ending(role).await.map_or(Wake::TimeUp, Wake::Ended));
+        }
+        let timer = run.machine.sleep(limit.left(self.now()).min(longest));
+        let woken = match self.is_stopping {
+            true => self.unless_ended(role, timer.map(Some)).await,
+            false => self.unless_ended(role, run.interruption.unless_raised(timer)).await,
+        };
+        self.crowding.observe(run.scheduler.running(), run.scheduler.recent_load());
+        match woken {
+            Ok(Some(())) => None,
+            Ok(None) => Some(Wake::Interrupted),
+            Err(ending) => Some(Wake::Ended(ending)),
+        }
+    }
+
+    /// Says what the machine had to do with a wait that is over.
+    pub fn end_wait(&mut self, role: Role, limit: &mut TimeLimit) {
+        limit.left(self.now());
+        self.runner_stood_still |= limit.runner_stood_still;
+        if limit.is_in_doubt {
+            self.blame_machine(role, "It was late, but other cases may have held it up.");
+        } else if limit.passed_unseen() {
+            self.blame_machine(role, "Its time ran out while the runner stood still.");
+        } else if limit.extra >= Duration::from_millis(100) {
+            let extra = limit.extra.as_secs_f64();
+            self.note(
+                role,
+                &format!("It had {extra:.1} s more, for time spent waiting for a CPU."),
+            );
+        }
+    }
+
+    pub async fn wait(&mut self, limit: &mut TimeLimit, role: Role) -> Wake {
+        loop {
+            if let Some(wake) = self.wait_briefly(limit, TICK, role).await {
+                self.end_wait(role, limit);
                 return wake;
             }
         }
-        let ending = self.running(until.role()).and_then(|running| running.process.ending());
-        ending.map_or(Wake::TimeUp, Wake::Ended)
+    }
+
+    /// The client from its start to its end.
+    pub async fn run_client(&mut self) -> Result<(), Fault> {
+        if self.run.interruption.is_raised.get() {
+            return Err(Fault::Interrupted);
+        }
+        self.begin_step().await;
+        self.start(Client).await?;
+        let timeout = self.job.case.timeout();
+        let mut limit = TimeLimit::users(timeout, self.now());
+        let timed_out = Err(Fault::ClientTimedOut { timeout });
+        let (ending, result) = match self.wait(&mut limit, Client).await {
+            Wake::Ended(ending) if limit.is_in_doubt => (ending, timed_out),
+            Wake::Ended(ending @ Ending::Exited(0)) => (ending, Ok(())),
+            Wake::Ended(ending) => {
+                self.check_for_starvation().await;
+                (ending, Err(Fault::ClientFailed(ending)))
+            }
+            Wake::TimeUp => (self.kill(Client).await, timed_out),
+            Wake::Interrupted => (self.kill(Client).await, Err(Fault::Interrupted)),
+        };
+        self.finish(Client, ending).await;
+        result
+    }
+
+    async fn check_for_starvation(&mut self) {
+        let usage = self.usage().await;
+        let least = STARVED.max(usage.cpu * STARVED_RATIO);
+        if self.crowding.other_cases && self.crowding.waited(usage) >= least {
+            self.blame_machine(Client, "The pair was starved of CPU beside other cases.");
+        }
     }
 
     pub async fn kill(&mut self, role: Role) -> Ending {
         if let Some(running) = self.running(role) {
             running.process.kill();
         }
-        match self.wait(&mut self.allowance(DYING), Until::End(role), |_, _| <_>::default()).await {
-            Wake::Ended(ending) => ending,
-            Wake::TimeUp | Wake::Interrupted => {
-                self.note(role, "It was killed, but the system has not ended it yet.");
-                Ending::Killed
-            }
-        }
+        let timer = self.run.machine.sleep(DYING);
+        self.unless_ended(role, timer).await.err().unwrap_or_else(|| {
+            self.note(role, "It was killed, but the system has not ended it yet.");
+            Ending::Killed
+        })
     }
 
     /// Finishes with a program that has ended. Returns whether it reported a failure to bind.
     pub async fn finish(&mut self, role: Role, ending: Ending) -> bool {
-        let platform = self.platform();
+        if ending == Ending::OutOfMemory && self.crowding.other_cases {
+            self.blame_machine(role, "Memory ran out while other cases were running.");
+        }
+        let now = self.now();
         let Some(running) = self.running(role) else { return false };
-        let duration = platform.now() - running.started;
-        let strays = running.process.clear().await;
-
-        let mut at_most = pin!(platform.sleep(LAST_OUTPUT));
-        // A second turn after the timer, for what a paused runner has not read yet.
-        let mut late = false;
-        poll_fn(|cx| match self.pump(cx, role) {
-            Poll::Pending if !late => {
-                late = at_most.as_mut().poll(cx).is_ready();
-                if late {
-                    cx.waker().wake_by_ref();
-                }
-                Poll::Pending
-            }
-            _ => Poll::Ready(()),
-        })
-        .await;
+        let (duration, strays) = (now - running.started, running.process.clear().await);
+        // One more turn after the timer, for what a paused runner has not read yet.
+        let at_most = self.run.machine.sleep(LAST_OUTPUT).then(|()| yield_now());
+        or(poll_fn(|cx| self.forward_output(cx, role)), at_most).await;
 
         for stray in strays {
             let text =
@@ -253,31 +288,6 @@ impl<'a, 'r, P: Platform> Pair<'a, 'r, P> {
             self.strays.push((role, stray));
         }
         self.emit(EventKind::ProgramEnded { role, ending, duration });
-        self.place(role).take().is_some_and(|running| running.reported_bind_failure)
-    }
-}
-
-fn command<P: Platform>(run: &Run<'_, P>, job: &Job<'_>, role: Role, address: &Address) -> Command {
-    let side = job.case.side(role);
-    let (program, added) = match role {
-        Role::Server => (&job.programs.server, &run.options.server_args),
-        Role::Client => (&job.programs.client, &run.options.client_args),
-    };
-    let mut argv = job.case.argv(role, address, added);
-    if role == Role::Client && !run.engine.platform.rules().resolves_localhost {
-        const LOOPBACK: &str = "--host=127.0.0.1";
-        if !argv.iter().any(|arg| arg.contains("--host")) {
-            argv = job.case.argv(role, address, &[added, &[LOOPBACK.into()][..]].concat());
-        }
-        for arg in argv.iter_mut().filter(|arg| *arg == "--host=localhost") {
-            *arg = LOOPBACK.into();
-        }
-    }
-    argv.splice(..1, program.leading_args.iter().cloned());
-    Command {
-        program: program.path.clone(),
-        args: argv,
-        workdir: program.workdir.clone(),
-        env: side.env.clone(),
+        self.programs[role as usize].take().is_some_and(|running| running.reported_bind_failure)
     }
 }

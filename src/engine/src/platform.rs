@@ -1,9 +1,10 @@
-//! What the engine needs from an operating system.
+//! What the engine needs from a system: the [`Machine`] that it runs on, and a [`Launcher`] for
+//! each side of a pair.
 
 use crate::command::{Command, Program};
 use crate::ending::Ending;
 use crate::event::Stream;
-use std::future::Future;
+use futures::future::LocalBoxFuture;
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -85,7 +86,7 @@ pub struct Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
     pub cores: usize,
-    /// The most cases at once that descriptor and process limits leave room for.
+    /// The most cases at once that descriptor and process limits allow.
     pub cases: usize,
 }
 
@@ -93,12 +94,10 @@ pub struct Capacity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub cpu: Duration,
-    /// Time by which waiting for a CPU has held the program up: that of its worst-off thread.
+    /// How long its worst-off thread has waited for a CPU.
     pub waited: Duration,
-    /// The waiting of its other threads, which may or may not have held it up further.
-    pub others_waited: Duration,
-    /// The part of `cpu` whose waiting is unknown, its threads having ended.
-    pub untracked_cpu: Duration,
+    /// The part of `cpu` that is not that thread's.
+    pub other_cpu: Duration,
     /// Whether any thread is on a CPU or waiting for one now.
     pub runnable: bool,
 }
@@ -110,39 +109,49 @@ pub struct Stray {
     pub name: String,
 }
 
-pub trait Platform {
-    type Process: Process;
-    /// Keeps an address from other cases and runners until it is dropped.
-    type Lease: AsRef<Address>;
-
-    fn rules(&self) -> Rules;
-
+pub trait Machine {
     fn capacity(&self) -> Capacity;
 
     /// Called up to a thousand times a second.
     fn load(&self) -> Load;
 
-    /// Monotonic, from any starting point.
+    /// Monotonic, from any starting point. It stands still while the user has the run paused.
     fn now(&self) -> Duration;
 
-    fn sleep(&self, duration: Duration) -> impl Future<Output = ()>;
+    /// How long the user has had the run paused, in all.
+    fn paused(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()>;
+}
+
+/// Starts the programs of one place.
+pub trait Launcher {
+    fn rules(&self) -> Rules;
 
     /// Finds a side's program. `folder` is that of `tests.json`.
     fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence>;
 
-    fn reserve(&self, kind: SocketKind) -> impl Future<Output = io::Result<Self::Lease>>;
+    fn reserve(&self, kind: SocketKind) -> Answer<'_, Box<dyn Lease>>;
 
     /// Starts a program with an empty standard input. With `merge_output`, its standard error may
     /// be read as part of [`Stream::Stdout`], which keeps the order of the two.
-    fn spawn(&self, command: &Command, merge_output: bool) -> io::Result<Self::Process>;
+    fn start<'a>(
+        &'a self,
+        command: &'a Command,
+        merge_output: bool,
+    ) -> Answer<'a, Box<dyn Process>>;
+}
 
-    /// Who listens at the leased address now. If that is a Unix socket and nobody does, the
-    /// server's own listeners on the leased port.
-    fn listeners(
-        &self,
-        lease: &Self::Lease,
-        server: &Self::Process,
-    ) -> impl Future<Output = io::Result<Vec<Listener>>>;
+pub type Answer<'a, T> = LocalBoxFuture<'a, io::Result<T>>;
+
+/// Keeps an address from other cases and runners until it is dropped.
+pub trait Lease {
+    fn address(&self) -> &Address;
+
+    /// Listens there. While the future that it gives is polled, each connection is closed at once.
+    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>>;
 }
 
 /// A started program. Dropping it kills the program and all that it started.
@@ -155,7 +164,12 @@ pub trait Process {
     fn poll_ending(&mut self, cx: &mut Context<'_>) -> Poll<Ending>;
 
     /// Asks the system now, where `poll_ending` may lag behind it.
-    fn ending(&mut self) -> Option<Ending>;
+    fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>>;
+
+    /// Who listens at this server's address now. Where that is a Unix socket, its own listeners
+    /// on the port are given too.
+    fn listeners<'a>(&'a self, address: &'a Address, kind: SocketKind)
+    -> Answer<'a, Vec<Listener>>;
 
     /// Sends a signal to the program and its process group. Only called if [`Rules::signals`].
     fn signal(&mut self, signal: i32);
@@ -163,8 +177,8 @@ pub trait Process {
     fn kill(&mut self);
 
     /// Also called after the program has ended, before `clear`.
-    fn usage(&self) -> Usage;
+    fn usage(&self) -> LocalBoxFuture<'_, Usage>;
 
     /// After the program has ended, ends whatever it left running, and waits for that.
-    fn clear(&mut self) -> impl Future<Output = Vec<Stray>>;
+    fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>>;
 }

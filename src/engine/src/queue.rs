@@ -25,7 +25,7 @@ impl Kind {
     }
 }
 
-/// How long the last lane of each kind took, in any run of the engine.
+/// How long the last cases of each kind took, in any run of the engine.
 #[derive(Default)]
 pub(crate) struct Durations(RefCell<HashMap<Kind, Duration>>);
 
@@ -47,7 +47,7 @@ struct Rank {
     group: Reverse<usize>,
 }
 
-/// Yields lanes, as positions in the run's list of cases.
+/// Yields the cases that share a server, as positions in the run's list of cases.
 pub(crate) struct Queue<'a> {
     groups: Vec<(Kind, VecDeque<Range<usize>>)>,
     ranks: BinaryHeap<Rank>,
@@ -66,14 +66,15 @@ impl<'a> Queue<'a> {
         let configurations = cases
             .chunk_by(|one, next| one.shares_server_with(next) && excused(one) == excused(next));
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
-        for lane in configurations.flat_map(|cases| cases.chunks(most_cases)) {
-            let kind = if options.parallel.is_none() { Kind::of(lane[0]) } else { Kind::default() };
+        for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
+            let kind =
+                if options.parallel.is_none() { Kind::of(sharing[0]) } else { Kind::default() };
             let group = *by_kind.entry(kind).or_insert_with(|| {
                 groups.push((kind, VecDeque::new()));
                 groups.len() - 1
             });
-            groups[group].1.push_back(start..start + lane.len());
-            start += lane.len();
+            groups[group].1.push_back(start..start + sharing.len());
+            start += sharing.len();
         }
         let untried =
             |group| Rank { expected: Duration::MAX, started: Reverse(0), group: Reverse(group) };
@@ -87,13 +88,13 @@ impl Iterator for Queue<'_> {
     fn next(&mut self) -> Option<Range<usize>> {
         loop {
             let rank = self.ranks.pop()?;
-            let (kind, lanes) = &mut self.groups[rank.group.0];
+            let (kind, waiting) = &mut self.groups[rank.group.0];
             let expected = self.durations.expected(*kind);
             if expected != rank.expected {
                 self.ranks.push(Rank { expected, ..rank });
-            } else if let Some(lane) = lanes.pop_front() {
+            } else if let Some(sharing) = waiting.pop_front() {
                 self.ranks.push(Rank { started: Reverse(rank.started.0 + 1), ..rank });
-                return Some(lane);
+                return Some(sharing);
             }
         }
     }

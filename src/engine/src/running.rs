@@ -1,7 +1,7 @@
 //! A started program, and the reading of its output.
 
 use crate::event::Stream;
-use crate::platform::Process;
+use crate::platform::{Listener, Process};
 use crate::text::unfinished_character;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -22,28 +22,25 @@ struct Reader {
     recent: Vec<u8>,
 }
 
-pub(crate) struct Running<T> {
-    pub process: T,
+pub(crate) struct Running {
+    pub process: Box<dyn Process>,
     pub started: Duration,
+    /// Where a server has been seen to listen.
+    pub listeners: Vec<Listener>,
     /// Until a server listens, its output is searched for a failure to bind.
-    pub starting_up: bool,
+    is_server: bool,
     pub reported_bind_failure: bool,
     readers: [Reader; 2],
 }
 
-impl<T: Process> Running<T> {
-    pub fn new(process: T, started: Duration, starting_up: bool) -> Self {
-        Self {
-            process,
-            started,
-            starting_up,
-            reported_bind_failure: false,
-            readers: <_>::default(),
-        }
+impl Running {
+    pub fn new(process: Box<dyn Process>, started: Duration, is_server: bool) -> Self {
+        let (listeners, readers) = Default::default();
+        Self { process, started, listeners, is_server, reported_bind_failure: false, readers }
     }
 
     /// Passes on what output there is. Ready once both streams have ended.
-    pub fn pump(
+    pub fn forward_output(
         &mut self,
         cx: &mut Context<'_>,
         buffer: &mut [u8],
@@ -68,7 +65,7 @@ impl<T: Process> Running<T> {
                 let unfinished = if reader.ended { 0 } else { unfinished_character(bytes) };
                 let (whole, rest) = bytes.split_at(bytes.len() - unfinished);
                 reader.held = rest.to_vec();
-                if self.starting_up && !self.reported_bind_failure {
+                if self.is_server && self.listeners.is_empty() && !self.reported_bind_failure {
                     self.reported_bind_failure = reader.finds_bind_failure(whole);
                 }
                 if !whole.is_empty() {

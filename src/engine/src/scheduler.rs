@@ -1,11 +1,10 @@
-//! Decides when the machine has room for another case. All runs of an engine share it.
+//! Decides when the machine can take another case. All runs of an engine share it.
 
 use crate::options::RunOptions;
-use crate::platform::{Capacity, Load, Memory, Platform};
-use std::cell::{Cell, RefCell};
-use std::future::poll_fn;
-use std::pin::pin;
-use std::task::{Poll, Waker};
+use crate::platform::{Capacity, Load, Machine, Memory};
+use event_listener::Event;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// A thread in the queue for each one that runs: no core idles between two looks at the load.
@@ -20,41 +19,32 @@ const WINDOW_GROWTH: f64 = 0.5;
 const GROWTH_BYTES: u64 = 32 << 20;
 const MOST_RESERVED_BYTES: u64 = 1 << 30;
 
-const SHORTEST_LOOK: Duration = Duration::from_millis(1);
-const LONGEST_LOOK: Duration = Duration::from_millis(20);
+const SHORTEST_POLL: Duration = Duration::from_millis(1);
+const LONGEST_POLL: Duration = Duration::from_millis(20);
 const RECENT: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Need {
+pub(crate) enum Concurrency {
     /// The user chose the parallelism, so only hard limits hold the case back.
     Fixed,
     Adaptive,
     /// A first rerun: a core of its own.
-    Spare,
+    Reduced,
     /// A last rerun: no other case at all.
     Alone,
 }
 
-impl Need {
-    pub fn ordinary(options: &RunOptions) -> Self {
-        if options.parallel.is_some() { Need::Fixed } else { Need::Adaptive }
+impl Concurrency {
+    pub fn of(options: &RunOptions) -> Self {
+        if options.parallel.is_some() { Concurrency::Fixed } else { Concurrency::Adaptive }
     }
 }
 
-#[derive(Default)]
-struct Counts([Cell<usize>; 4]);
-
-impl Counts {
-    fn of(&self, need: Need) -> usize {
-        self.0[need as usize].get()
-    }
-
-    fn total(&self) -> usize {
-        self.0.iter().map(Cell::get).sum()
-    }
-}
+/// One for each [`Concurrency`].
+type Counts = [Cell<usize>; 4];
 
 pub(crate) struct Scheduler {
+    machine: Rc<dyn Machine>,
     capacity: Capacity,
     running: Counts,
     /// Waiting or running.
@@ -62,42 +52,36 @@ pub(crate) struct Scheduler {
     window: Cell<f64>,
     /// Memory that was available when no case ran.
     idle_bytes: Cell<u64>,
-    /// A running average of the waits for room.
+    /// A running average of the waits for a slot.
     usual_wait: Cell<Duration>,
     recent_load: Cell<Option<(Duration, Load)>>,
-    sleepers: RefCell<Vec<Waker>>,
-    releases: Cell<u64>,
+    released: Event,
 }
 
 /// The right to run one case at a time.
 pub(crate) struct Slot<'a> {
     scheduler: &'a Scheduler,
-    need: Need,
+    pub concurrency: Concurrency,
     admitted: bool,
-}
-
-impl Slot<'_> {
-    pub fn need(&self) -> Need {
-        self.need
-    }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
         let scheduler = self.scheduler;
-        scheduler.wanted.0[self.need as usize].update(|count| count - 1);
+        scheduler.wanted[self.concurrency as usize].update(|count| count - 1);
         if self.admitted {
-            scheduler.running.0[self.need as usize].update(|count| count - 1);
+            scheduler.running[self.concurrency as usize].update(|count| count - 1);
         }
-        scheduler.releases.update(|count| count + 1);
-        scheduler.sleepers.take().into_iter().for_each(Waker::wake);
+        scheduler.released.notify(usize::MAX);
     }
 }
 
 impl Scheduler {
-    pub fn new(capacity: Capacity) -> Self {
+    pub fn new(machine: Rc<dyn Machine>) -> Self {
+        let capacity = machine.capacity();
         let capacity = Capacity { cores: capacity.cores.max(1), ..capacity };
         Self {
+            machine,
             capacity,
             running: Counts::default(),
             wanted: Counts::default(),
@@ -105,8 +89,7 @@ impl Scheduler {
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
             recent_load: Cell::new(None),
-            sleepers: RefCell::default(),
-            releases: Cell::new(0),
+            released: Event::new(),
         }
     }
 
@@ -115,83 +98,73 @@ impl Scheduler {
     }
 
     pub fn running(&self) -> usize {
-        self.running.total()
+        self.running.iter().map(Cell::get).sum()
     }
 
     /// One reading serves all the cases that ask at about the same time.
-    pub fn recent_load(&self, platform: &impl Platform) -> Load {
-        let now = platform.now();
+    pub fn recent_load(&self) -> Load {
+        let now = self.machine.now();
         let fresh = self.recent_load.get().filter(|&(read, _)| now - read < RECENT);
-        let reading = fresh.unwrap_or_else(|| (now, platform.load()));
+        let reading = fresh.unwrap_or_else(|| (now, self.machine.load()));
         self.recent_load.set(Some(reading));
         reading.1
     }
 
-    pub fn note_crowding(&self) {
+    /// After each attempt.
+    pub fn adjust_window(&self, was_crowded: bool) {
         let halved = self.window.get().min(self.running() as f64) / 2.0;
-        self.window.set(halved.max((RUNNABLE_PER_CORE * self.cores()) as f64));
+        self.window.set(match was_crowded {
+            true => halved.max((RUNNABLE_PER_CORE * self.cores()) as f64),
+            false => self.window.get() + WINDOW_GROWTH,
+        });
     }
 
-    pub fn note_room(&self) {
-        self.window.update(|window| window + WINDOW_GROWTH);
-    }
-
-    pub async fn admit(&self, platform: &impl Platform, need: Need) -> Slot<'_> {
-        self.wanted.0[need as usize].update(|count| count + 1);
-        let mut slot = Slot { scheduler: self, need, admitted: false };
-        let since = platform.now();
-        while !self.has_room(platform, need) {
+    pub async fn admit(&self, concurrency: Concurrency) -> Slot<'_> {
+        self.wanted[concurrency as usize].update(|count| count + 1);
+        let mut slot = Slot { scheduler: self, concurrency, admitted: false };
+        let since = self.machine.now();
+        while !self.can_start(concurrency) {
             // Short programs free their core soon; long ones need not be watched closely.
-            let look = (platform.now() - since).max(self.usual_wait.get()) / 3;
-            self.until_release(platform.sleep(look.clamp(SHORTEST_LOOK, LONGEST_LOOK))).await;
+            let pause = (self.machine.now() - since).max(self.usual_wait.get()) / 3;
+            let timer = self.machine.sleep(pause.clamp(SHORTEST_POLL, LONGEST_POLL));
+            futures_lite::future::or(self.released.listen(), timer).await;
         }
-        let waited = (platform.now() - since).min(3 * LONGEST_LOOK);
+        let waited = (self.machine.now() - since).min(3 * LONGEST_POLL);
         self.usual_wait.update(|usual| (usual * 3 + waited) / 4);
-        self.running.0[need as usize].update(|count| count + 1);
+        self.running[concurrency as usize].update(|count| count + 1);
         slot.admitted = true;
         slot
     }
 
-    async fn until_release(&self, at_most: impl Future<Output = ()>) {
-        let (mut at_most, releases) = (pin!(at_most), self.releases.get());
-        poll_fn(|cx| {
-            if self.releases.get() != releases {
-                return Poll::Ready(());
-            }
-            let mut sleepers = self.sleepers.borrow_mut();
-            if !sleepers.iter().any(|sleeper| sleeper.will_wake(cx.waker())) {
-                sleepers.push(cx.waker().clone());
-            }
-            drop(sleepers);
-            at_most.as_mut().poll(cx)
-        })
-        .await
-    }
-
-    fn has_room(&self, platform: &impl Platform, need: Need) -> bool {
+    fn can_start(&self, concurrency: Concurrency) -> bool {
         let (running, cores) = (self.running(), self.cores());
-        if need != Need::Alone && self.wanted.of(Need::Alone) > 0 {
+        if concurrency != Concurrency::Alone && self.wanted[Concurrency::Alone as usize].get() > 0 {
             return false;
         }
         if running == 0 {
-            self.idle_bytes.set(platform.load().memory.map_or(0, |memory| memory.available_bytes));
+            self.idle_bytes
+                .set(self.machine.load().memory.map_or(0, |memory| memory.available_bytes));
             return true;
         }
         if running >= self.capacity.cases {
             return false;
         }
         // While cases run again, the others go on too, but none may have to queue for a core.
-        let reruns = self.wanted.of(Need::Spare) > 0;
-        let most_runnable = match need {
-            Need::Alone => return false,
-            Need::Spare if self.running.of(Need::Spare) >= cores => return false,
-            Need::Spare => cores,
-            Need::Fixed if !reruns => return true,
+        let reruns = self.wanted[Concurrency::Reduced as usize].get() > 0;
+        let most_runnable = match concurrency {
+            Concurrency::Alone => return false,
+            Concurrency::Reduced
+                if self.running[concurrency as usize].get() >= RUNNABLE_PER_CORE * cores =>
+            {
+                return false;
+            }
+            Concurrency::Reduced => cores,
+            Concurrency::Fixed if !reruns => return true,
             _ if running as f64 >= self.window.get() => return false,
             _ if reruns => cores,
             _ => RUNNABLE_PER_CORE * cores,
         };
-        let load = platform.load();
+        let load = self.machine.load();
         (running < cores || load.runnable < most_runnable)
             && load.memory.is_none_or(|memory| self.has_memory(memory))
     }

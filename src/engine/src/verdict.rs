@@ -1,7 +1,7 @@
 //! The code of an attempt, and the words that explain it.
 
 use crate::ending::{Ending, Signal};
-use crate::outcome::Unbuilt;
+use crate::platform::Absence;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -11,111 +11,100 @@ use thrift_cross_matrix::Role;
 pub const CODE_ERROR: i32 = 64;
 pub const CODE_TIMEOUT: i32 = 128;
 
-const STATUS_BITS: [(i32, &str); 8] = [
+const STATUS_BITS: [(i32, &str); 5] = [
     (1, "base types"),
     (2, "structs"),
     (4, "containers"),
     (8, "exceptions"),
-    (16, "reserved bit 16"),
-    (32, "reserved bit 32"),
     (CODE_ERROR, "unknown or set-up failed"),
-    (CODE_TIMEOUT, "bit 128"),
 ];
 
-/// The groups of tests that a client's exit status marks as failed.
+/// The groups of tests that a client's exit status marks as failed. A status with any other bit is
+/// not made of these, and 1 and 2 are what most runtimes give for any error at all.
 pub fn failed_groups(status: i32) -> Vec<&'static str> {
-    let is_bits = (0..=255).contains(&status);
+    let all: i32 = STATUS_BITS.iter().map(|(bit, _)| bit).sum();
+    let is_bits = status > 2 && status & !all == 0;
     let set = STATUS_BITS.iter().filter(|(bit, _)| is_bits && status & bit != 0);
     set.map(|&(_, group)| group).collect()
 }
 
+/// A side whose program is not there to be started.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unbuilt {
+    pub role: Role,
+    pub target: String,
+    pub absence: Absence,
+}
+
+impl fmt::Display for Unbuilt {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { role, target, absence } = self;
+        match absence {
+            Absence::NotExecutable(_) => write!(formatter, "{role} {target} cannot run: {absence}"),
+            _ => write!(formatter, "{role} {target} is not built: {absence}"),
+        }
+    }
+}
+
 /// One thing that went wrong.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     /// A missing program that may not be skipped.
+    #[error("{0}")]
     Unbuilt(Unbuilt),
-    CannotStart {
-        role: Role,
-        cause: String,
-    },
+    #[error("{role} could not be started: {cause}")]
+    CannotStart { role: Role, cause: String },
     /// The runner could not get a port, or learn who listens.
-    SetUp {
-        cause: String,
-    },
+    #[error("the runner could not set the case up: {cause}")]
+    SetUp { cause: String },
+    #[error("server {0} before it listened")]
     ServerEndedFirst(Ending),
-    ServerNeverListened {
-        delay: Duration,
-    },
-    PortHeldByOther {
-        port: u16,
-    },
+    #[error("server did not listen within {} s", .delay.as_secs_f64())]
+    ServerNeverListened { delay: Duration },
+    #[error("port {port} is held by a process that the server did not start")]
+    PortHeldByOther { port: u16 },
+    #[error("client {}", with_groups(*.0))]
     ClientFailed(Ending),
-    ClientTimedOut {
-        timeout: Duration,
-    },
-    /// Goes with a failed client: the server could not be reached at 127.0.0.1.
+    #[error("client timed out after {} s", .timeout.as_secs_f64())]
+    ClientTimedOut { timeout: Duration },
+    #[error("client passes with no working server: it also exits 0 against one that hangs up")]
+    ClientCannotFail,
+    /// This and the next only explain why a client failed.
+    #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),
-    /// Goes with a failed client: the server took its port in place of its Unix socket.
+    #[error("server listened on TCP port {0}, not on its Unix socket")]
     ListenedOnPort(u16),
+    #[error("server {0} before it was told to stop")]
     ServerEndedEarly(Ending),
+    #[error("server {0} when told to stop")]
     ServerEndedBadly(Ending),
-    ServerIgnoredStop {
-        signal: i32,
-        grace: Duration,
-    },
+    #[error("server did not end within {} s of {}, and was killed", .grace.as_secs_f64(), Signal(*.signal))]
+    ServerIgnoredStop { signal: i32, grace: Duration },
+    #[error("the run was interrupted")]
     Interrupted,
 }
 
+fn with_groups(ending: Ending) -> String {
+    let groups = failed_groups(ending.code()).join(", ");
+    if groups.is_empty() { ending.to_string() } else { format!("{ending}: {groups}") }
+}
+
+fn listed(addresses: &[SocketAddr]) -> String {
+    let family = if addresses.iter().all(SocketAddr::is_ipv6) { " (IPv6)" } else { "" };
+    addresses.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(", ") + family
+}
+
 impl Fault {
+    pub(crate) fn set_up(cause: std::io::Error) -> Self {
+        Fault::SetUp { cause: cause.to_string() }
+    }
+
     fn code(&self) -> i32 {
         match self {
             Fault::ClientFailed(ending) => ending.code(),
             Fault::ClientTimedOut { .. } => CODE_TIMEOUT,
             Fault::ListenedOnlyOn(_) | Fault::ListenedOnPort(_) => 0,
             _ => CODE_ERROR,
-        }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Fault::Unbuilt(unbuilt) => unbuilt.fmt(f),
-            Fault::CannotStart { role, cause } => write!(f, "{role} could not be started: {cause}"),
-            Fault::SetUp { cause } => write!(f, "the runner could not set the case up: {cause}"),
-            Fault::ServerEndedFirst(ending) => write!(f, "server {ending} before it listened"),
-            Fault::ServerNeverListened { delay } => {
-                write!(f, "server did not listen within {} s", delay.as_secs_f64())
-            }
-            Fault::PortHeldByOther { port } => {
-                write!(f, "port {port} is held by a process that the server did not start")
-            }
-            Fault::ClientFailed(ending) => match failed_groups(ending.code()).join(", ") {
-                groups if groups.is_empty() => write!(f, "client {ending}"),
-                groups => write!(f, "client {ending}: {groups}"),
-            },
-            Fault::ClientTimedOut { timeout } => {
-                write!(f, "client timed out after {} s", timeout.as_secs_f64())
-            }
-            Fault::ListenedOnlyOn(addresses) => {
-                let family = if addresses.iter().all(SocketAddr::is_ipv6) { " (IPv6)" } else { "" };
-                let shown: Vec<_> = addresses.iter().map(SocketAddr::to_string).collect();
-                write!(f, "server listened only on {}{family}, not on 127.0.0.1", shown.join(", "))
-            }
-            Fault::ListenedOnPort(port) => {
-                write!(f, "server listened on TCP port {port}, not on its Unix socket")
-            }
-            Fault::ServerEndedEarly(ending) => {
-                write!(f, "server {ending} before it was told to stop")
-            }
-            Fault::ServerEndedBadly(ending) => write!(f, "server {ending} when told to stop"),
-            Fault::ServerIgnoredStop { signal, grace } => write!(
-                f,
-                "server did not end within {} s of {}, and was killed",
-                grace.as_secs_f64(),
-                Signal(*signal)
-            ),
-            Fault::Interrupted => f.write_str("the run was interrupted"),
         }
     }
 }
@@ -145,8 +134,13 @@ impl Verdict {
 
     /// A program could not be executed at all, which no known-failure entry excuses.
     pub fn could_not_run(&self) -> bool {
-        self.faults.iter().any(|fault| {
-            matches!(fault, Fault::Unbuilt(_) | Fault::CannotStart { .. } | Fault::SetUp { .. })
+        self.faults.iter().any(|fault| match fault {
+            Fault::Unbuilt(_) | Fault::CannotStart { .. } | Fault::SetUp { .. } => true,
+            // So a shell or the loader says that it could not execute what a script names.
+            Fault::ServerEndedFirst(ending) | Fault::ClientFailed(ending) => {
+                matches!(ending, Ending::Exited(126 | 127))
+            }
+            _ => false,
         })
     }
 

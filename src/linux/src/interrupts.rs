@@ -1,4 +1,5 @@
 //! SIGINT, SIGTERM and SIGHUP: the first asks for an orderly stop, the second for an immediate one.
+//! SIGTSTP [pauses](crate::pause) the run.
 
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, unbounded};
@@ -11,7 +12,7 @@ use std::{io, ptr, thread};
 
 /// After a second signal, the time to write what there is. A runner that is stuck, as on a full
 /// pipe, then exits and leaves its programs to the guardian.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const TIME_TO_WRITE: Duration = Duration::from_secs(3);
 
 pub struct Interrupts(UnboundedReceiver<i32>);
 
@@ -27,18 +28,23 @@ pub struct Supervised<T> {
 impl Interrupts {
     pub fn install() -> io::Result<Self> {
         // Under nohup a hang-up is to be ignored.
-        let hang_up = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
-        let wanted: Vec<_> = [libc::SIGINT, libc::SIGTERM].into_iter().chain(hang_up).collect();
+        let optional = [libc::SIGHUP, libc::SIGTSTP].into_iter().filter(|&it| !is_ignored(it));
+        let wanted: Vec<_> = [libc::SIGINT, libc::SIGTERM].into_iter().chain(optional).collect();
         let mut signals = Signals::new(&wanted)?;
         // SAFETY: ignoring runs no code. A limit on file size then shows as a failed write.
         unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
         let (sender, receiver) = unbounded();
         thread::Builder::new().name("interrupts".into()).spawn(move || {
             unblock(&wanted);
-            let forwarded =
-                signals.forever().take(2).inspect(|&it| drop(sender.unbounded_send(it)));
+            let stops = signals.forever().filter(|&signal| {
+                if signal == libc::SIGTSTP {
+                    crate::pause::until_continued();
+                }
+                signal != libc::SIGTSTP
+            });
+            let forwarded = stops.take(2).inspect(|&it| drop(sender.unbounded_send(it)));
             if let Some(signal) = forwarded.last() {
-                thread::sleep(LAST_WORDS);
+                thread::sleep(TIME_TO_WRITE);
                 signal_hook::low_level::exit(128 + signal);
             }
         })?;

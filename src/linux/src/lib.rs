@@ -4,13 +4,15 @@
 //! Its futures need a Tokio runtime.
 
 mod cgroup;
-mod family;
+mod descendants;
 mod guardian;
 mod interrupts;
 mod listeners;
 mod load;
 mod locate;
+mod mark;
 mod output;
+mod pause;
 mod platform;
 mod ports;
 mod process;
@@ -22,5 +24,6 @@ mod usage;
 pub use guardian::{GUARDIAN_COMMAND, guard};
 pub use interrupts::{Interrupts, Supervised};
 pub use locate::is_built;
-pub use platform::{LinuxPlatform, SetUpError};
+pub use pause::pass_pauses_on_to;
+pub use platform::{LinuxPlatform, SetUpError, check_system};
 pub use reactor::{Watch, watch};

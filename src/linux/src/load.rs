@@ -1,11 +1,12 @@
 //! Measures what the scheduler asks for, cheaply enough to be asked all the time.
 
 use crate::cgroup::Cgroups;
-use crate::family::Family;
+use crate::descendants::Descendants;
 use crate::{procfs, usage};
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, geteuid, getrlimit};
 use std::cell::Cell;
 use std::fs::File;
+use std::io;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Capacity, Load, Memory};
@@ -14,6 +15,8 @@ use thrift_cross_engine::{Capacity, Load, Memory};
 /// handles with the two files behind them.
 const DESCRIPTORS_PER_CASE: u64 = 14;
 const SPARE_DESCRIPTORS: u64 = 16;
+/// For the runner's own files and one case, with the share that the Suite keeps for unread output.
+const LEAST_DESCRIPTORS: u64 = 64;
 /// Two runtimes with a pool of threads each.
 const TASKS_PER_CASE: u64 = 32;
 
@@ -27,12 +30,15 @@ const CENSUS_INTERVAL_PER_THREAD: Duration = Duration::from_millis(2);
 /// another job's or another container's, is learnt now and then by counting ours one by one.
 #[derive(Clone, Copy)]
 struct Census {
+    ours: usize,
     foreign: usize,
+    /// How many programs had been started.
+    started: u64,
     taken: Instant,
     interval: Duration,
 }
 
-pub(crate) struct Gauge {
+pub(crate) struct LoadMeter {
     cores: usize,
     host_cores: usize,
     load_average: Option<File>,
@@ -47,11 +53,26 @@ fn machine_memory() -> Option<Memory> {
     Some(Memory { available_bytes: bytes("MemAvailable:")?, total_bytes: bytes("MemTotal:")? })
 }
 
-impl Gauge {
+pub(crate) fn check_descriptor_limit() -> io::Result<()> {
+    let needed = LEAST_DESCRIPTORS + procfs::own_descriptors().len().saturating_sub(4) as u64;
+    match getrlimit(Resource::Nofile).current {
+        Some(limit) if limit < needed => Err(io::Error::other(format!(
+            "the limit on open files is {limit}; raise it to at least {needed} with `ulimit -n`"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+impl LoadMeter {
     pub fn new() -> Self {
         let machine_bytes = machine_memory().map_or(u64::MAX, |memory| memory.total_bytes);
-        let census =
-            Census { foreign: 0, taken: Instant::now(), interval: SHORTEST_CENSUS_INTERVAL };
+        let census = Census {
+            ours: 0,
+            foreign: 0,
+            started: 0,
+            taken: Instant::now(),
+            interval: Duration::ZERO,
+        };
         Self {
             // This heeds the CPU affinity and a control group's quota.
             cores: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
@@ -70,7 +91,8 @@ impl Gauge {
         let in_use = procfs::own_descriptors().len() as u64 + SPARE_DESCRIPTORS;
         let descriptors =
             getrlimit(Resource::Nofile).current.map(|most| most.saturating_sub(in_use));
-        let tasks = [self.cgroups.spare_tasks, getrlimit(Resource::Nproc).current];
+        let users_tasks = getrlimit(Resource::Nproc).current.filter(|_| !geteuid().is_root());
+        let tasks = [self.cgroups.spare_tasks, users_tasks];
         let by_tasks = tasks.into_iter().flatten().map(|tasks| tasks / TASKS_PER_CASE);
         let cases = by_tasks.chain(descriptors.map(|spare| spare / DESCRIPTORS_PER_CASE)).min();
         Capacity {
@@ -79,38 +101,42 @@ impl Gauge {
         }
     }
 
-    pub fn load(&self, family: &Family) -> Load {
-        let runnable = self.runnable(family);
+    pub fn load(&self, descendants: &Descendants) -> Load {
+        let runnable = self.runnable(descendants);
         // Other jobs are taken to be spread evenly over the host's cores.
         let foreign = self.census.get().foreign * self.cores / self.host_cores.max(self.cores);
         Load { runnable, foreign, memory: self.memory() }
     }
 
-    /// Without the runner, which is running as it asks.
-    fn host_runnable(&self) -> usize {
-        let text = self.load_average.as_ref().map(procfs::reread).unwrap_or_default();
-        let running = text.split([' ', '/']).nth(3).and_then(|count| count.parse::<usize>().ok());
-        running.unwrap_or(0).saturating_sub(1)
+    /// Without the runner, which is running as it asks. `None` if the file is a dummy, as in gVisor.
+    fn host_runnable(&self) -> Option<usize> {
+        let text = procfs::reread(self.load_average.as_ref()?);
+        text.split([' ', '/']).nth(3)?.parse::<usize>().ok()?.checked_sub(1)
     }
 
-    fn runnable(&self, family: &Family) -> usize {
-        let (host, last) = (self.host_runnable(), self.census.get());
+    fn runnable(&self, descendants: &Descendants) -> usize {
+        let (host, last, started) =
+            (self.host_runnable(), self.census.get(), descendants.started.get());
         if last.taken.elapsed() < last.interval {
-            return host.saturating_sub(last.foreign);
+            let counted = last.ours + (started - last.started) as usize;
+            return host.map_or(counted, |host| host.saturating_sub(last.foreign));
         }
         let (mut ours, mut threads) = (0, 0);
-        for process in procfs::tree(family.program_ids()) {
+        for process in procfs::tree(descendants.programs()) {
             ours += usage::runnable_threads(&process);
             threads += process.threads as u32;
         }
         // Threads come and go during the count, so one more or less means nothing.
-        let foreign = host.min(self.host_runnable()).saturating_sub(ours);
-        let interval = match foreign {
-            0 | 1 => (last.interval * 2).min(LONGEST_CENSUS_INTERVAL),
+        let foreign = host.min(self.host_runnable()).unwrap_or(0).saturating_sub(ours);
+        let interval = match (host, foreign) {
+            (None, _) => Duration::ZERO,
+            (_, 0 | 1) => {
+                (last.interval * 2).clamp(SHORTEST_CENSUS_INTERVAL, LONGEST_CENSUS_INTERVAL)
+            }
             _ => SHORTEST_CENSUS_INTERVAL,
         };
         let interval = interval.max(CENSUS_INTERVAL_PER_THREAD * threads);
-        self.census.set(Census { foreign, taken: Instant::now(), interval });
+        self.census.set(Census { ours, foreign, started, taken: Instant::now(), interval });
         ours
     }
 

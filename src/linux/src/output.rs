@@ -2,7 +2,7 @@
 
 use crate::reactor::{Watch, watch};
 use futures::FutureExt;
-use rustix::fs::{OFlags, fcntl_setfl, fstat};
+use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, fcntl_getpipe_size, pipe_with};
 use std::io;
@@ -34,7 +34,6 @@ impl Wait {
 
 pub(crate) struct Output {
     pipe: Arc<OwnedFd>,
-    pub inode: u64,
     wait: Wait,
     half_full: usize,
     hastened: Option<Instant>,
@@ -46,10 +45,10 @@ impl Output {
     pub fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = pipe_with(PipeFlags::CLOEXEC)?;
         fcntl_setfl(&reader, OFlags::NONBLOCK)?;
-        let (inode, pipe) = (fstat(&reader)?.st_ino, Arc::new(reader));
+        let pipe = Arc::new(reader);
         let wait = Wait::Readable(watch(pipe.clone())?);
         let half_full = fcntl_getpipe_size(&pipe)? / 2;
-        Ok((Self { pipe, inode, wait, half_full, hastened: None, writers_gone: false }, writer))
+        Ok((Self { pipe, wait, half_full, hastened: None, writers_gone: false }, writer))
     }
 
     /// From now on, what is left is read without delay.

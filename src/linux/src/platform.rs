@@ -1,19 +1,24 @@
-//! Puts the parts together as a [`Platform`].
+//! Puts the parts together as a [`Machine`] and a [`Launcher`].
 
-use crate::family::Family;
+use crate::descendants::Descendants;
 use crate::guardian::Guardian;
 use crate::listeners::Listeners;
-use crate::load::Gauge;
-use crate::ports::{Lease, Ports};
-use crate::process::LinuxProcess;
+use crate::load::LoadMeter;
+use crate::mark::Token;
+use crate::ports::Ports;
+use crate::process::{LinuxProcess, Surroundings};
 use crate::spawn::{self, Environment};
-use crate::{locate, procfs};
+use crate::{locate, pause, procfs};
+use futures::future::LocalBoxFuture;
+use rustix::process::{PidfdFlags, getpid, pidfd_open};
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
-use thrift_cross_engine::{Absence, Capacity, Command, Listener, Load, Platform, Program, Rules};
+use thrift_cross_engine::{
+    Absence, Answer, Capacity, Command, Launcher, Lease, Load, Machine, Process, Program, Rules,
+};
 use thrift_cross_matrix::{Side, SocketKind};
 
 #[derive(Debug, thiserror::Error)]
@@ -27,77 +32,83 @@ fn step<T>(step: &'static str, result: io::Result<T>) -> Result<T, SetUpError> {
     result.map_err(|cause| SetUpError { step, cause })
 }
 
+/// Refuses a system on which no case could run. To be called before anything is opened.
+pub fn check_system() -> Result<(), SetUpError> {
+    step("run a case", crate::load::check_descriptor_limit())?;
+    step("read /proc, which must be mounted", procfs::check())?;
+    let pidfd = pidfd_open(getpid(), PidfdFlags::empty()).map(drop).map_err(Into::into);
+    step("use pidfd_open, which needs Linux 5.3 or later and a sandbox that allows it", pidfd)
+}
+
 pub struct LinuxPlatform {
     epoch: Instant,
-    family: Rc<Family>,
-    environment: Environment,
-    empty_input: File,
+    around: Rc<Surroundings>,
     ports: Ports,
-    listeners: Listeners,
-    gauge: Gauge,
+    meter: LoadMeter,
 }
 
 impl LinuxPlatform {
     /// Starts the guardian, for which this executable must pass [`crate::GUARDIAN_COMMAND`] on to
     /// [`crate::guard`].
     pub fn new() -> Result<Self, SetUpError> {
-        let token = format!("{:012x}", fastrand::u64(..1 << 48));
-        step("read /proc, which must be mounted", procfs::check())?;
+        let (token, environment) = (Token::random(), Environment::inherited());
         spawn::prepare_runner();
-        let empty_input = step("open /dev/null", File::open("/dev/null"))?;
-        let environment = Environment::inherited();
-        let guardian = step("start the guardian process", Guardian::start(&token, &environment))?;
-        let family = Rc::new(step("adopt orphaned processes", Family::new(&token, guardian))?);
+        let guardian = step("start the guardian process", Guardian::start(token, &environment))?;
+        pause::lock().guardian = Some(guardian.pid);
+        let around = Rc::new(Surroundings {
+            descendants: step("adopt orphaned processes", Descendants::new(token, guardian))?,
+            environment,
+            empty_input: step("open /dev/null", File::open("/dev/null"))?,
+            listeners: Listeners::new(token),
+        });
         Ok(Self {
             epoch: Instant::now(),
-            environment,
-            empty_input,
-            ports: Ports::new(&token),
-            listeners: Listeners::new(&token),
-            gauge: Gauge::new(),
-            family,
+            around,
+            ports: Ports::new(token),
+            meter: LoadMeter::new(),
         })
     }
 }
 
-impl Platform for LinuxPlatform {
-    type Process = LinuxProcess;
-    type Lease = Lease;
-
-    fn rules(&self) -> Rules {
-        Rules::LINUX
-    }
-
+impl Machine for LinuxPlatform {
     fn capacity(&self) -> Capacity {
-        self.gauge.capacity()
+        self.meter.capacity()
     }
 
     fn load(&self) -> Load {
-        self.gauge.load(&self.family)
+        self.meter.load(&self.around.descendants)
     }
 
     fn now(&self) -> Duration {
-        self.epoch.elapsed()
+        let pause = pause::lock();
+        self.epoch.elapsed().saturating_sub(pause.total)
     }
 
-    fn sleep(&self, duration: Duration) -> impl Future<Output = ()> {
-        tokio::time::sleep(duration)
+    fn paused(&self) -> Duration {
+        pause::lock().total
+    }
+
+    fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
+        Box::pin(tokio::time::sleep(duration))
+    }
+}
+
+impl Launcher for LinuxPlatform {
+    fn rules(&self) -> Rules {
+        Rules::LINUX
     }
 
     fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence> {
         locate::locate(folder, side)
     }
 
-    async fn reserve(&self, kind: SocketKind) -> io::Result<Lease> {
-        self.ports.reserve(kind).await
+    fn reserve(&self, kind: SocketKind) -> Answer<'_, Box<dyn Lease>> {
+        Box::pin(async move { Ok(Box::new(self.ports.reserve(kind).await?) as _) })
     }
 
-    fn spawn(&self, command: &Command, merge_output: bool) -> io::Result<LinuxProcess> {
-        let (family, input) = (self.family.clone(), &self.empty_input);
-        LinuxProcess::start(family, command, &self.environment, input, merge_output)
-    }
-
-    async fn listeners(&self, lease: &Lease, server: &LinuxProcess) -> io::Result<Vec<Listener>> {
-        self.listeners.at(lease, |inode| server.holds_socket(inode))
+    fn start<'a>(&'a self, command: &'a Command, merge: bool) -> Answer<'a, Box<dyn Process>> {
+        Box::pin(async move {
+            Ok(Box::new(LinuxProcess::start(&self.around, command, merge).await?) as _)
+        })
     }
 }

@@ -1,6 +1,10 @@
 //! Ports and socket paths that no other case or runner is given at the same time.
 
+use crate::mark::Token;
 use crate::procfs;
+use crate::reactor::watch;
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
@@ -12,7 +16,9 @@ use std::ops::RangeInclusive;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
+use thrift_cross_engine::{Answer, Lease};
 use thrift_cross_matrix::{Address, SocketKind};
+use tokio::io::Interest;
 
 /// Above the ports that web clients refuse to dial.
 const LOWEST_PORT: u16 = 10240;
@@ -33,7 +39,7 @@ fn socket_folder() -> std::path::PathBuf {
 }
 
 /// For the guardian, which has no leases to drop.
-pub(crate) fn remove_socket_files(token: &str) -> io::Result<()> {
+pub(crate) fn remove_socket_files(token: Token) -> io::Result<()> {
     let prefix = format!("{SOCKET_PREFIX}{token}.");
     for entry in fs::read_dir(socket_folder())?.flatten() {
         if entry.file_name().to_string_lossy().starts_with(&prefix) {
@@ -43,23 +49,40 @@ pub(crate) fn remove_socket_files(token: &str) -> io::Result<()> {
     Ok(())
 }
 
-pub struct Lease {
-    address: Address,
-    pub(crate) kind: SocketKind,
-    /// How often the listeners have been asked for.
-    pub(crate) looks: Cell<u32>,
+pub(crate) struct PortLease {
+    pub address: Address,
+    kind: SocketKind,
     /// An abstract socket named after the port. Like ports, such names belong to the network
     /// namespace, and the kernel frees them however the runner ends.
     _claim: OwnedFd,
 }
 
-impl AsRef<Address> for Lease {
-    fn as_ref(&self) -> &Address {
+impl Lease for PortLease {
+    fn address(&self) -> &Address {
         &self.address
+    }
+
+    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
+        Box::pin(async {
+            let Address { port, path } = &self.address;
+            let address: net::SocketAddrAny = match self.kind {
+                SocketKind::Tcp => SocketAddr::from((Ipv4Addr::LOCALHOST, *port)).into(),
+                SocketKind::Domain => SocketAddrUnix::new(path)?.into(),
+                SocketKind::Abstract => SocketAddrUnix::new_abstract_name(path.as_bytes())?.into(),
+            };
+            let socket = stream_socket(address.address_family())?;
+            net::bind(&socket, &address).and_then(|()| net::listen(&socket, 128))?;
+            let socket = watch(socket)?;
+            let hang_up = async move {
+                let accept = |socket: &_| Ok(net::accept_with(socket, SocketFlags::CLOEXEC)?);
+                while socket.async_io(Interest::READABLE, accept).await.is_ok() {}
+            };
+            Ok(hang_up.boxed_local())
+        })
     }
 }
 
-impl Drop for Lease {
+impl Drop for PortLease {
     fn drop(&mut self) {
         // A server that ignores `--abstract-namespace` makes a file too.
         if self.kind != SocketKind::Tcp {
@@ -103,22 +126,33 @@ pub(crate) struct Ports {
 }
 
 impl Ports {
-    pub fn new(token: &str) -> Self {
+    pub fn new(token: Token) -> Self {
         let range = procfs::read("/proc/sys/net/ipv4/ip_local_port_range");
         let mut bounds = range.split_whitespace().map_while(|bound| bound.parse().ok());
-        Self::beside(bounds.next().unwrap_or(32768)..=bounds.next().unwrap_or(60999), token)
+        let outgoing = bounds.next().unwrap_or(32768)..=bounds.next().unwrap_or(60999);
+        Self::beside(outgoing, &procfs::read("/proc/sys/net/ipv4/ip_local_reserved_ports"), token)
     }
 
-    fn beside(outgoing: RangeInclusive<u16>, token: &str) -> Self {
+    /// `reserved` lists the ports that are kept for the machine's services, as in `80,8000-8099`.
+    fn beside(outgoing: RangeInclusive<u16>, reserved: &str, token: Token) -> Self {
+        let range = |text: &str| {
+            let (first, last) = text.split_once('-').unwrap_or((text, text));
+            Some(first.parse().ok()?..=last.parse().ok()?)
+        };
+        let reserved: Vec<RangeInclusive<u16>> =
+            reserved.trim().split(',').filter_map(range).collect();
+        let is_free = |port: &u16| !reserved.iter().any(|range| range.contains(port));
         Self {
-            quiet: Pool::new((0..=u16::MAX).filter(|port| !outgoing.contains(port))),
-            spare: Pool::new(outgoing.skip(1).step_by(2)),
+            quiet: Pool::new(
+                (0..=u16::MAX).filter(|port| !outgoing.contains(port)).filter(is_free),
+            ),
+            spare: Pool::new(outgoing.skip(1).step_by(2).filter(is_free)),
             search: Mutex::new(()),
             path_prefix: format!("{}/{SOCKET_PREFIX}{token}.", socket_folder().display()),
         }
     }
 
-    pub async fn reserve(&self, kind: SocketKind) -> io::Result<Lease> {
+    pub async fn reserve(&self, kind: SocketKind) -> io::Result<PortLease> {
         let _turn = self.search.lock().await;
         let began = Instant::now();
         loop {
@@ -137,19 +171,19 @@ impl Ports {
         }
     }
 
-    fn lease(&self, port: u16, kind: SocketKind) -> Result<Lease, Errno> {
+    fn lease(&self, port: u16, kind: SocketKind) -> Result<PortLease, Errno> {
         let claim = stream_socket(AddressFamily::UNIX)?;
         let name = format!("thrift-cross/port/{port}");
         net::bind(&claim, &SocketAddrUnix::new_abstract_name(name.as_bytes())?)?;
         // Only with the claim, or the trial could get in the way of another runner's server.
         try_port(port)?;
         let address = Address { port, path: format!("{}{port}", self.path_prefix) };
-        Ok(Lease { address, kind, looks: Cell::new(0), _claim: claim })
+        Ok(PortLease { address, kind, _claim: claim })
     }
 }
 
 fn stream_socket(family: AddressFamily) -> Result<OwnedFd, Errno> {
-    net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)
+    net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK, None)
 }
 
 /// Binds for a moment, without listening, as the most demanding server would: on every address and
@@ -170,13 +204,13 @@ mod tests {
     use super::*;
     use std::net::TcpListener;
 
-    fn reserve(ports: &Ports) -> Lease {
+    fn reserve(ports: &Ports) -> PortLease {
         futures::executor::block_on(ports.reserve(SocketKind::Tcp)).unwrap()
     }
 
     #[test]
     fn two_runners_at_the_same_place_in_the_pool_get_different_ports() {
-        let (first, second) = (Ports::new("a"), Ports::new("b"));
+        let (first, second) = (Ports::new(Token::random()), Ports::new(Token::random()));
         second.quiet.next.set(first.quiet.next.get());
         let (one, other) = (reserve(&first), reserve(&second));
         assert_ne!(one.address.port, other.address.port);
@@ -186,7 +220,7 @@ mod tests {
     fn a_spare_port_serves_when_the_quiet_ones_are_busy() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let busy = listener.local_addr().unwrap().port();
-        let ports = Ports { quiet: Pool::new([busy]), ..Ports::new("a") };
+        let ports = Ports { quiet: Pool::new([busy]), ..Ports::new(Token::random()) };
         let port = reserve(&ports).address.port;
         assert!(port != busy && ports.spare.ports.contains(&port));
     }
@@ -201,10 +235,11 @@ mod tests {
     }
 
     #[test]
-    fn half_of_the_ports_for_outgoing_connections_are_never_leased() {
+    fn reserved_ports_and_half_of_those_for_outgoing_connections_are_never_leased() {
         for outgoing in [32768..=60999, 1025..=u16::MAX] {
-            let ports = Ports::beside(outgoing.clone(), "a");
+            let ports = Ports::beside(outgoing.clone(), "20000,30000-40000\n", Token::random());
             let leased = ports.quiet.ports.iter().chain(&ports.spare.ports);
+            assert!(!leased.clone().any(|port| matches!(port, 20000 | 30000..=40000)));
             let mut shared = leased.filter(|port| outgoing.contains(port));
             assert!(shared.all(|port| (port - outgoing.start()) % 2 == 1));
             assert!(reserve(&ports).address.port >= LOWEST_PORT);

@@ -1,13 +1,17 @@
 //! A test program as a Linux process.
 
-use crate::family::{Family, MARKER, Marks, SWEEP_INTERVAL, Sweep};
+use crate::descendants::{CLEANUP_INTERVAL, Cleanup, Descendants, SETTLE};
+use crate::listeners::Listeners;
 use crate::output::Output;
 use crate::reactor::{Watch, watch};
 use crate::spawn::{Environment, Spawn};
-use crate::{procfs, usage};
+use crate::{mark, pause, procfs, usage};
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
 use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, Signal, WaitId, WaitIdOptions};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -15,31 +19,46 @@ use std::io;
 use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
-use thrift_cross_engine::{Command, Ending, Process, Stray, Stream, Usage};
+use std::time::{Duration, Instant};
+use thrift_cross_engine::{Answer, Command, Ending, Listener, Process, Stray, Stream, Usage};
+use thrift_cross_matrix::{Address, SocketKind};
 
-/// How long a dropped program may take to die before it is left to a later sweep.
+/// How long a dropped program may take to die before it is left to a later clean-up.
 const DYING: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
 
 const FIRST_FILES: std::ops::Range<i32> = 3..10;
 
-pub struct LinuxProcess {
+/// A program that was written a moment ago cannot be executed until its writer has closed it.
+const LONGEST_WRITING: Duration = Duration::from_secs(2);
+
+/// What the programs of one runner share.
+pub(crate) struct Surroundings {
+    pub descendants: Descendants,
+    pub environment: Environment,
+    pub empty_input: File,
+    pub listeners: Listeners,
+}
+
+pub(crate) struct LinuxProcess {
     /// Readable once the process has ended.
     exit: Watch,
     outputs: [Option<Output>; 2],
     ending: Option<Ending>,
     killed: bool,
-    member: Member,
+    /// How often its listeners have been asked for.
+    queries: Cell<u32>,
+    tree: TreeGuard,
 }
 
-/// A program's place in the family. Dropping it ends the program and its descendants.
-struct Member {
-    family: Rc<Family>,
-    serial: u64,
+/// Ends a program and its descendants when it is dropped.
+struct TreeGuard {
+    around: Rc<Surroundings>,
     pid: Pid,
+    mark: u64,
     cleared: bool,
 }
 
-impl Drop for Member {
+impl Drop for TreeGuard {
     fn drop(&mut self) {
         if !self.cleared {
             let _ = process::kill_process_group(self.pid, Signal::KILL);
@@ -47,58 +66,74 @@ impl Drop for Member {
                 let ended = || poll(&mut [PollFd::new(&exit, PollFlags::IN)], Some(&DYING));
                 let _ = rustix::io::retry_on_intr(ended);
             }
-            let mut sweep = Sweep::new(self.serial, self.pid).at_once();
-            while !sweep.step(&self.family) {
-                std::thread::sleep(SWEEP_INTERVAL);
+            let mut cleanup = Cleanup::new(self.pid, self.mark, Duration::ZERO);
+            while !cleanup.step(&self.around.descendants) {
+                std::thread::sleep(CLEANUP_INTERVAL);
             }
         }
-        self.family.remove(self.serial);
+        self.around.descendants.remove(self.pid);
     }
 }
 
 impl LinuxProcess {
-    pub(crate) fn start(
-        family: Rc<Family>,
+    pub async fn start(
+        around: &Rc<Surroundings>,
         command: &Command,
-        inherited: &Environment,
-        input: &File,
+        merge_output: bool,
+    ) -> io::Result<Self> {
+        let began = Instant::now();
+        loop {
+            match Self::start_now(around, command, merge_output) {
+                Err(error)
+                    if error.kind() == io::ErrorKind::ExecutableFileBusy
+                        && began.elapsed() < LONGEST_WRITING =>
+                {
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+                started => return started,
+            }
+        }
+    }
+
+    fn start_now(
+        around: &Rc<Surroundings>,
+        command: &Command,
         merge_output: bool,
     ) -> io::Result<Self> {
         let (out, out_writer) = Output::open()?;
         let (err, err_writer) = (!merge_output).then(Output::open).transpose()?.unzip();
-        let marker = family.next_marker();
+        let mark = around.descendants.next_mark();
+        let mark_text = mark.to_string();
         let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
         added.extend(command.env.iter().map(|(name, value)| (OsStr::new(name), OsStr::new(value))));
-        added.insert(MARKER.as_ref(), marker.as_ref());
+        added.insert(mark::VARIABLE.as_ref(), mark_text.as_ref());
         let args = command.args.iter().map(OsStr::new);
+        let errors = err_writer.as_ref().unwrap_or(&out_writer);
         let spawn = Spawn {
             program: &command.program,
             argv: [command.program.as_os_str()].into_iter().chain(args).collect(),
             workdir: &command.workdir,
-            inherited,
+            inherited: &around.environment,
             added: added.into_iter().collect(),
-            stdio: [
-                input.as_fd(),
-                out_writer.as_fd(),
-                err_writer.as_ref().unwrap_or(&out_writer).as_fd(),
-            ],
+            stdio: [around.empty_input.as_fd(), out_writer.as_fd(), errors.as_fd()],
         };
-        let pid = spawn.start().map_err(|error| explain(error, command))?;
-        let pipes = [out.inode, err.as_ref().unwrap_or(&out).inode];
-        let member =
-            Member { serial: family.add(Marks { pid, pipes }), family, pid, cleared: false };
-        drop((out_writer, err_writer));
+        let no_pause = pause::lock();
+        let pid =
+            mark::passing_on(mark, || spawn.start()).map_err(|error| explain(error, command))?;
+        drop((no_pause, out_writer, err_writer));
+        around.descendants.add(pid, mark);
+        let tree = TreeGuard { around: around.clone(), pid, mark, cleared: false };
         let exit = watch(process::pidfd_open(pid, PidfdFlags::empty())?)?;
-        Ok(Self { exit, outputs: [Some(out), err], ending: None, killed: false, member })
+        let (outputs, queries) = ([Some(out), err], Cell::new(0));
+        Ok(Self { exit, outputs, ending: None, killed: false, queries, tree })
     }
 
-    /// Whether the program, or a process that it started, has this socket open. One that keeps its
-    /// descriptors private is taken at its word.
-    pub(crate) fn holds_socket(&self, inode: u64) -> bool {
-        let Member { family, serial, pid, .. } = &self.member;
-        let holds =
-            |pid| procfs::inodes(pid, "socket").is_none_or(|mut all| all.any(|it| it == inode));
-        let in_tree = |roots| procfs::tree(roots).any(|it| !it.has_ended() && holds(it.pid));
+    /// Whether the program, or a process that it started, has this socket open.
+    fn holds_socket(&self, inode: u64) -> bool {
+        let TreeGuard { around, mark, pid, .. } = &self.tree;
+        let in_tree = |roots| {
+            procfs::tree(roots).any(|it| !it.has_ended() && procfs::may_hold_socket(it.pid, inode))
+        };
         // Reading a folder in /proc is dear, and a server's socket is mostly among its first files.
         let has_at = |number| {
             let copy = process::pidfd_getfd(&self.exit, number, PidfdGetfdFlags::empty());
@@ -108,7 +143,24 @@ impl LinuxProcess {
         };
         FIRST_FILES.into_iter().any(has_at)
             || in_tree(vec![*pid])
-            || in_tree(family.orphans_of(*serial))
+            || in_tree(around.descendants.orphans_of(*mark))
+    }
+
+    fn read_ending(&mut self) -> Option<Ending> {
+        if self.ending.is_none() {
+            // Not reaped yet, so that its id stays ours to signal and its usage stays readable.
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            let status = process::waitid(WaitId::Pid(self.tree.pid), options).ok()??;
+            let descendants = &self.tree.around.descendants;
+            self.ending = match status.terminating_signal() {
+                Some(libc::SIGKILL) if !self.killed && descendants.claim_oom_kill() => {
+                    Some(Ending::OutOfMemory)
+                }
+                Some(signal) => Some(Ending::Signalled(signal)),
+                None => status.exit_status().map(Ending::Exited),
+            };
+        }
+        self.ending
     }
 }
 
@@ -147,47 +199,43 @@ impl Process for LinuxProcess {
                 return Poll::Pending;
             };
             announcement.clear_ready();
-            self.ending();
+            self.read_ending();
         }
     }
 
-    fn ending(&mut self) -> Option<Ending> {
-        if self.ending.is_none() {
-            // Not reaped yet, so that its id stays ours to signal and its usage stays readable.
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-            let status = process::waitid(WaitId::Pid(self.member.pid), options).ok()??;
-            self.ending = match status.terminating_signal() {
-                Some(libc::SIGKILL) if !self.killed && self.member.family.claim_oom_kill() => {
-                    Some(Ending::OutOfMemory)
-                }
-                Some(signal) => Some(Ending::Signalled(signal)),
-                None => status.exit_status().map(Ending::Exited),
-            };
-        }
-        self.ending
+    fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>> {
+        ready(self.read_ending()).boxed_local()
+    }
+
+    fn listeners<'a>(&'a self, at: &'a Address, kind: SocketKind) -> Answer<'a, Vec<Listener>> {
+        self.queries.update(|queries| queries + 1);
+        let is_ours = |inode| self.holds_socket(inode);
+        ready(self.tree.around.listeners.at(at, kind, self.queries.get(), is_ours)).boxed_local()
     }
 
     fn signal(&mut self, signal: i32) {
         self.killed |= signal == libc::SIGKILL;
         // SAFETY: this passes two integers. The group is the program's own until it is reaped.
-        unsafe { libc::killpg(self.member.pid.as_raw_pid(), signal) };
+        unsafe { libc::killpg(self.tree.pid.as_raw_pid(), signal) };
     }
 
     fn kill(&mut self) {
         self.signal(libc::SIGKILL);
     }
 
-    fn usage(&self) -> Usage {
-        usage::of_tree(self.member.pid)
+    fn usage(&self) -> LocalBoxFuture<'_, Usage> {
+        ready(usage::of_tree(self.tree.pid)).boxed_local()
     }
 
-    async fn clear(&mut self) -> Vec<Stray> {
-        let mut sweep = Sweep::new(self.member.serial, self.member.pid);
-        while !sweep.step(&self.member.family) {
-            tokio::time::sleep(SWEEP_INTERVAL).await;
-        }
-        self.member.cleared = self.ending.is_some();
-        self.outputs.iter_mut().flatten().for_each(Output::drain);
-        sweep.strays
+    fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {
+        Box::pin(async {
+            let mut cleanup = Cleanup::new(self.tree.pid, self.tree.mark, SETTLE);
+            while !cleanup.step(&self.tree.around.descendants) {
+                tokio::time::sleep(CLEANUP_INTERVAL).await;
+            }
+            self.tree.cleared = self.ending.is_some();
+            self.outputs.iter_mut().flatten().for_each(Output::drain);
+            cleanup.strays
+        })
     }
 }

@@ -1,9 +1,10 @@
 //! Reads what `/proc` says of a process. One that has gone reads as empty.
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, getpid};
+use rustix::io::Errno;
+use rustix::process::{Pid, getpid, test_kill_process};
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
 use std::str::FromStr;
@@ -57,8 +58,12 @@ pub(crate) fn own_descriptors() -> Vec<i32> {
     numbered("/proc/self/fd").collect()
 }
 
-pub(crate) fn all_processes() -> impl Iterator<Item = Stat> {
-    numbered("/proc").filter_map(Pid::from_raw).filter_map(Stat::of)
+pub(crate) fn process_ids() -> impl Iterator<Item = Pid> {
+    numbered("/proc").filter_map(Pid::from_raw)
+}
+
+fn exists(pid: Pid) -> bool {
+    test_kill_process(pid) != Err(Errno::SRCH)
 }
 
 /// A process's `stat` file, or a thread's.
@@ -73,19 +78,20 @@ pub(crate) struct Stat {
     /// Of all its threads, living or not, and of the children that it has waited for.
     pub cpu_ticks: u64,
     pub threads: u64,
-    pub start_tick: u64,
 }
 
 impl Stat {
+    /// Under `hidepid`, a process that keeps to itself has no file, and reads as a sleeping one.
     pub fn of(pid: Pid) -> Option<Self> {
-        Self::parse(&read(format!("/proc/{pid}/stat")))
+        let hidden = || Self::parse(&format!("{pid} (hidden) S{}", " 0".repeat(17)));
+        Self::parse(&read(format!("/proc/{pid}/stat"))).or_else(|| exists(pid).then(hidden)?)
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         // The name may hold any character, brackets too.
         let (pid, rest) = text.split_once(" (")?;
         let (name, rest) = rest.rsplit_once(") ")?;
-        let fields: Vec<_> = rest.split(' ').take(20).collect();
+        let fields: Vec<_> = rest.split(' ').take(18).collect();
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
         let id = |index: usize| fields.get(index)?.parse::<i32>().ok();
         Some(Self {
@@ -97,7 +103,6 @@ impl Stat {
             session: id(3)?,
             cpu_ticks: (11..=14).map(number).sum::<Option<u64>>()?,
             threads: number(17)?,
-            start_tick: number(19)?,
         })
     }
 
@@ -127,7 +132,11 @@ fn pids(list: &str) -> Vec<Pid> {
 }
 
 fn children_by_scan(parent: Pid) -> Vec<Pid> {
-    all_processes().filter(|each| each.parent == parent.as_raw_pid()).map(|each| each.pid).collect()
+    process_ids()
+        .filter_map(Stat::of)
+        .filter(|each| each.parent == parent.as_raw_pid())
+        .map(|each| each.pid)
+        .collect()
 }
 
 /// The children of the runner's first thread, which is where orphans arrive.
@@ -168,20 +177,14 @@ pub(crate) fn file_lock_limit(pid: Pid) -> Option<u64> {
     limits.split_once("Max file locks")?.1.split_whitespace().next()?.parse().ok()
 }
 
-/// The inodes of the process's descriptors of a `kind`, `pipe` or `socket`. `None` if the process
-/// keeps them private.
-pub(crate) fn inodes(pid: Pid, kind: &str) -> Option<impl Iterator<Item = u64>> {
-    let entries = match fs::read_dir(format!("/proc/{pid}/fd")) {
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => return None,
-        entries => entries.into_iter().flatten().flatten(),
-    };
-    let mut links = entries.map(|entry| fs::read_link(entry.path())).peekable();
-    if matches!(links.peek(), Some(Err(error)) if error.kind() == ErrorKind::PermissionDenied) {
-        return None;
-    }
-    Some(links.flatten().filter_map(move |link| {
-        link.to_str()?.strip_prefix(kind)?.strip_prefix(":[")?.strip_suffix(']')?.parse().ok()
-    }))
+/// One that keeps its descriptors private is taken at its word.
+pub(crate) fn may_hold_socket(pid: Pid, inode: u64) -> bool {
+    let Ok(entries) = fs::read_dir(format!("/proc/{pid}/fd")) else { return exists(pid) };
+    let socket = format!("socket:[{inode}]");
+    entries.flatten().any(|entry| match fs::read_link(entry.path()) {
+        Ok(link) => link == Path::new(&socket),
+        Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+    })
 }
 
 #[cfg(test)]
@@ -194,7 +197,7 @@ mod tests {
         let stat = Stat::parse(text).unwrap();
         assert_eq!((&*stat.name, stat.state), ("a) R (b", 'S'));
         assert_eq!((stat.parent, stat.group, stat.session), (1, 2, 3));
-        assert_eq!((stat.cpu_ticks, stat.threads, stat.start_tick), (100, 5, 99));
+        assert_eq!((stat.cpu_ticks, stat.threads), (100, 5));
     }
 
     #[test]

@@ -15,28 +15,22 @@ pub(crate) fn runnable_threads(process: &Stat) -> usize {
 }
 
 pub(crate) fn of_tree(root: Pid) -> Usage {
-    let (mut usage, mut ticks) = (Usage::default(), 0);
-    let (mut tracked_cpu, mut all_waited) = (Duration::ZERO, Duration::ZERO);
+    let (mut ticks, mut threads_cpu, mut runnable) = (0, Duration::ZERO, false);
+    // Its waiting, and its CPU time. On a kernel that keeps no `schedstat` both stay zero.
+    let mut worst_off = (Duration::ZERO, Duration::ZERO);
     for process in procfs::tree(vec![root]) {
         ticks += process.cpu_ticks;
-        usage.runnable = usage.runnable || runnable_threads(&process) > 0;
+        runnable = runnable || runnable_threads(&process) > 0;
         for thread in process.thread_ids() {
             let text = procfs::read(format!("/proc/{}/task/{thread}/schedstat", process.pid));
-            let mut times =
-                text.split(' ').map_while(|word| word.parse().ok()).map(Duration::from_nanos);
-            let (ran, waited) =
-                (times.next().unwrap_or_default(), times.next().unwrap_or_default());
-            tracked_cpu += ran;
-            all_waited += waited;
-            usage.waited = usage.waited.max(waited);
+            let mut times = text.split(' ').map_while(|word| word.parse().ok());
+            let [ran, waited] = [(); 2].map(|()| Duration::from_nanos(times.next().unwrap_or(0)));
+            threads_cpu += ran;
+            worst_off = worst_off.max((waited, ran));
         }
     }
-    // On a kernel that keeps no `schedstat`, all of the CPU time is untracked.
+    // Ticks are coarse, but include the threads and children that have ended.
     let cpu = Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second());
-    Usage {
-        cpu: cpu.max(tracked_cpu),
-        others_waited: all_waited - usage.waited,
-        untracked_cpu: cpu.saturating_sub(tracked_cpu),
-        ..usage
-    }
+    let cpu = cpu.max(threads_cpu);
+    Usage { cpu, waited: worst_off.0, other_cpu: cpu - worst_off.1, runnable }
 }

@@ -69,6 +69,7 @@ pub struct Side {
     pub(crate) delay: Option<Duration>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) stop_signal: Option<i32>,
+    is_feature: bool,
 }
 
 impl Side {
@@ -102,6 +103,7 @@ impl Side {
             delay: fields.seconds("delay")?,
             timeout: fields.seconds("timeout")?,
             stop_signal: fields.signal("stop_signal")?,
+            is_feature: fields.side.is_none(),
         })
     }
 
@@ -110,6 +112,11 @@ impl Side {
         let protocols = self.protocols.keys().map(|spec| ("protocol", &**spec));
         let transports = self.transports.keys().map(|spec| ("transport", &**spec));
         protocols.chain(transports).chain(self.sockets.iter().map(|socket| ("socket", &**socket)))
+    }
+
+    /// Some feature tests, and some of the reference peer's checks, pass by being refused.
+    pub fn may_pass_unanswered(&self) -> bool {
+        self.is_feature || self.command[0] == "thrift-cross-peer"
     }
 
     pub(crate) fn runs_on(&self, platform: &str) -> bool {

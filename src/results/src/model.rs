@@ -236,6 +236,7 @@ enum ReasonName {
     PortTaken,
     Crowded,
     FreshServer,
+    FurtherSocket,
 }
 
 /// A process that a program left behind, and that was ended.

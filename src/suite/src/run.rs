@@ -11,7 +11,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::pin::pin;
-use thrift_cross_engine::{Engine, Event, EventKind, Platform, RunOptions, Status};
+use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
 use thrift_cross_matrix::{Case, Matrix};
 use thrift_cross_results::Recorder;
 
@@ -43,9 +43,9 @@ impl<'a> Run<'a> {
 
     /// Runs the cases until they end, or the listener closes or cannot be called. After it has
     /// closed, the programs that were running stay as they are until `released` ends.
-    pub(crate) async fn execute<P: Platform>(
+    pub(crate) async fn execute(
         &mut self,
-        engine: &Engine<P>,
+        engine: &Engine,
         options: &RunOptions,
         recorder: Option<&RefCell<Recorder>>,
         released: impl Future,

@@ -13,7 +13,7 @@ use futures::{FutureExt, StreamExt, future};
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::time::Duration;
-use thrift_cross_engine::{Engine, Platform};
+use thrift_cross_engine::Engine;
 use thrift_cross_results::Recorder;
 
 /// The one case of a Suite whose matrix could not be loaded.
@@ -27,9 +27,9 @@ const BACKTRACE_LIMIT: Duration = Duration::from_secs(60);
 type Disconnection = Shared<oneshot::Receiver<()>>;
 
 /// Serves any number of connections at once, from one engine.
-pub struct Suite<P> {
+pub struct Suite {
     /// Or why there is none.
-    engine: Result<Engine<P>, String>,
+    engine: Result<Engine, String>,
     recorder: Option<RefCell<Recorder>>,
     waits_for_backtraces: bool,
     limits: BacklogLimits,
@@ -37,8 +37,8 @@ pub struct Suite<P> {
     runs: RefCell<Vec<oneshot::Receiver<()>>>,
 }
 
-impl<P: Platform> Suite<P> {
-    pub fn new(engine: Engine<P>) -> Self {
+impl Suite {
+    pub fn new(engine: Engine) -> Self {
         Self::of(Ok(engine))
     }
 
@@ -47,7 +47,7 @@ impl<P: Platform> Suite<P> {
         Self::of(Err(message.to_string()))
     }
 
-    fn of(engine: Result<Engine<P>, String>) -> Self {
+    fn of(engine: Result<Engine, String>) -> Self {
         let limits = BacklogLimits::new(DEFAULT_BACKLOG_LIMIT);
         Self {
             engine,
@@ -98,6 +98,8 @@ impl<P: Platform> Suite<P> {
     /// Serves one connection until it is closed and all that it began has ended. Its iterators and
     /// Runs have channels of their own, and so outlive it. Dropping the future cancels them.
     pub async fn serve(&self, requests: ftest::SuiteRequestStream) {
+        // A connection is one run of the test manager's, in any number of Runs.
+        self.engine.iter().for_each(Engine::check_clients_again);
         let (connected, disconnection) = oneshot::channel();
         let disconnection = disconnection.shared();
         // The sender is dropped with the stream, as soon as that has ended.

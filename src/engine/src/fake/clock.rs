@@ -1,12 +1,11 @@
 //! Time that passes only when nothing else can happen.
 
-use futures::task::{ArcWake, waker};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 #[derive(Default)]
@@ -17,9 +16,9 @@ pub(super) struct Clock {
 
 struct Woken(AtomicBool);
 
-impl ArcWake for Woken {
-    fn wake_by_ref(woken: &Arc<Self>) {
-        woken.0.store(true, Ordering::Relaxed);
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
     }
 }
 
@@ -49,7 +48,7 @@ impl Clock {
 
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
         let woken = Arc::new(Woken(AtomicBool::new(true)));
-        let (waker, mut future) = (waker(woken.clone()), pin!(future));
+        let (waker, mut future) = (Waker::from(woken.clone()), pin!(future));
         loop {
             if !woken.0.swap(false, Ordering::Relaxed) {
                 assert!(self.advance(), "the future waits for something that never happens");

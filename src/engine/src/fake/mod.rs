@@ -4,10 +4,14 @@ mod clock;
 mod process;
 
 use crate::command::{Command, Program};
-use crate::platform::{Absence, Capacity, Listener, Load, Memory, Platform, Rules};
+use crate::platform::{
+    Absence, Answer, Capacity, Launcher, Lease, Load, Machine, Memory, Process, Rules,
+};
 use clock::Clock;
-use process::Launch;
-pub use process::{FakeProcess, Script};
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, pending, ready};
+pub use process::Script;
+use process::{FakeProcess, Launch};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io;
@@ -32,13 +36,21 @@ struct Shared {
     launches: RefCell<Vec<Rc<Launch>>>,
     next_port: Cell<u16>,
     most_alive: Cell<usize>,
+    /// The flags of the ports that have a listener which hangs up.
+    hanging_up: RefCell<Vec<String>>,
+    unanswered: RefCell<Script>,
 }
 
-pub struct FakeLease(Address, SocketKind);
+struct FakeLease(Address, Rc<Shared>);
 
-impl AsRef<Address> for FakeLease {
-    fn as_ref(&self) -> &Address {
+impl Lease for FakeLease {
+    fn address(&self) -> &Address {
         &self.0
+    }
+
+    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
+        self.1.hanging_up.borrow_mut().push(format!("--port={}", self.0.port));
+        ready(Ok(pending().boxed_local())).boxed_local()
     }
 }
 
@@ -55,6 +67,8 @@ impl FakePlatform {
             launches: RefCell::default(),
             next_port: Cell::new(9090),
             most_alive: Cell::new(0),
+            hanging_up: RefCell::default(),
+            unanswered: RefCell::new(Script::exits(0, 64)),
         }))
     }
 
@@ -71,6 +85,11 @@ impl FakePlatform {
             starts += 1;
             scripts[starts.min(N) - 1].clone()
         })
+    }
+
+    /// What every client does against a listener that hangs up. Such starts are not counted.
+    pub fn set_unanswered(&self, script: Script) {
+        self.0.unanswered.replace(script);
     }
 
     pub fn absent(&self, name: &str, absence: Absence) {
@@ -106,7 +125,7 @@ impl FakePlatform {
         self.0.clock.advance()
     }
 
-    /// Moves the clock on at a stroke, as a runner sees it after Ctrl-Z.
+    /// Moves the clock on at a stroke, as a runner sees it after SIGSTOP.
     pub fn jump(&self, by: Duration) {
         self.0.clock.move_to(self.now() + by);
     }
@@ -127,14 +146,7 @@ impl FakePlatform {
     }
 }
 
-impl Platform for FakePlatform {
-    type Process = FakeProcess;
-    type Lease = FakeLease;
-
-    fn rules(&self) -> Rules {
-        self.0.rules
-    }
-
+impl Machine for FakePlatform {
     fn capacity(&self) -> Capacity {
         self.0.capacity.get()
     }
@@ -158,9 +170,15 @@ impl Platform for FakePlatform {
         self.0.clock.now()
     }
 
-    fn sleep(&self, duration: Duration) -> impl Future<Output = ()> {
+    fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
         let (clock, end) = (self.0.clock.clone(), self.now() + duration);
-        std::future::poll_fn(move |cx| clock.poll_until(cx, end))
+        std::future::poll_fn(move |cx| clock.poll_until(cx, end)).boxed_local()
+    }
+}
+
+impl Launcher for FakePlatform {
+    fn rules(&self) -> Rules {
+        self.0.rules
     }
 
     fn locate(&self, folder: &Path, side: &Side) -> Result<Program, Absence> {
@@ -175,31 +193,26 @@ impl Platform for FakePlatform {
         }
     }
 
-    async fn reserve(&self, kind: SocketKind) -> io::Result<FakeLease> {
+    fn reserve(&self, _: SocketKind) -> Answer<'_, Box<dyn Lease>> {
         let port = self.0.next_port.replace(self.0.next_port.get().wrapping_add(1));
-        Ok(FakeLease(Address { port, path: format!("/tmp/socket.{port}") }, kind))
+        let address = Address { port, path: format!("/tmp/socket.{port}") };
+        ready(Ok(Box::new(FakeLease(address, self.0.clone())) as _)).boxed_local()
     }
 
-    fn spawn(&self, command: &Command, _: bool) -> io::Result<FakeProcess> {
+    fn start<'a>(&'a self, command: &'a Command, _: bool) -> Answer<'a, Box<dyn Process>> {
+        let is_check = command.args.iter().any(|arg| self.0.hanging_up.borrow().contains(arg));
         let script = match self.0.programs.borrow_mut().get_mut(&*command.program.to_string_lossy())
         {
+            _ if is_check => self.0.unanswered.borrow().clone(),
             Some(Ok(scripter)) => scripter(command),
-            _ => return Err(io::ErrorKind::NotFound.into()),
+            _ => Script { start_error: Some(io::ErrorKind::NotFound), ..Script::default() },
         };
         if let Some(error) = script.start_error {
-            return Err(error.into());
+            return ready(Err(error.into())).boxed_local();
         }
         let launch = Rc::new(Launch::new(self.0.clock.clone(), self.0.rules, command, script));
-        self.0.launches.borrow_mut().push(launch.clone());
+        self.0.launches.borrow_mut().extend((!is_check).then(|| launch.clone()));
         self.0.most_alive.update(|most| most.max(self.alive()));
-        Ok(FakeProcess::new(launch))
-    }
-
-    async fn listeners(
-        &self,
-        lease: &FakeLease,
-        server: &FakeProcess,
-    ) -> io::Result<Vec<Listener>> {
-        Ok(server.listeners((lease.1 == SocketKind::Tcp).then_some(lease.0.port)))
+        ready(Ok(Box::new(FakeProcess::new(launch)) as _)).boxed_local()
     }
 }

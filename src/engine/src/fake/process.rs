@@ -4,7 +4,9 @@ use super::clock::Clock;
 use crate::command::Command;
 use crate::ending::Ending;
 use crate::event::Stream;
-use crate::platform::{Listener, Process, Rules, Stray, Usage};
+use crate::platform::{Answer, Listener, Process, Rules, Stray, Usage};
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::ErrorKind;
@@ -12,6 +14,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
+use thrift_cross_matrix::{Address, SocketKind};
 
 /// What a program does. Times count from its start. By default it does nothing, for ever, and dies
 /// of any signal.
@@ -30,8 +33,6 @@ pub struct Script {
     /// The parts of its life that it spends on a CPU, and waiting for one.
     pub cpu_share: f64,
     pub waiting_share: f64,
-    /// What its other threads wait, all together.
-    pub others_waiting_share: f64,
     /// Its work is done by children whose waiting cannot be seen.
     pub is_wrapper: bool,
     pub memory_bytes: u64,
@@ -105,7 +106,7 @@ impl Launch {
     }
 }
 
-pub struct FakeProcess {
+pub(super) struct FakeProcess {
     launch: Rc<Launch>,
     unread: [VecDeque<(Duration, VecDeque<u8>)>; 2],
 }
@@ -117,13 +118,6 @@ impl FakeProcess {
             pieces.map(|(after, _, bytes)| (*after, bytes.clone().into())).collect()
         });
         Self { launch, unread }
-    }
-
-    /// Without a port, they are Unix sockets.
-    pub(super) fn listeners(&self, port: Option<u16>) -> Vec<Listener> {
-        let open = self.launch.script.listens.iter().filter(|each| each.0 <= self.launch.age());
-        let address = |ip| port.map(|port| (ip, port).into());
-        open.map(|&(_, ip, ours)| Listener { address: address(ip), ours }).collect()
     }
 }
 
@@ -156,8 +150,15 @@ impl Process for FakeProcess {
         }
     }
 
-    fn ending(&mut self) -> Option<Ending> {
-        self.launch.ending()
+    fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>> {
+        ready(self.launch.ending()).boxed_local()
+    }
+
+    fn listeners<'a>(&'a self, at: &'a Address, kind: SocketKind) -> Answer<'a, Vec<Listener>> {
+        let open = self.launch.script.listens.iter().filter(|each| each.0 <= self.launch.age());
+        let address = |ip| (kind == SocketKind::Tcp).then(|| (ip, at.port).into());
+        ready(Ok(open.map(|&(_, ip, ours)| Listener { address: address(ip), ours }).collect()))
+            .boxed_local()
     }
 
     fn signal(&mut self, signal: i32) {
@@ -172,20 +173,16 @@ impl Process for FakeProcess {
         self.launch.end_after(Duration::ZERO, self.launch.script.on_kill.unwrap_or(usual));
     }
 
-    fn usage(&self) -> Usage {
+    fn usage(&self) -> LocalBoxFuture<'_, Usage> {
         let (script, age) = (&self.launch.script, self.launch.age());
-        let cpu = age.mul_f64(script.cpu_share);
-        Usage {
-            cpu,
-            waited: age.mul_f64(script.waiting_share),
-            untracked_cpu: if script.is_wrapper { cpu } else { Duration::ZERO },
-            runnable: script.cpu_share > 0.0 && self.launch.ending().is_none(),
-            others_waited: age.mul_f64(script.others_waiting_share),
-        }
+        let (cpu, waited) = (age.mul_f64(script.cpu_share), age.mul_f64(script.waiting_share));
+        let other_cpu = if script.is_wrapper { cpu } else { Duration::ZERO };
+        let runnable = script.cpu_share > 0.0 && self.launch.ending().is_none();
+        ready(Usage { cpu, waited, other_cpu, runnable }).boxed_local()
     }
 
-    async fn clear(&mut self) -> Vec<Stray> {
-        self.launch.script.strays.clone()
+    fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {
+        ready(self.launch.script.strays.clone()).boxed_local()
     }
 }
 

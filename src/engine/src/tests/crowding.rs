@@ -28,46 +28,37 @@ fn first(bench: &Bench) -> (String, Vec<Reason>) {
     (outcomes[0].summary(), outcomes[0].reasons())
 }
 
-fn passed_at_once() -> (String, Vec<Reason>) {
-    ("0: passed".into(), vec![Reason::First])
-}
-
 fn after_rerun(summary: &str) -> (String, Vec<Reason>) {
     (summary.into(), vec![Reason::First, Reason::Crowded])
 }
 
 #[test]
-fn time_spent_waiting_for_a_cpu_does_not_count() {
-    let client = Script::exits(20_000, 0).busy(0.1, 0.9);
-    assert_eq!(first(&crowded(Script::listens(0), [client])), passed_at_once());
-    let server = Script::listens(20_000).busy(0.1, 0.9);
-    assert_eq!(first(&crowded(server, [Script::exits(1, 0)])), passed_at_once());
+fn a_client_that_is_late_beside_other_cases_has_to_show_it_with_less_load() {
+    let (held_up, starved) = (Script::listens(0).busy(0.1, 0.3), Script::listens(0).busy(0.1, 0.9));
+    for (server, first_ms) in [(held_up, 6000), (starved, 40_000)] {
+        for (again_ms, summary) in [(700, "0: passed"), (6000, TIMED_OUT)] {
+            let bench =
+                crowded(server.clone(), [first_ms, again_ms].map(|ms| Script::exits(ms, 0)));
+            assert_eq!(first(&bench), after_rerun(summary));
+        }
+    }
+    let late_server = crowded(Script::listens(6000).busy(0.1, 0.3), [Script::exits(1, 0)]);
+    assert_eq!(first(&late_server), after_rerun("0: passed"));
 }
 
 #[test]
-fn a_client_that_is_too_slow_by_itself_still_times_out() {
-    let client = Script::exits(12_000, 0).busy(0.5, 0.5);
-    assert_eq!(
-        first(&crowded(Script::listens(0), [client])),
-        (TIMED_OUT.into(), vec![Reason::First])
-    );
+fn a_time_out_stands_once_the_waiting_is_made_up_for_and_extra_time_has_a_cap() {
+    let bench = crowded(Script::listens(0), [Script::default().busy(0.5, 0.2)]);
+    assert_eq!(first(&bench), (TIMED_OUT.into(), vec![Reason::First]));
+    assert!((ms(6250)..ms(6500)).contains(&bench.now()), "{:?}", bench.now());
+    let alone = Bench::pair([Script::listens(0)], [Script::default().busy(0.01, 0.99)]);
+    assert_eq!((alone.one().summary(), alone.now()), (TIMED_OUT.into(), ms(50_052)));
 }
 
 #[test]
 fn threads_that_crowd_each_other_earn_no_time() {
     let bench = Bench::pair([Script::listens(0)], [Script::exits(6000, 0).busy(2.0, 0.75)]);
     assert_eq!(bench.one().summary(), TIMED_OUT);
-}
-
-#[test]
-fn a_client_that_the_server_may_have_held_up_has_to_show_it_with_room() {
-    let starved = || Script::listens(0).busy(0.1, 0.9);
-    let quick = crowded(starved(), [Script::exits(7000, 0), Script::exits(700, 0)]);
-    assert_eq!(first(&quick), after_rerun("0: passed"));
-    let slow = crowded(starved(), [Script::exits(7000, 0), Script::exits(7000, 0)]);
-    assert_eq!(first(&slow), after_rerun(TIMED_OUT));
-    let cut_short = crowded(starved(), [Script::exits(40_000, 0), Script::exits(700, 0)]);
-    assert_eq!(first(&cut_short), after_rerun("0: passed"));
 }
 
 #[test]
@@ -110,10 +101,12 @@ fn real_hangs_overlap_and_run_once() {
 
 #[test]
 fn a_server_that_needs_the_cpu_to_stop_gets_its_whole_grace() {
-    let stopping = |after_ms| Script::listens(0).busy(0.05, 0.95).on_signal(after_ms, Exited(0));
-    assert_eq!(first(&crowded(stopping(30_000), [Script::exits(1, 0)])), passed_at_once());
-    let (summary, reasons) = first(&crowded(stopping(60_000), [Script::exits(1, 0)]));
-    assert!(summary.starts_with("64: server did not end") && reasons.len() == 1, "{summary}");
+    let judged = |stop_ms| {
+        let server = Script::listens(0).busy(0.2, 0.8).on_signal(stop_ms, Exited(0));
+        let outcome = crowded(server, [Script::exits(1, 0)]).run().remove(0);
+        (outcome.verdict().code(), outcome.reruns())
+    };
+    assert_eq!([9000, 14_000].map(judged), [(0, 0), (64, 0)]);
 }
 
 fn wrapper(script: Script) -> Script {
@@ -134,24 +127,27 @@ fn what_cannot_be_seen_behind_a_wrapper_is_judged_by_the_load() {
 }
 
 #[test]
-fn a_case_that_is_alone_gets_the_benefit_of_the_doubt_only_beside_another_job() {
+fn a_case_that_is_alone_may_use_the_time_that_other_jobs_took() {
     let slow = || Script::exits(20_000, 0);
-    for (server, client) in
-        [(Script::listens(0).busy(0.1, 0.9), slow()), (Script::listens(0), wrapper(slow()))]
-    {
-        for (foreign, summary) in [(0, TIMED_OUT), (20, "0: passed")] {
-            let bench = Bench::pair([server.clone()], [client.clone()]);
-            bench.platform.set_foreign(foreign);
-            assert_eq!(first(&bench), (summary.into(), vec![Reason::First]));
-        }
+    for (server, client, foreign, summary) in [
+        (Script::listens(0).busy(0.1, 0.9), slow(), 20, "0: passed"),
+        (Script::listens(0), wrapper(slow()), 20, "0: passed"),
+        (Script::listens(0), wrapper(slow()), 0, TIMED_OUT),
+    ] {
+        let bench = Bench::pair([server], [client]);
+        bench.platform.set_foreign(foreign);
+        assert_eq!(first(&bench), (summary.into(), vec![Reason::First]));
     }
 }
 
-#[test]
-fn a_hang_ends_even_beside_another_job() {
-    let bench = Bench::pair([Script::listens(0).busy(0.1, 3.0)], [Script::default()]);
-    bench.platform.set_foreign(20);
-    assert_eq!(bench.one().summary(), TIMED_OUT);
+/// The runner stands still for a minute whenever a program prints.
+fn stopped_at_output(bench: &Bench) -> Outcome {
+    let mut outcomes = bench.watch(|_, event| {
+        if let EventKind::Output { .. } = event.kind {
+            bench.platform.jump(ms(60_000));
+        }
+    });
+    outcomes.remove(0)
 }
 
 #[test]
@@ -159,22 +155,9 @@ fn a_pause_of_the_runner_gives_no_false_time_out_and_hides_no_true_one() {
     for (unpaused_ms, summary) in [(100, "0: passed"), (9000, TIMED_OUT)] {
         let paused = Script::exits(61_000, 0).prints(10, Stream::Stdout, "pause now");
         let bench = Bench::pair([Script::listens(0)], [paused, Script::exits(unpaused_ms, 0)]);
-        let outcomes = bench.watch(|engine, event| {
-            if let EventKind::Output { .. } = event.kind {
-                engine.platform().jump(ms(60_000));
-            }
-        });
-        assert!(outcomes[0].attempts[0].verdict.passed());
-        assert_eq!((outcomes[0].summary(), outcomes[0].reasons()), after_rerun(summary));
+        let outcome = stopped_at_output(&bench);
+        assert_eq!((outcome.summary(), outcome.reasons()), after_rerun(summary));
     }
-}
-
-#[test]
-fn idle_threads_earn_no_time_beside_another_job() {
-    let polling = Script { others_waiting_share: 5.0, ..Script::exits(20_000, 0).busy(0.05, 0.02) };
-    let bench = Bench::pair([Script::listens(0)], [polling]);
-    bench.platform.set_foreign(6);
-    assert_eq!(bench.one().summary(), TIMED_OUT);
 }
 
 #[test]
@@ -189,12 +172,8 @@ fn a_pause_during_the_watch_or_the_grace_decides_nothing() {
     ] {
         let paused = server.clone().prints(pause_ms, Stream::Stdout, "pause now");
         let bench = Bench::pair([paused, server], [Script::exits(1, 0)]);
-        let outcomes = bench.watch(|engine, event| {
-            if let EventKind::Output { .. } = event.kind {
-                engine.platform().jump(ms(60_000));
-            }
-        });
-        assert!(outcomes[0].summary().starts_with(start), "{}", outcomes[0].summary());
-        assert_eq!(outcomes[0].reasons(), [Reason::First, Reason::Crowded]);
+        let outcome = stopped_at_output(&bench);
+        assert!(outcome.summary().starts_with(start), "{}", outcome.summary());
+        assert_eq!(outcome.reasons(), [Reason::First, Reason::Crowded]);
     }
 }

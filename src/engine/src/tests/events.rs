@@ -2,7 +2,7 @@
 
 use super::{Bench, cases, ms, parallel, summaries};
 use crate::fake::Script;
-use crate::{EventKind, Platform, RunOptions, Stray, Stream};
+use crate::{EventKind, Machine, RunOptions, Stray, Stream};
 use futures::future::select;
 use std::pin::pin;
 use thrift_cross_matrix::Role;
@@ -46,6 +46,8 @@ fn a_case_tells_its_whole_story_in_order() {
         "client note: Ended a process that it left behind: sleep (7).",
         "client exited 0 after 5ms",
         "server was killed by signal 1 (SIGHUP) after 65ms",
+        "client note: To see that it can fail, it was also started against a listener that hangs \
+         up (client exited 64: unknown or set-up failed).",
         "1 stray",
         "0: passed",
     ];
@@ -70,7 +72,7 @@ fn an_interruption_stops_servers_in_order_and_gives_no_verdict() {
 }
 
 #[test]
-fn dropping_a_run_kills_its_programs_and_frees_its_room() {
+fn dropping_a_run_kills_its_programs_and_frees_its_slots() {
     let bench = Bench::of(cases(4), [Script::listens(0)], [Script::default()]);
     let (engine, platform) = (bench.engine(), &bench.platform);
     let all: Vec<_> = engine.matrix().cases().collect();

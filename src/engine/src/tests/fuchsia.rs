@@ -4,7 +4,6 @@ use super::{Bench, ms, summaries, target};
 use crate::fake::Script;
 use crate::{Ending, Rules, RunOptions};
 use serde_json::{Value, json};
-use std::net::{Ipv4Addr, Ipv6Addr};
 
 const KILL: i64 = -1024;
 const CRASH: i64 = -1028;
@@ -69,45 +68,6 @@ fn no_return_code_of_a_client_but_zero_passes() {
 #[test]
 fn a_client_that_hangs_has_timed_out_though_its_ending_is_a_kill() {
     assert_eq!(summary(Script::listens(0), Script::default()), "128: client timed out after 5 s");
-}
-
-#[test]
-fn the_client_starts_only_once_the_probe_is_answered() {
-    let bench = fuchsia(json!({}), Script::listens(700), passes());
-    let mut started = None;
-    bench.watch(|_, _| {
-        if bench.starts_of("a-client") > 0 {
-            started.get_or_insert_with(|| bench.now());
-        }
-    });
-    assert!((ms(700)..ms(750)).contains(&started.unwrap()), "{started:?}");
-
-    let deaf = fuchsia(json!({"delay": 2}), Script::default(), passes());
-    assert_eq!(deaf.one().summary(), "64: server did not listen within 2 s");
-    assert_eq!(deaf.starts_of("a-client"), 0);
-}
-
-#[test]
-fn a_server_that_the_probe_crashes_fails() {
-    let server = Script::listens(0).ends(3, Ending::from_zircon(CRASH));
-    assert_eq!(
-        summary(server, Script::exits(10, 1)),
-        "65: client exited 1: base types; \
-         server crashed (return code -1028) before it was told to stop"
-    );
-}
-
-#[test]
-fn a_server_that_answers_only_on_ipv6_is_named_unless_ipv4_follows() {
-    let ipv6 = Script::default().also_listens(0, Ipv6Addr::LOCALHOST.into());
-    assert_eq!(
-        summary(ipv6.clone(), Script::exits(10, 1)),
-        "1: client exited 1: base types; \
-         server listened only on [::1]:9090 (IPv6), not on 127.0.0.1"
-    );
-    let bench = fuchsia(json!({}), ipv6.also_listens(20, Ipv4Addr::LOCALHOST.into()), passes());
-    bench.platform.scripts("a-client", [Script::exits(10, 1), passes()]);
-    assert_eq!(bench.one().summary(), "0: passed");
 }
 
 #[test]

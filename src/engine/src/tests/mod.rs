@@ -10,7 +10,7 @@ mod verdicts;
 
 use crate::fake::{FakePlatform, Script};
 use crate::{
-    Engine, Event, EventKind, Outcome, Platform, Reason, Rules, RunOptions, Status, Verdict,
+    Engine, Event, EventKind, Machine, Outcome, Reason, Rules, RunOptions, Status, Verdict,
 };
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
@@ -79,12 +79,12 @@ impl Bench {
         Self { options, ..self }
     }
 
-    fn engine(&self) -> Engine<FakePlatform> {
+    fn engine(&self) -> Engine {
         Engine::new(self.platform.clone(), Matrix::new(&self.definition, &self.selection).unwrap())
     }
 
     /// The outcomes in the order of the matrix. No program may be left.
-    fn watch(&self, mut watcher: impl FnMut(&Engine<FakePlatform>, Event<'_>)) -> Vec<Outcome> {
+    fn watch(&self, mut watcher: impl FnMut(&Engine, Event<'_>)) -> Vec<Outcome> {
         let engine = self.engine();
         let cases: Vec<_> = engine.matrix().cases().collect();
         let mut outcomes = vec![None; cases.len()];

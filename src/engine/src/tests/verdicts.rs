@@ -1,6 +1,6 @@
 //! One pair's verdict, and the further attempts at it.
 
-use super::{Bench, ms, target};
+use super::{Bench, cases, ms, target};
 use crate::Ending::{Exited, Signalled};
 use crate::fake::Script;
 use crate::{Reason, RunOptions, Stream};
@@ -28,8 +28,14 @@ fn a_pass_waits_only_for_the_programs_and_the_watch() {
 }
 
 #[test]
-fn the_client_status_is_read_as_bits_unless_it_is_a_signal() {
+fn groups_of_tests_are_named_only_for_a_status_that_is_made_of_their_bits() {
     assert_eq!(judge(server(), Script::exits(1, 10)), "10: client exited 10: structs, exceptions");
+    for other in [1, 2, 111, 255] {
+        assert_eq!(
+            judge(server(), Script::exits(1, other)),
+            format!("{other}: client exited {other}")
+        );
+    }
     let crash = Script::default().ends(1, Signalled(11));
     let killed = "-11: client was killed by signal 11 (SIGSEGV)";
     assert_eq!(judge(server(), crash.clone()), killed);
@@ -140,11 +146,26 @@ fn a_failure_says_where_an_unreachable_server_listened() {
 }
 
 #[test]
-fn a_client_that_came_between_two_sockets_runs_again() {
-    let both = Script::listens(20).also_listens(0, Ipv6Addr::LOCALHOST.into());
-    let bench = Bench::pair([both], [Script::exits(1, 64), client()]);
-    assert_eq!(bench.one().summary(), "0: passed");
-    assert_eq!((bench.starts_of("a-server"), bench.starts_of("a-client")), (1, 2));
+fn a_client_that_came_between_two_sockets_gets_one_more_attempt_on_that_server() {
+    let sockets = Script::listens(20).also_listens(0, Ipv6Addr::LOCALHOST.into());
+    let sockets = sockets.also_listens(70, Ipv4Addr::new(127, 0, 0, 2).into());
+    for status in [0, 3] {
+        let bench =
+            Bench::pair([sockets.clone()], [Script::exits(1, 64), Script::exits(1, status)]);
+        let outcome = bench.one();
+        assert_eq!((outcome.verdict().code(), outcome.reruns()), (status, 1));
+        assert_eq!(outcome.reasons(), [Reason::First, Reason::FurtherSocket]);
+        assert_eq!(bench.starts_of("a-server"), 1);
+    }
+}
+
+#[test]
+fn a_pass_counts_only_if_the_client_can_fail() {
+    for (unanswered, code) in [(Script::exits(3000, 0), 64), (Script::default(), 0)] {
+        let bench = Bench::of(cases(3), [server()], [client()]);
+        bench.platform.set_unanswered(unanswered);
+        assert!(bench.run().iter().all(|outcome| outcome.verdict().code() == code));
+    }
 }
 
 #[test]
@@ -164,5 +185,10 @@ fn a_program_that_cannot_start_is_no_ordinary_failure() {
     let outcome = Bench::pair([server()], [refused]).one();
     assert_eq!(outcome.summary(), "64: client could not be started: permission denied");
     assert!(outcome.verdict().could_not_run());
-    assert!(!Bench::pair([Script::exits(0, 1)], [client()]).one().verdict().could_not_run());
+    for (status, could_not_run) in [(1, false), (126, true), (127, true)] {
+        let exits = Script::exits(0, status);
+        for bench in [Bench::pair([exits.clone()], [client()]), Bench::pair([server()], [exits])] {
+            assert_eq!(bench.one().verdict().could_not_run(), could_not_run);
+        }
+    }
 }

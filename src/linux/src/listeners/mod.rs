@@ -3,7 +3,7 @@
 mod diag;
 mod tables;
 
-use crate::ports::Lease;
+use crate::mark::Token;
 use diag::Diag;
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
@@ -11,11 +11,11 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{self, UnixListener};
 use std::path::Path;
 use thrift_cross_engine::Listener;
-use thrift_cross_matrix::SocketKind;
+use thrift_cross_matrix::{Address, SocketKind};
 
 /// Looking up the two loopback addresses is far cheaper than listing every listener, which is only
 /// needed for a server that chose some other address.
-const LOOKS_PER_LISTING: u32 = 16;
+const QUERIES_PER_LISTING: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct TcpSocket {
@@ -41,7 +41,7 @@ pub(crate) struct Listeners {
 
 impl Listeners {
     /// A kernel without `sock_diag` answers as if nobody listened, so it is tried on known sockets.
-    pub fn new(token: &str) -> Self {
+    pub fn new(token: Token) -> Self {
         let finds_tcp = |diag: &Diag| {
             let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
                 .and_then(|listener| Ok((listener.local_addr()?, listener)));
@@ -60,26 +60,28 @@ impl Listeners {
         }
     }
 
-    /// `is_ours` tells, of a socket's inode, whether the server holds it.
-    pub fn at(&self, lease: &Lease, is_ours: impl Fn(u64) -> bool) -> io::Result<Vec<Listener>> {
-        if self.unix_socket_listens(lease)? {
-            return Ok(vec![Listener { address: None, ours: true }]);
-        }
-        let wants_tcp = lease.kind == SocketKind::Tcp;
-        lease.looks.update(|looks| looks + 1);
-        let list_all = wants_tcp && lease.looks.get().is_multiple_of(LOOKS_PER_LISTING);
-        let sockets = self.tcp_sockets(lease.as_ref().port, list_all)?;
-        let listener = |socket: TcpSocket| Listener {
-            address: Some(socket.address),
-            ours: is_ours(socket.inode),
-        };
-        Ok(sockets.into_iter().map(listener).filter(|each| wants_tcp || each.ours).collect())
+    /// `query` counts the calls for this server. `is_ours` tells whether it holds a socket's inode.
+    pub fn at(
+        &self,
+        address: &Address,
+        kind: SocketKind,
+        query: u32,
+        is_ours: impl Fn(u64) -> bool,
+    ) -> io::Result<Vec<Listener>> {
+        let wants_tcp = kind == SocketKind::Tcp;
+        let list_all = wants_tcp && query.is_multiple_of(QUERIES_PER_LISTING);
+        let unix = self.unix_socket_listens(&address.path, kind)?;
+        let tcp = self
+            .tcp_sockets(address.port, list_all)?
+            .into_iter()
+            .map(|socket| Listener { address: Some(socket.address), ours: is_ours(socket.inode) });
+        let unix = unix.then_some(Listener { address: None, ours: true });
+        Ok(tcp.filter(|each| wants_tcp || each.ours).chain(unix).collect())
     }
 
-    fn unix_socket_listens(&self, lease: &Lease) -> io::Result<bool> {
-        let path = &lease.as_ref().path;
-        let name = match lease.kind {
-            SocketKind::Domain if Path::new(path).exists() => path.clone(),
+    fn unix_socket_listens(&self, path: &str, kind: SocketKind) -> io::Result<bool> {
+        let name = match kind {
+            SocketKind::Domain if Path::new(path).exists() => path.into(),
             SocketKind::Abstract => format!("@{path}"),
             SocketKind::Domain | SocketKind::Tcp => return Ok(false),
         };
@@ -112,20 +114,22 @@ mod tests {
     use rustix::net::{AddressFamily, SocketAddrUnix, SocketType, bind, listen, socket};
 
     /// Runs `check` with `sock_diag` and with the tables.
-    fn both_ways(kind: SocketKind, check: impl Fn(&Lease, &dyn Fn() -> Vec<Listener>)) {
-        let token = format!("{:x}", fastrand::u64(..));
-        for listeners in [Listeners::new(&token), Listeners { tcp: None, unix: None }] {
-            let lease = futures::executor::block_on(Ports::new(&token).reserve(kind)).unwrap();
-            let look = |_| listeners.at(&lease, |_| true).unwrap();
-            check(&lease, &|| (0..LOOKS_PER_LISTING).map(look).max_by_key(Vec::len).unwrap());
+    fn both_ways(kind: SocketKind, check: impl Fn(&Address, &dyn Fn() -> Vec<Listener>)) {
+        let token = Token::random();
+        for listeners in [Listeners::new(token), Listeners { tcp: None, unix: None }] {
+            let lease = futures::executor::block_on(Ports::new(token).reserve(kind)).unwrap();
+            let look = |query| listeners.at(&lease.address, kind, query, |_| true).unwrap();
+            check(&lease.address, &|| {
+                (0..QUERIES_PER_LISTING).map(look).max_by_key(Vec::len).unwrap()
+            });
         }
     }
 
     #[test]
     fn a_tcp_socket_counts_once_it_listens_at_whatever_address() {
         for ip in [Ipv4Addr::LOCALHOST, Ipv4Addr::new(127, 0, 0, 2)] {
-            both_ways(SocketKind::Tcp, |lease, look| {
-                let address = SocketAddr::from((ip, lease.as_ref().port));
+            both_ways(SocketKind::Tcp, |at, look| {
+                let address = SocketAddr::from((ip, at.port));
                 let server = socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
                 bind(&server, &address).unwrap();
                 assert_eq!(look(), []);
@@ -138,8 +142,8 @@ mod tests {
     #[test]
     fn a_unix_socket_counts_once_it_listens() {
         for kind in [SocketKind::Domain, SocketKind::Abstract] {
-            both_ways(kind, |lease, look| {
-                let path = &lease.as_ref().path;
+            both_ways(kind, |at, look| {
+                let path = &at.path;
                 let address = match kind {
                     SocketKind::Domain => SocketAddrUnix::new(path),
                     _ => SocketAddrUnix::new_abstract_name(format!("{path}\0\0").as_bytes()),

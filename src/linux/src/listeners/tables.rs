@@ -9,8 +9,8 @@ const TCP_LISTEN: &str = "0A";
 const UNIX_ACCEPTING: &str = "00010000";
 
 pub(super) fn tcp_sockets(port: u16) -> io::Result<Vec<TcpSocket>> {
-    let ipv6 = fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
-    let ipv4 = fs::read_to_string("/proc/net/tcp")?;
+    let ipv6 = fs::read_to_string("/proc/self/net/tcp6").unwrap_or_default();
+    let ipv4 = fs::read_to_string("/proc/self/net/tcp")?;
     let all = ipv4.lines().chain(ipv6.lines()).filter_map(tcp_listener);
     // The table does not say whether `::` includes IPv4. By default it does.
     Ok(all.filter(|socket| socket.address.port() == port).map(TcpSocket::seen_over_ipv4).collect())
@@ -32,7 +32,7 @@ fn tcp_listener(line: &str) -> Option<TcpSocket> {
 }
 
 pub(super) fn unix_names() -> io::Result<Vec<String>> {
-    let table = fs::read("/proc/net/unix")?;
+    let table = fs::read("/proc/self/net/unix")?;
     let name = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [_, _, _, UNIX_ACCEPTING, _, _, _, ref name @ ..] => Some(name.join(" ")),
         _ => None,

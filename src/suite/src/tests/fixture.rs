@@ -55,17 +55,13 @@ impl Fixture {
         }
     }
 
-    pub fn suite(&self) -> Suite<FakePlatform> {
+    pub fn suite(&self) -> Suite {
         let matrix = Matrix::new(&self.definition, &self.selection).unwrap();
         Suite::new(Engine::new(self.platform.clone(), matrix))
     }
 
     /// Runs `client` against a connection to `suite`, with the fake clock running.
-    pub fn connect<T>(
-        &self,
-        suite: &Suite<FakePlatform>,
-        client: impl AsyncFnOnce(ftest::SuiteProxy) -> T,
-    ) -> T {
+    pub fn connect<T>(&self, suite: &Suite, client: impl AsyncFnOnce(ftest::SuiteProxy) -> T) -> T {
         fasync::LocalExecutor::default().run_singlethreaded(async {
             let (proxy, requests) = create_proxy_and_stream::<ftest::SuiteMarker>();
             let served = Box::pin(future::join(suite.serve(requests), client(proxy)));
@@ -170,6 +166,7 @@ pub async fn see(event: Result<ftest::RunListenerRequest, fidl::Error>) -> Seen 
     let (out, err, results) =
         future::join3(read_all(std_handles.out), read_all(std_handles.err), results.collect())
             .await;
+    let err = err.split_inclusive('\n').filter(|line| !line.contains("it can fail")).collect();
     Seen::Case { invocation, out, err, results }
 }
 

@@ -115,7 +115,7 @@ fn a_retry_is_explained_and_may_pass() {
     let fixture = Fixture::new(&["a"]);
     fixture.platform.scripts("a", [Script::exits(10, 1), Script::exits(10, 0)]);
     let story = [
-        "client exited 1: base types",
+        "client exited 1",
         SERVER,
         CLIENT,
         "attempt 2: retry after a failure",
@@ -129,7 +129,7 @@ fn a_retry_is_explained_and_may_pass() {
 fn arguments_reach_their_side_and_a_server_can_be_reused() {
     let fixture = Fixture::new(&["a", "b"]);
     let words = ["--server-arg", "--x", "--client-arg=y", "--client-arg", "-z", "--reuse-servers"];
-    let reused = "server: This server is reused: an earlier case started it.";
+    let reused = "server: This server is reused: it was started earlier.";
     let expected = [Seen::quiet("a", Passed, &[]), Seen::quiet("b", Passed, &[reused]), OnFinished];
     assert_eq!(fixture.run(&["a", "b"], arguments(&words)), expected);
     let started = fixture.platform.started();

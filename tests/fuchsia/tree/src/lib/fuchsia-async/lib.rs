@@ -45,6 +45,12 @@ impl Task<()> {
 
 future!([T: 'static] Task<T> => T);
 
+pub fn unblock<T: 'static + Send>(
+    f: impl 'static + Send + FnOnce() -> T,
+) -> impl 'static + Send + Future<Output = T> {
+    async { unreachable!() }
+}
+
 pub async fn yield_now() {}
 
 // runtime/fuchsia/timer.rs
@@ -139,13 +145,25 @@ pub mod net {
 
     pub struct TcpStream(std::net::TcpStream);
 
-    impl TcpStream {
-        pub fn connect(addr: std::net::SocketAddr) -> IoResult<TcpConnector> {
+    pub struct TcpListener(std::net::TcpListener);
+
+    impl TcpListener {
+        pub fn from_std(listener: std::net::TcpListener) -> IoResult<TcpListener> {
+            unreachable!()
+        }
+
+        pub fn accept_stream(self) -> AcceptStream {
             unreachable!()
         }
     }
 
-    pub struct TcpConnector(TcpStream);
+    pub struct AcceptStream(TcpListener);
 
-    future!([] TcpConnector => IoResult<TcpStream>);
+    impl futures::Stream for AcceptStream {
+        type Item = IoResult<(TcpStream, std::net::SocketAddr)>;
+
+        fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+            unreachable!()
+        }
+    }
 }

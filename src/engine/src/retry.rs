@@ -1,0 +1,109 @@
+//! Whether a case is attempted again, under what load and on which server.
+
+use crate::attempt::{self, Circumstances, Request, ServerAt};
+use crate::event::EventKind;
+use crate::outcome::{Outcome, Reason, Skip, Status};
+use crate::plan::Job;
+use crate::run::Run;
+use crate::scheduler::{Concurrency, Slot};
+use crate::verdict::Fault;
+use thrift_cross_matrix::Role;
+
+const MOST_PORT_MOVES: usize = 3;
+const RERUNS_FOR_LOAD: [Concurrency; 2] = [Concurrency::Reduced, Concurrency::Alone];
+
+/// Runs cases that share a server: one, unless servers are reused. `slot` is `None` if the engine
+/// was interrupted before they could start.
+pub(crate) async fn run_in_turn<'r>(run: &Run<'r>, jobs: Vec<Job<'_>>, mut slot: Option<Slot<'r>>) {
+    let mut server = None;
+    for (position, job) in jobs.iter().enumerate() {
+        run.emit(job.index, job.case, EventKind::CaseStarted);
+        let outcome = run_case(run, job, &mut slot, &mut server, position + 1 < jobs.len()).await;
+        run.emit(job.index, job.case, EventKind::CaseFinished(&outcome));
+    }
+}
+
+/// What a case has used up of its further attempts.
+#[derive(Default)]
+struct Used {
+    retries: usize,
+    port_moves: usize,
+    reruns_for_load: usize,
+    /// The server has had another case's client.
+    shared_server: bool,
+}
+
+impl Used {
+    fn next(&mut self, passed: bool, last: &Circumstances, retry_count: usize) -> Option<Reason> {
+        if last.further_socket && !last.crowded {
+            return Some(Reason::FurtherSocket);
+        }
+        let shared_server = std::mem::take(&mut self.shared_server);
+        if last.port_taken && self.port_moves < MOST_PORT_MOVES {
+            self.port_moves += 1;
+            Some(Reason::PortTaken)
+        } else if last.crowded && self.reruns_for_load < RERUNS_FOR_LOAD.len() {
+            self.reruns_for_load += 1;
+            Some(Reason::Crowded)
+        } else if passed {
+            None
+        } else if shared_server {
+            Some(Reason::FreshServer)
+        } else if self.retries < retry_count {
+            *self = Used { retries: self.retries + 1, ..Used::default() };
+            Some(Reason::Retry)
+        } else {
+            None
+        }
+    }
+}
+
+async fn run_case<'r>(
+    run: &Run<'r>,
+    job: &Job<'_>,
+    slot: &mut Option<Slot<'r>>,
+    kept: &mut Option<ServerAt>,
+    more_follow: bool,
+) -> Outcome {
+    let mut used = Used { shared_server: kept.is_some(), ..Used::default() };
+    let (mut attempts, mut reason) = (Vec::new(), Reason::First);
+    let status = loop {
+        let reduced = used.reruns_for_load.checked_sub(1).map(|rerun| RERUNS_FOR_LOAD[rerun]);
+        let concurrency = reduced.unwrap_or_else(|| Concurrency::of(run.options));
+        if slot.as_ref().is_none_or(|slot| slot.concurrency != concurrency) {
+            *slot = None;
+            *slot = run.interruption.unless_raised(run.scheduler.admit(concurrency)).await;
+        }
+        // A kept server is stopped by an attempt, even an interrupted one.
+        let mut server = match kept.take() {
+            Some(server) => server,
+            None => {
+                let reserve = job.launcher(Role::Server).reserve(job.case.socket_kind());
+                match run.interruption.unless_raised(reserve).await {
+                    Some(Ok(lease)) => ServerAt { running: None, lease },
+                    Some(Err(cause)) => break Status::Judged(Fault::set_up(cause).into()),
+                    None => break Status::Interrupted,
+                }
+            }
+        };
+        let keep_server = more_follow && reason == Reason::First;
+        let request = Request { number: attempts.len() + 1, reason, keep_server };
+        let (attempt, circumstances) = Box::pin(attempt::run(run, job, &mut server, request)).await;
+        *kept = Some(server).filter(|server| server.running.is_some());
+        let verdict = attempt.verdict.clone();
+        attempts.push(attempt);
+        if verdict.interrupted() {
+            break Status::Interrupted;
+        }
+        run.scheduler.adjust_window(circumstances.crowded);
+        match used.next(verdict.passed(), &circumstances, run.options.retry_count) {
+            Some(next) => reason = next,
+            None if verdict.passed() && circumstances.used_tcp => {
+                break Status::Skipped(Skip::UsedTcp);
+            }
+            None => break Status::Judged(verdict),
+        }
+        log::debug!("{}: {verdict}; next: {reason}", job.case.name());
+    };
+    Outcome { status, attempts }
+}

@@ -1,0 +1,50 @@
+//! What the cases of one run share, and what all runs of an engine do.
+
+use crate::event::{Event, EventKind};
+use crate::options::RunOptions;
+use crate::platform::Machine;
+use crate::scheduler::Scheduler;
+use futures::FutureExt;
+use futures::lock::Mutex;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use thrift_cross_matrix::{Case, Side};
+
+#[derive(Default)]
+pub(crate) struct Interruption {
+    pub is_raised: Cell<bool>,
+    raised: event_listener::Event,
+}
+
+impl Interruption {
+    pub fn raise(&self) {
+        self.is_raised.set(true);
+        self.raised.notify(usize::MAX);
+    }
+
+    /// `None` if it is raised first.
+    pub async fn unless_raised<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let raised = (!self.is_raised.get()).then(|| self.raised.listen())?;
+        futures_lite::future::or(raised.map(|()| None), work.map(Some)).await
+    }
+}
+
+/// For a client and its added arguments: whether it fails with no working server, once known.
+pub(crate) type CheckedClients = HashMap<(*const Side, Vec<String>), Rc<Mutex<Option<bool>>>>;
+
+pub(crate) struct Run<'a> {
+    pub machine: &'a dyn Machine,
+    pub scheduler: &'a Scheduler,
+    pub interruption: &'a Interruption,
+    pub checked_clients: &'a RefCell<CheckedClients>,
+    pub options: &'a RunOptions,
+    pub read_buffer: RefCell<Vec<u8>>,
+    pub sink: RefCell<&'a mut dyn FnMut(Event<'_>)>,
+}
+
+impl Run<'_> {
+    pub fn emit(&self, index: usize, case: &Case, kind: EventKind<'_>) {
+        (self.sink.borrow_mut())(Event { index, case, kind });
+    }
+}

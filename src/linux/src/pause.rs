@@ -1,0 +1,53 @@
+//! Ctrl-Z: stops the programs and the clock along with the runner, and lets both go on with it.
+
+use crate::procfs::{self, Stat};
+use rustix::process::{Pid, Signal, getpid, kill_process};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+pub(crate) struct Pause {
+    pub total: Duration,
+    /// It must stay awake, since a runner can be killed while it is stopped.
+    pub guardian: Option<Pid>,
+    runner_below: Option<Pid>,
+}
+
+static PAUSE: Mutex<Pause> =
+    Mutex::new(Pause { total: Duration::ZERO, guardian: None, runner_below: None });
+
+/// A pause holds this lock, so that nobody reads the clock or starts a program meanwhile.
+pub(crate) fn lock() -> MutexGuard<'static, Pause> {
+    PAUSE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a child that is a runner itself, and has a clock of its own to stop.
+pub fn pass_pauses_on_to(child: Pid) {
+    lock().runner_below = Some(child);
+}
+
+pub(crate) fn until_continued() {
+    let (mut pause, began, own) = (lock(), Instant::now(), getpid());
+    let mut stopped = Vec::new();
+    if let Some(runner) = pause.runner_below {
+        let _ = kill_process(runner, Signal::TSTP);
+        // Continued before it has stopped, it would stop for good.
+        let is_awake = || Stat::of(runner).is_some_and(|it| it.state != 'T' && !it.has_ended());
+        while is_awake() && began.elapsed() < Duration::from_secs(5) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        stopped.push(runner);
+    } else {
+        // Each is stopped before its children are read. One that was stopped already stays so.
+        for process in procfs::tree(vec![own]) {
+            if process.pid != own && Some(process.pid) != pause.guardian && process.state != 'T' {
+                let _ = kill_process(process.pid, Signal::STOP);
+                stopped.push(process.pid);
+            }
+        }
+    }
+    let _ = signal_hook::low_level::raise(libc::SIGSTOP);
+    for pid in stopped {
+        let _ = kill_process(pid, Signal::CONT);
+    }
+    pause.total += began.elapsed();
+}
