@@ -12,11 +12,22 @@ use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord};
 
 const MARKUP: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str =
-    concat!(include_str!("model.js"), include_str!("views.js"), include_str!("main.js"));
+/// One module, so its files share their names. `.ci/report` reads this list too.
+const SCRIPT: &str = concat!(
+    include_str!("script/data.js"),
+    include_str!("script/address.js"),
+    include_str!("script/elements.js"),
+    include_str!("script/filters.js"),
+    include_str!("script/header.js"),
+    include_str!("script/list.js"),
+    include_str!("script/causes.js"),
+    include_str!("script/grids.js"),
+    include_str!("script/case.js"),
+    include_str!("script/main.js"),
+);
 const LINES_A_LOG: usize = 5;
 
-/// The shapes here are those of the types in `model.js`.
+/// The shapes here are those of the types in `script/data.js`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Page<'a, Cases> {

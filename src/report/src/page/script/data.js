@@ -1,5 +1,4 @@
-// The results, and the choices that the page's address holds. This file, views.js and main.js
-// are joined into one script.
+// The results, as mod.rs writes them.
 
 /**
  * @typedef {keyof typeof SIGNS} Status
@@ -68,43 +67,6 @@ const CASES = DATA.cases.map(([numbers, status, seconds, commands, rest], positi
   const values = { server, client, protocol, transport, socket };
   return { ...values, ...rest, name, searched, status, urgency, seconds, commands, position };
 });
-
-/** @returns {Choices} */
-function currentChoices() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const get = (/** @type {keyof Choices} */ key) => address.get(key) ?? "";
-  const [server, client] = [get("server"), get("client")];
-  return { text: get("text"), status: get("status"), cause: get("cause"), server, client, case: get("case") };
-}
-
-/**
- * The address of this page with some choices changed.
- * @param {Partial<Choices>} changes
- */
-function addressWith(changes) {
-  const entries = Object.entries({ ...currentChoices(), ...changes });
-  return `#${new URLSearchParams(entries.filter(([, value]) => value !== ""))}`;
-}
-
-/** @param {Choices} choices */
-function filteredCases(choices) {
-  const words = choices.text.toLowerCase().split(/\s+/);
-  const statuses = choices.status.split(",");
-  const cause = chosenCause(choices);
-  return (cause ? cause.failures.map((position) => CASES[position]) : CASES).filter(
-    (one) =>
-      (choices.status === "" || statuses.includes(one.status)) &&
-      words.every((word) => one.searched.includes(word)),
-  );
-}
-
-/**
- * @param {Choices} choices
- * @returns {Cause | undefined}
- */
-function chosenCause(choices) {
-  return DATA.causes[Number(choices.cause) - 1];
-}
 
 /**
  * How many cases have each status that occurs, the most urgent first.
