@@ -75,7 +75,7 @@ pub fn main(args: &ListArgs) -> anyhow::Result<ExitCode> {
     for case in matrix.cases() {
         let line = match args.format {
             Format::Names => printable(case.name().as_bytes()),
-            Format::Json => printable_json(&serde_json::to_string(&Listed::new(case, &address))?),
+            Format::Json => printable_json(serde_json::to_string(&Listed::new(case, &address))?),
         };
         writeln!(out, "{line}")?;
     }

@@ -75,7 +75,7 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
         print_lines([format!("{updated} {}: {changes}.", path.display())])?;
     }
     if let Some(new) = args.print_expected_failures.map(updated) {
-        print_lines([printable_json(&new.to_json())])?;
+        print_lines([printable_json(new.to_json())])?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -54,8 +54,13 @@ impl Printer {
     /// Hands the buffer to the thread. Ready only once standard output has failed.
     pub(super) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.send();
-        while let Poll::Ready(Some(bytes)) = self.written.poll_next_unpin(cx) {
+        // Asking only when it matters spares the executor a wake-up for every piece.
+        while self.unprinted_bytes > MOST_UNPRINTED_BYTES
+            && let Poll::Ready(Some(bytes)) = self.written.poll_next_unpin(cx)
+        {
             self.unprinted_bytes -= bytes;
+        }
+        if self.unprinted_bytes <= MOST_UNPRINTED_BYTES {
             self.waiting.drain(..).for_each(Waker::wake);
         }
         self.thread.poll_unpin(cx)

@@ -36,7 +36,10 @@ pub fn printable(bytes: &[u8]) -> String {
 }
 
 /// The same JSON, with `\uNNNN` for what [`printable`] would escape and JSON lets stand.
-pub fn printable_json(json: &str) -> String {
+pub fn printable_json(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
     let mut text = String::with_capacity(json.len());
     for letter in json.chars() {
         match needs_escape(letter) {
