@@ -92,7 +92,7 @@ fn a_refused_command_that_only_reads_spoils_nothing_and_a_refused_run_makes_no_f
 
 /// A run whose one client waits for the file `go`, and then fails.
 fn waiting(project: &Project, words: &[&str]) -> Child {
-    let matrix = json!([target("a", "serve", "mark:up await:go:1 exit:2")]);
+    let matrix = json!([target("a", "serve", "call mark:up await:go:1 exit:2")]);
     project.write("waits/tests.json", matrix.to_string());
     let runner =
         project.command(&[words, &["--config=waits", "--output-dir=out"]].concat()).spawn();

@@ -155,7 +155,9 @@ fn a_time_out_ends_the_programs_and_exits_21() {
 #[test]
 fn an_unfinished_line_outlives_a_time_out_and_a_signal() {
     let project = project(&[("a", "call line:5 mark:up hang")]);
-    let ran = run(&project, &["--timeout", "4"]);
+    // On a busy machine the client may not get that far in a short time.
+    let mut runs = ["2", "8", "32"].into_iter().map(|limit| run(&project, &["--timeout", limit]));
+    let ran = runs.find(|_| project.marks("up") == 1).unwrap();
     assert!(shown(&project, &ran).contains("\n[client] xxxxx\n[TIMED_OUT]\ts-a\n"), "{ran:?}");
 
     let child = project.command(&["suite", "run"]).spawn().unwrap();
