@@ -1,16 +1,15 @@
 //! The reference server and client for Apache Thrift's `ThriftTest` service.
 //!
-//! From the bottom up: `net` moves bytes, `wire` turns them into Thrift messages, `service` says
-//! what those messages hold, and `server` and `client` are the two programs.
+//! `net` moves bytes and `connection` messages, and `server` and `client` are the two programs.
+//! What the bytes mean is the `wire` crate's business, and what to test the `conformance` crate's.
 
 mod client;
+mod connection;
 mod matrix;
 mod net;
 mod options;
 mod output;
 mod server;
-mod service;
-mod wire;
 
 use clap::{CommandFactory, Parser};
 use options::{Program, Role};
@@ -52,6 +51,12 @@ enum SetupError {
     WindowsOnly(&'static str),
     #[error("--server-type=nonblocking needs --transport=framed or --transport=http")]
     NonblockingWithoutFrames,
+    #[error("--check needs a thread for each connection, which --server-type=nonblocking lacks")]
+    NonblockingCheck,
+    #[error("--check={0} tests only {1}")]
+    CheckOfOtherSide(&'static str, &'static str),
+    #[error("--check={name} applies only to the protocols {protocols} over {transports}")]
+    CheckOfOtherLayers { name: &'static str, protocols: String, transports: String },
     #[error("--skip leaves nothing to check")]
     NothingToCheck,
     // Runners look for these first words, and then try another port.

@@ -1,14 +1,14 @@
 //! The command line: the flags of Apache Thrift's test programs, and a few of the peer's own.
 
 use crate::SetupError;
-use crate::client::EDGES;
 use crate::net::Address;
-use crate::service::{Group, METHODS};
-use crate::wire::{Encoding, Format, Limits};
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use thrift_cross_conformance::{Check, VALUE_KINDS};
+use thrift_cross_wire::service::{Group, METHODS};
+use thrift_cross_wire::{Limits, Stack};
 
 /// The reference ThriftTest server and client
 #[derive(Parser)]
@@ -55,6 +55,10 @@ pub struct ServerOptions {
     #[arg(long, value_name = "NAME", value_delimiter = ',', hide_possible_values = true,
           value_parser = method_or_group_or(&[]))]
     pub wrong_reply: Vec<String>,
+    /// The --protocol that the client was given. A call without the header or the service's name
+    /// that this protocol has is then reported as a failure, though still answered
+    #[arg(long, value_name = "PROTOCOL")]
+    pub client_protocol: Option<String>,
     /// Print the built-in TLS certificate, for a client to trust, and exit
     #[arg(long)]
     pub print_cert: bool,
@@ -67,10 +71,15 @@ impl ServerOptions {
     pub fn limits(&self) -> Limits {
         let or_default =
             |given, default: usize| if given == 0 { default } else { default.min(given) };
+        let widest = Limits::default();
         Limits {
-            string: or_default(self.string_limit, Limits::WIDEST.string),
-            container: or_default(self.container_limit, Limits::WIDEST.container),
+            string_bytes: or_default(self.string_limit, widest.string_bytes),
+            container_elements: or_default(self.container_limit, widest.container_elements),
         }
+    }
+
+    pub fn shares_a_thread(&self) -> bool {
+        self.server_type == ServerType::Nonblocking
     }
 }
 
@@ -88,16 +97,26 @@ pub struct ClientOptions {
     #[arg(long, value_name = "SECONDS", default_value = "30")]
     pub timeout: NonZeroU32,
     /// The path to post to with --transport=http
-    #[arg(long, value_name = "PATH", default_value = "/test")]
-    pub http_path: hyper::Uri,
+    #[arg(long, value_name = "PATH", default_value = "/test", value_parser = http_path)]
+    pub http_path: String,
     /// Leave out these methods, groups (base-types, structs, containers, exceptions) or kinds of
     /// value (non-finite, negative-zero, subnormal, control-characters, non-bmp, large)
     #[arg(long, value_name = "NAME", value_delimiter = ',', hide_possible_values = true,
-          value_parser = method_or_group_or(&EDGES))]
+          value_parser = method_or_group_or(&VALUE_KINDS))]
     pub skip: Vec<String>,
     /// Print each call, and not only the wrong ones
     #[arg(short, long)]
     pub verbose: bool,
+}
+
+fn http_path(text: &str) -> Result<String, &'static str> {
+    let is_plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+    is_plain.then(|| text.to_owned()).ok_or("expected ASCII with no spaces; write those as %20")
+}
+
+fn check_by_name() -> impl TypedValueParser<Value = &'static Check> {
+    let names = PossibleValuesParser::new(Check::all().map(|check| check.name));
+    names.try_map(|name| Check::named(&name).ok_or("no such check"))
 }
 
 fn method_or_group_or(others: &[&'static str]) -> PossibleValuesParser {
@@ -122,7 +141,7 @@ pub struct CommonOptions {
     abstract_namespace: bool,
     /// How messages are delimited; evhttp is http, and zlib is buffered with --zlib
     #[arg(long, default_value = "buffered")]
-    pub transport: Transport,
+    transport: Transport,
     /// How values are encoded; the multi ones are the first four with --multiplex
     #[arg(long, default_value = "binary")]
     protocol: Protocol,
@@ -132,6 +151,9 @@ pub struct CommonOptions {
     /// Multiplex the services ThriftTest and SecondService
     #[arg(long)]
     multiplex: bool,
+    /// Put the other side to this one conformance check
+    #[arg(long, value_name = "NAME", hide_possible_values = true, value_parser = check_by_name())]
+    check: Option<&'static Check>,
     #[command(flatten)]
     pub tls: TlsOptions,
     #[arg(long, hide = true, num_args = 0..)]
@@ -181,33 +203,44 @@ impl CommonOptions {
         }
     }
 
-    pub fn is_multiplexed(&self) -> bool {
-        use Protocol::{Multi, Multic, Multih, Multij};
-        self.multiplex || matches!(self.protocol, Multi | Multic | Multij | Multih)
-    }
-
-    pub fn is_http(&self) -> bool {
-        matches!(self.transport, Transport::Http | Transport::Evhttp)
-    }
-
-    pub fn is_framed(&self) -> bool {
-        self.transport == Transport::Framed
-    }
-
-    pub fn format(&self) -> Format {
-        let (encoding, header) = match self.protocol {
-            Protocol::Binary | Protocol::Multi => (Encoding::Binary, false),
-            Protocol::Compact | Protocol::Multic => (Encoding::Compact, false),
-            Protocol::Json | Protocol::Multij => (Encoding::Json, false),
-            Protocol::Header | Protocol::Multih => (Encoding::Binary, true),
+    pub fn stack(&self) -> Stack {
+        use thrift_cross_wire::Encoding::{Binary, Compact, Json};
+        use thrift_cross_wire::Transport::{Buffered, Framed, Http};
+        let (encoding, header, multiplexed) = match self.protocol {
+            Protocol::Binary => (Binary, false, self.multiplex),
+            Protocol::Compact => (Compact, false, self.multiplex),
+            Protocol::Json => (Json, false, self.multiplex),
+            Protocol::Header => (Binary, true, self.multiplex),
+            Protocol::Multi => (Binary, false, true),
+            Protocol::Multic => (Compact, false, true),
+            Protocol::Multij => (Json, false, true),
+            Protocol::Multih => (Binary, true, true),
+        };
+        let transport = match self.transport {
+            Transport::Framed => Framed,
+            Transport::Http | Transport::Evhttp => Http,
+            Transport::Buffered | Transport::Zlib | Transport::Anonpipe => Buffered,
         };
         // Apache's runner passes both flags for the one layer of compression.
-        Format { encoding, header, zlib: self.zlib || self.transport == Transport::Zlib }
+        let zlib = self.zlib || self.transport == Transport::Zlib;
+        Stack { multiplexed, encoding, header, zlib, transport }
+    }
+
+    /// Elsewhere than where it applies, a check would pass with nothing tested.
+    pub fn check(&self) -> Result<Option<&'static Check>, SetupError> {
+        match self.check {
+            Some(check) if !check.applies_to(self.stack()) => Err(SetupError::CheckOfOtherLayers {
+                name: check.name,
+                protocols: check.protocols.join(", "),
+                transports: check.transports.join(", "),
+            }),
+            check => Ok(check),
+        }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Transport {
+enum Transport {
     Buffered,
     Framed,
     Http,

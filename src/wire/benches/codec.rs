@@ -6,34 +6,27 @@ mod apache;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
-use thrift_cross_wire::service::{Call, xtruct};
+use thrift_cross_conformance::usual_calls;
+use thrift_cross_wire::service::{Group, Unset};
 use thrift_cross_wire::*;
 
-fn calls() -> Vec<Message> {
-    let numbers = || (0..1500).map(|index| Value::I32((750 - index) * 1_000_003));
-    let xtructs = (0..100).map(|index| xtruct("Goodbye4", 4, index, -1 << 40));
-    let users = Value::map(Type::I32, Type::I64, [(Value::I32(5), Value::I64(5))]);
-    let nest = [(1, Value::I8(1)), (2, xtruct("Zero", 1, -3, -5)), (3, Value::I32(5))];
-    let names =
-        (0..20).map(|index| (Value::string(format!("key {index}")), Value::string("value")));
+/// Each call that the reference client makes in `group`, and each reply.
+fn conversation(group: Group) -> [(Direction, Vec<Message>); 2] {
+    let mut calls: Vec<_> = usual_calls(false).into_iter().map(|step| step.call).collect();
+    calls.retain(|call| call.method.group == group);
+    let reply =
+        |call: &service::Call| Some(call.answer(Unset::Zero)?.to_message(call.method.name, 1));
     [
-        ("testI64", Value::I64(-1 << 35)),
-        ("testNest", Value::record(nest)),
-        ("testStringMap", Value::map(Type::String, Type::String, names)),
-        ("testInsanity", Value::record([(1, users), (2, Value::list(Type::Struct, xtructs))])),
-        ("testList", Value::list(Type::I32, numbers())),
-        ("testMap", Value::map(Type::I32, Type::I32, numbers().zip(numbers()))),
-        ("testBinary", Value::binary(vec![7; 70_000])),
+        (Direction::Calls, calls.iter().map(|call| call.to_message(1, false)).collect()),
+        (Direction::Replies, calls.iter().filter_map(reply).collect()),
     ]
-    .map(|(name, argument)| Call::new(name, [argument]).unwrap().to_message(1, false))
-    .into()
 }
 
 /// The best of many short rounds, which other work on the machine disturbs least.
-fn nanoseconds<T>(mut work: impl FnMut() -> T) -> f64 {
+fn nanoseconds<T, U>(inputs: &[T], mut work: impl FnMut(&T) -> U) -> f64 {
     let mut round = |count: u32| {
         let start = Instant::now();
-        (0..count).for_each(|_| drop(black_box(work())));
+        (0..count).flat_map(|_| inputs).for_each(|input| drop(black_box(work(black_box(input)))));
         start.elapsed()
     };
     let count =
@@ -42,32 +35,41 @@ fn nanoseconds<T>(mut work: impl FnMut() -> T) -> f64 {
     (0..300).map(|_| round(count)).min().unwrap().as_secs_f64() * 1e9 / f64::from(count)
 }
 
+/// Nanoseconds to encode the messages, ours and theirs, and then to decode them.
+fn measure(stack: Stack, direction: Direction, messages: &[Message]) -> [f64; 4] {
+    let (encoding, form) = (stack.encoding, Form::default());
+    let encoded: Vec<_> = messages.iter().map(|it| encoding.encode(it, &form)).collect();
+    let mut decoder = Decoder::new(stack, direction);
+    [
+        nanoseconds(messages, |message| encoding.encode(message, &form)),
+        nanoseconds(messages, |message| apache::encode(encoding, message)),
+        nanoseconds(&encoded, |bytes| {
+            decoder.push(bytes);
+            decoder.next_event().unwrap().unwrap()
+        }),
+        nanoseconds(&encoded, |bytes| apache::decode(encoding, bytes).unwrap()),
+    ]
+}
+
 fn main() {
     println!(
-        "{:22}{:>24}{:>24}{:>8}",
-        "ns a message", "encode: ours, theirs", "decode: ours, theirs", "ratio"
+        "{:20}{:>24}{:>24}{:>8}",
+        "microseconds", "encode: ours, theirs", "decode: ours, theirs", "ratio"
     );
+    let sum = |a: [f64; 4], b: [f64; 4]| std::array::from_fn(|at| a[at] + b[at]);
     for protocol in ["binary", "compact"] {
-        let (stack, form) = (Stack::named(protocol, "buffered").unwrap(), Form::default());
-        let mut ratios = Vec::new();
-        for call in calls() {
-            let bytes = stack.encoding.encode(&call, &form);
-            let mut decoder = Decoder::new(stack, Direction::Calls);
-            let times = [
-                nanoseconds(|| stack.encoding.encode(black_box(&call), &form)),
-                nanoseconds(|| apache::encode(stack.encoding, black_box(&call))),
-                nanoseconds(|| {
-                    decoder.push(black_box(&bytes));
-                    decoder.next_event().unwrap().unwrap()
-                }),
-                nanoseconds(|| apache::decode(stack.encoding, black_box(&bytes)).unwrap()),
-            ];
+        let stack = Stack::named(protocol, "buffered").unwrap();
+        let print = |name: &str, times: [f64; 4]| {
             let ratio = (times[1] + times[3]) / (times[0] + times[2]);
-            let times = times.map(|time| format!("{time:12.0}")).concat();
-            println!("{protocol:8}{:14}{times}{ratio:8.2}", call.head.name);
-            ratios.push(ratio);
-        }
-        let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-        println!("{protocol:8}{:62}{mean:8.2}", "geometric mean");
+            let times = times.map(|time| format!("{:12.1}", time / 1000.0)).concat();
+            println!("{protocol:8}{name:12}{times}{ratio:8.2}");
+        };
+        let of_groups = Group::ALL.map(|group| {
+            let [calls, replies] =
+                conversation(group).map(|(direction, all)| measure(stack, direction, &all));
+            print(group.name(), sum(calls, replies));
+            sum(calls, replies)
+        });
+        print("all", of_groups.into_iter().fold([0.0; 4], sum));
     }
 }

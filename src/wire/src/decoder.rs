@@ -4,8 +4,8 @@ use crate::protocol::{Flaw, Parser, Step, Stop};
 use crate::transport::zlib::{self, Inflater};
 use crate::transport::{Traced, frame, header, http};
 use crate::{
-    Direction, Encoding, Envelope, Fault, Head, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
-    Message, Stack, Transport, hex,
+    Direction, Encoding, Envelope, Fault, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
+    Message, Stack, Transport, Value, hex,
 };
 use std::fmt::Display;
 use std::ops::Range;
@@ -35,8 +35,8 @@ pub struct Received {
     /// share a frame, a body or a compressed piece overlap.
     pub range: Range<u64>,
     bytes: Traced,
-    pub(crate) name_at: usize,
-    pub(crate) kind_at: usize,
+    name_at: usize,
+    kind_at: usize,
     pub(crate) sequence_at: usize,
     pub(crate) limits: Limits,
 }
@@ -51,6 +51,26 @@ impl Received {
     pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Fault {
         let (expected, found) = (expected.to_string(), found.to_string());
         fault_in(&self.bytes, Some(&self.message.head), Flaw { at, expected, found })
+    }
+
+    /// A fault of the message's type.
+    pub fn fault_of_kind(&self, expected: impl Display, found: impl Display) -> Fault {
+        self.fault(self.kind_at, expected, found)
+    }
+
+    pub fn fault_of_name(&self, expected: impl Display) -> Fault {
+        self.fault(self.name_at, expected, Value::string(&self.message.head.name))
+    }
+
+    /// Checks that a header, if there is one, has the message's own sequence id.
+    pub fn check_header_sequence(&self) -> Result<(), Fault> {
+        let own = self.message.head.sequence;
+        match self.envelope {
+            Envelope::Header(Header { sequence: Some(other), .. }) if other != own => {
+                Err(self.fault(self.sequence_at, format_args!("{own} in the header too"), other))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Where the field of the value at `path` starts, and where the value itself does. The message
@@ -316,5 +336,5 @@ fn parse(
         _ => return Ok(Some(received)),
     };
     let found = format_args!("a message of type {:?}", received.message.head.kind);
-    Err(received.fault(received.kind_at, expected, found))
+    Err(received.fault_of_kind(expected, found))
 }

@@ -11,12 +11,12 @@ def check_format(checkout: Checkout) -> None:
 
 
 def check_unchanged_tree(checkout: Checkout) -> None:
-    """All but the peer and the default package must do without the `thrift` crate."""
-    checkout.generate(thrift_was_added=False)
+    """GN resolves `:tests` with only the crates that Fuchsia's tree offers."""
+    checkout.generate()
 
 
 def check_sources(checkout: Checkout) -> None:
-    targets = checkout.generate(thrift_was_added=True)
+    targets = checkout.generate()
     Mistakes.raise_any(unloaded_files(checkout, targets) + wrong_sources(checkout, targets))
 
 

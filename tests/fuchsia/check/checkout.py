@@ -79,10 +79,9 @@ class Checkout:
             raise Mistakes(f"gn {args[0]} failed:\n{done.stdout}{done.stderr}".strip())
         return done.stdout
 
-    def generate(self, *, thrift_was_added: bool) -> Targets:
-        out = "out/with-thrift" if thrift_was_added else "out/unchanged"
-        argument = f"--args=thrift_was_added={str(thrift_was_added).lower()}"
-        self.gn("gen", out, argument, "--fail-on-unused-args")
+    def generate(self) -> Targets:
+        out = "out/default"
+        self.gn("gen", out)
         described = json.loads(self.gn("desc", out, "//*", "--format=json"))
         return {
             label: Target(label, fields["deps"], fields.get("metadata", {}))

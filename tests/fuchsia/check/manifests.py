@@ -21,7 +21,7 @@ STORAGE_FROM_PARENT = {"cache", "data", "tmp"}
 
 
 def check_manifests(checkout: Checkout) -> None:
-    targets = checkout.generate(thrift_was_added=True)
+    targets = checkout.generate()
     code = "".join(path.read_text() for path in checkout.project.glob("src/component/src/*.rs"))
     found, urls = [], set()
     for target in targets.values():

@@ -82,7 +82,7 @@ def dependency(target: Target) -> str:
 
 
 def check_types(checkout: Checkout) -> None:
-    targets = checkout.generate(thrift_was_added=True)
+    targets = checkout.generate()
     packages = [Package(target) for target in targets.values() if "crate" in target.metadata]
     libraries = [it for it in packages if it.crate["kind"] == "lib"]
     packages += [Package(it.target, bare=True) for it in libraries if it.crate["features"]]

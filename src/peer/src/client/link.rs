@@ -1,99 +1,197 @@
-//! Calls over one connection.
+//! Calls and replies over one connection, with a limit on every wait.
 
-use super::transport::Transport;
+use crate::connection::{Connection, ConnectionError, SPLIT_PAUSE, pieces, shown_bytes};
 use crate::net::reactor::block_on;
-use crate::net::{Stream, tls};
+use crate::net::{Address, Stream, tls};
 use crate::options::ClientOptions;
-use crate::service::{Method, Value, read_struct, write_struct};
-use crate::wire::{Codec, Limits, invalid};
-use std::io;
+use crate::output::warn;
+use std::io::{self, ErrorKind};
 use std::time::Duration;
-use thrift::protocol::{
-    TInputProtocol, TMessageIdentifier, TMessageType, TMultiplexedOutputProtocol,
-};
-use thrift::{ApplicationError, Error, Result, TransportErrorKind};
+use thrift_cross_conformance::Outgoing;
+use thrift_cross_wire::{Decoder, Direction, Encoder, Event, Fault, Received};
 
-pub enum Reply {
-    /// The result struct: the return value or a declared exception, or empty for void.
-    Result(Value),
-    Exception(ApplicationError),
+/// Silence is counted in these, so that a pause of the whole run counts as one at most.
+const TICK: Duration = Duration::from_millis(100);
+const TICKS_A_SECOND: u32 = 10;
+/// When a silent server is first named, in case the client is killed before it gives up.
+const TICKS_TO_WARN: u32 = 2 * TICKS_A_SECOND;
+
+/// Why there is no reply.
+#[derive(Debug, thiserror::Error)]
+pub enum Trouble {
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the server was silent for {seconds} s")]
+    Silence { seconds: f64 },
+    #[error("the server hung up with no reply")]
+    HungUp,
+    #[error("expected a reply, found an empty frame")]
+    EmptyFrame,
+    #[error("expected a reply, found an HTTP response with no body")]
+    EmptyResponse,
+    #[error("expected nothing after the reply, found {0}")]
+    Surplus(String),
+    #[error("the server replied to a oneway call")]
+    ReplyToOneway,
+    #[error("the response says that the server closes the connection")]
+    Closes,
 }
 
-pub struct Link<'a> {
-    options: &'a ClientOptions,
-    transport: Transport,
-    codec: Codec,
-    sequence: i32,
+impl From<ConnectionError> for Trouble {
+    fn from(error: ConnectionError) -> Self {
+        match error {
+            ConnectionError::Fault(fault) => Self::Fault(fault),
+            ConnectionError::Io(error) => Self::Io(error),
+        }
+    }
 }
 
-impl<'a> Link<'a> {
-    pub fn connect(options: &'a ClientOptions, tls: Option<&tls::Config>) -> io::Result<Self> {
-        let timeout = Duration::from_secs(options.timeout.get().into());
-        let mut stream = Stream::new(options.common.address().connect(timeout)?, tls)?;
-        block_on(Some(timeout), stream.handshake())?;
-        Ok(Self {
-            options,
-            transport: Transport::new(stream, options, timeout)?,
-            codec: Codec::new(options.common.format(), Limits::WIDEST),
-            sequence: 0,
-        })
+pub struct Link {
+    connection: Connection,
+    most_ticks: u32,
+    /// What the client waits for.
+    subject: &'static str,
+    /// A server that refuses a call may hang up before it has read all of it, and still reply.
+    send_error: Option<io::Error>,
+    pub last_sequence: i32,
+    /// False once it is known that the server takes no more requests on this connection.
+    pub is_open: bool,
+}
+
+impl Link {
+    pub fn connect(options: &ClientOptions, tls: Option<&tls::Config>) -> Result<Self, Trouble> {
+        let (common, seconds) = (&options.common, options.timeout.get());
+        let socket = common.address().connect(Duration::from_secs(seconds.into()))?;
+        let host = Address::Ip { host: common.host.clone(), port: common.port }.to_string();
+        let connection = Connection::new(
+            Stream::new(socket, tls)?,
+            Decoder::new(common.stack(), Direction::Replies),
+            Encoder::for_calls(common.stack(), &host, &options.http_path),
+        );
+        let mut link = Self {
+            connection,
+            most_ticks: seconds.saturating_mul(TICKS_A_SECOND),
+            subject: "the TLS handshake",
+            send_error: None,
+            last_sequence: 0,
+            is_open: true,
+        };
+        link.wait(link.most_ticks, async |it| Ok(it.stream.handshake().await?))?;
+        Ok(link)
     }
 
-    /// False once an HTTP server has said that it takes no more requests on this connection.
-    pub fn is_open(&self) -> bool {
-        self.transport.is_open()
-    }
-
-    pub fn call(&mut self, method: &Method, arguments: &Value) -> Result<Reply> {
-        self.sequence += 1;
-        let request = self.encode(method, arguments)?;
-        if method.is_oneway() {
-            self.transport.send_oneway(request)?;
-            return Ok(Reply::Result(Value::Struct(Vec::new())));
-        }
-        let sequence = self.sequence;
-        let input = self.transport.exchange(request)?;
-        let reply = self.codec.decode(input, |input| read_reply(input, method, sequence))?;
-        let reply = reply.ok_or_else(|| {
-            thrift::new_transport_error(TransportErrorKind::NotOpen, "the server sent no reply")
-        })?;
-        if self.codec.fell_back() {
-            return Err(invalid("the reply has no header, though the call had one"));
-        }
-        Ok(reply)
-    }
-
-    fn encode(&mut self, method: &Method, arguments: &Value) -> Result<Vec<u8>> {
-        let kind = if method.is_oneway() { TMessageType::OneWay } else { TMessageType::Call };
-        let header = TMessageIdentifier::new(method.name, kind, self.sequence);
-        self.codec.encode(self.sequence, |mut output| {
-            if self.options.common.is_multiplexed() {
-                output = Box::new(TMultiplexedOutputProtocol::new(method.service(), output));
+    /// Sends the calls in one write, unless they are to be split. Gives the bytes, fit to show.
+    pub fn send(
+        &mut self,
+        method: &'static str,
+        calls: &[Outgoing],
+    ) -> (String, Result<(), Trouble>) {
+        self.subject = method;
+        let carry = |call: &Outgoing| {
+            let sealed = self.connection.seal(call);
+            self.connection.encoder.carry(sealed, &call.form)
+        };
+        let bytes = calls.iter().map(carry).collect::<Vec<_>>().concat();
+        let (shown, is_split) = (shown_bytes(&bytes), calls.iter().any(|call| call.is_split));
+        for piece in pieces(bytes, is_split) {
+            self.connection.queue(piece);
+            match self.wait(self.most_ticks, async |it| Ok(it.flush().await?)) {
+                Ok(()) if is_split => std::thread::sleep(SPLIT_PAUSE),
+                Ok(()) => {}
+                Err(Trouble::Io(error)) => {
+                    self.send_error = Some(error);
+                    break;
+                }
+                Err(other) => return (shown, Err(other)),
             }
-            output.write_message_begin(&header)?;
-            write_struct(&mut output, arguments)?;
-            output.write_message_end()
-        })
-    }
-}
-
-fn read_reply(input: &mut dyn TInputProtocol, method: &Method, sequence: i32) -> Result<Reply> {
-    let header = input.read_message_begin()?;
-    if (header.name.as_str(), header.sequence_number) != (method.name, sequence) {
-        return Err(invalid(format!(
-            "expected the reply to {:?} with sequence number {sequence}, received one to {} with {}",
-            method.name,
-            Value::String(header.name),
-            header.sequence_number
-        )));
-    }
-    let reply = match header.message_type {
-        TMessageType::Reply => Reply::Result(read_struct(input, method.result, Limits::WIDEST)?),
-        TMessageType::Exception => {
-            Reply::Exception(Error::read_application_error_from_in_protocol(input)?)
         }
-        other => return Err(invalid(format!("expected a reply, received a {other} message"))),
-    };
-    input.read_message_end()?;
-    Ok(reply)
+        (shown, Ok(()))
+    }
+
+    pub fn receive(&mut self) -> Result<Received, Trouble> {
+        match self.next_event(self.most_ticks)? {
+            Some(Event::Message(received)) => Ok(received),
+            Some(Event::EmptyFrame) => Err(Trouble::EmptyFrame),
+            Some(Event::HttpEnd { .. } | Event::AwaitsContinue) => Err(Trouble::EmptyResponse),
+            None => Err(self.send_error.take().map_or(Trouble::HungUp, Trouble::Io)),
+        }
+    }
+
+    /// Checks that nothing has come with the last reply, in its frame, its body or behind it.
+    pub fn expect_no_more(&mut self) -> Result<(), Trouble> {
+        while let Some(event) = self.connection.decoder.next_event()? {
+            match event {
+                Event::HttpEnd { keep_alive } => self.is_open &= keep_alive,
+                Event::Message(more) => return Err(Trouble::Surplus(shown_bytes(more.bytes()))),
+                Event::EmptyFrame | Event::AwaitsContinue => {
+                    return Err(Trouble::Surplus("an empty frame".to_owned()));
+                }
+            }
+        }
+        match self.connection.decoder.unfinished() {
+            Some(more) => Err(Trouble::Surplus(shown_bytes(more.bytes))),
+            None => Ok(()),
+        }
+    }
+
+    /// Waits for the response to a oneway call over HTTP, which must have no body.
+    ///
+    /// Some servers never send one. Unless it is `required`, the client soon closes its half of the
+    /// connection: such a server then hangs up, while one with a late reply still delivers it.
+    pub fn await_empty_response(&mut self, required: bool) -> Result<(), Trouble> {
+        let mut event = self.next_event(if required { self.most_ticks } else { 1 });
+        if !required && matches!(event, Err(Trouble::Silence { .. })) {
+            self.is_open = false;
+            self.connection.stream.close_for_writing();
+            event = self.next_event(TICKS_TO_WARN.min(self.most_ticks) - 1);
+        }
+        match event {
+            Ok(Some(Event::HttpEnd { keep_alive })) => self.is_open &= keep_alive,
+            Ok(Some(_)) => return Err(Trouble::ReplyToOneway),
+            Ok(None) if required => return Err(Trouble::HungUp),
+            // The server may take the closed half for a broken request, and say so.
+            Err(_) if !self.is_open && self.connection.decoder.unfinished().is_none() => {}
+            Err(Trouble::Fault(fault)) if !self.is_open && fault.message.is_none() => {}
+            Ok(None) => self.is_open = false,
+            Err(trouble) => return Err(trouble),
+        }
+        Ok(())
+    }
+
+    /// What has come of a reply that is not whole.
+    pub fn received_so_far(&self) -> String {
+        match self.connection.decoder.unfinished().map(|it| it.bytes) {
+            Some([]) => "the start of an HTTP response".to_owned(),
+            Some(bytes) => format!("{} bytes: {}", bytes.len(), shown_bytes(bytes)),
+            None => "nothing".to_owned(),
+        }
+    }
+
+    fn next_event(&mut self, most_ticks: u32) -> Result<Option<Event>, Trouble> {
+        self.wait(most_ticks, async |it| it.next_event().await)
+    }
+
+    fn wait<T>(
+        &mut self,
+        most_ticks: u32,
+        mut work: impl AsyncFnMut(&mut Connection) -> Result<T, ConnectionError>,
+    ) -> Result<T, Trouble> {
+        let mut silent_ticks = 0;
+        while silent_ticks < most_ticks {
+            let moved_before = self.connection.bytes_moved;
+            match block_on(Some(TICK), async { Ok(work(&mut self.connection).await) }) {
+                Err(error) if error.kind() == ErrorKind::TimedOut => {}
+                outcome => return Ok(outcome??),
+            }
+            silent_ticks =
+                if self.connection.bytes_moved == moved_before { silent_ticks + 1 } else { 1 };
+            if silent_ticks == TICKS_TO_WARN && silent_ticks < most_ticks {
+                let so_far = self.received_so_far();
+                warn(format_args!("still waiting for {}; received so far: {so_far}", self.subject));
+            }
+        }
+        Err(Trouble::Silence { seconds: f64::from(most_ticks) / f64::from(TICKS_A_SECOND) })
+    }
 }

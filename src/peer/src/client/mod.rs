@@ -1,66 +1,48 @@
 //! The client: runs the checks on each thread, and composes the exit status.
 
-mod checks;
+mod caller;
+mod check;
 mod examiner;
 mod link;
-mod transport;
-
-pub use checks::EDGES;
 
 use crate::net::tls;
 use crate::options::ClientOptions;
-use crate::output::{say, warn};
-use crate::service::Group;
+use crate::output::say;
 use crate::{SETUP_FAILED, SetupError};
-use examiner::{Examiner, Progress, Tally};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use caller::Caller;
+use examiner::{Examiner, Tally};
 use std::thread;
 use std::time::{Duration, Instant};
-
-/// How often to look for a call that is stuck.
-const WATCH_INTERVAL: Duration = Duration::from_secs(2);
+use thrift_cross_conformance::usual_calls;
+use thrift_cross_wire::service::Group;
 
 /// Gives the exit status.
 pub fn run(options: &ClientOptions) -> Result<u8, SetupError> {
     options.common.refuse_windows_options()?;
     let tls = tls::Config::client(&options.common.tls, &options.common.host)?;
-    let mut checks = checks::all(options.common.is_multiplexed());
-    checks.retain(|check| !check.is_among(&options.skip));
-    if checks.is_empty() {
+    let caller = || Caller::new(options, tls.as_ref());
+    if let Some(check) = options.common.check()? {
+        let steps = check.of_server.ok_or(SetupError::CheckOfOtherSide(check.name, "clients"))?;
+        return Ok(check::run(check, &steps(), caller(), options));
+    }
+    let mut steps = usual_calls(options.common.stack().multiplexed);
+    steps.retain(|step| !step.is_among(&options.skip));
+    if steps.is_empty() {
         return Err(SetupError::NothingToCheck);
     }
-    let progress: Vec<_> = (0..options.threads.get()).map(|_| Progress::default()).collect();
 
     let start = Instant::now();
+    let examine = || Examiner::new(options, caller()).run(&steps);
     let tallies = thread::scope(|scope| {
-        let (_running, finished) = mpsc::channel::<()>();
-        let (progress, checks, tls) = (&progress, &checks, tls.as_ref());
-        thread::Builder::new().spawn_scoped(scope, move || watch(progress, &finished))?;
-        let start_examiner = |progress| {
-            let examine = move || Examiner::new(options, tls, progress).run(checks);
-            thread::Builder::new().spawn_scoped(scope, examine)
+        let others =
+            (1..options.threads.get()).map(|_| thread::Builder::new().spawn_scoped(scope, examine));
+        let others = others.collect::<Result<Vec<_>, _>>()?;
+        let join = |other: thread::ScopedJoinHandle<'_, Tally>| {
+            other.join().unwrap_or_else(|_| Tally { status: SETUP_FAILED, ..Tally::default() })
         };
-        let examiners = progress.iter().map(start_examiner).collect::<Result<Vec<_>, _>>()?;
-        let join = |examiner: thread::ScopedJoinHandle<'_, Tally>| {
-            examiner.join().unwrap_or_else(|_| Tally { status: SETUP_FAILED, ..Tally::default() })
-        };
-        Ok(examiners.into_iter().map(join).collect::<Vec<_>>())
+        Ok([examine()].into_iter().chain(others.into_iter().map(join)).collect::<Vec<_>>())
     });
     Ok(summarise(&tallies.map_err(SetupError::Thread)?, start.elapsed(), options))
-}
-
-/// Names a call that hangs, since a runner is likely to kill the client before it gives up.
-fn watch(threads: &[Progress], finished: &mpsc::Receiver<()>) {
-    let mut seen = vec![None; threads.len()];
-    while finished.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-        for (thread, seen) in threads.iter().zip(&mut seen) {
-            let current = thread.current();
-            if let Some((_, method)) = current.filter(|_| current == *seen) {
-                warn(format_args!("still waiting for {method}"));
-            }
-            *seen = current;
-        }
-    }
 }
 
 fn summarise(tallies: &[Tally], elapsed: Duration, options: &ClientOptions) -> u8 {

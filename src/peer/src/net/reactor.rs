@@ -11,6 +11,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
+/// The most handles that Zircon waits on at once. Linux keeps to it too, so that tests cover it.
+const MOST_POLLED: usize = 64;
+/// With more sockets than that, the longest wait on some of them before all are looked at again.
+const TURN: Duration = Duration::from_millis(2);
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {
     Read,
@@ -37,19 +42,6 @@ pub fn when_ready<T>(
         }
         outcome => Poll::Ready(outcome),
     }
-}
-
-/// Lets the thread's other tasks run.
-pub async fn yield_now() {
-    let mut yielded = false;
-    std::future::poll_fn(|context| {
-        if std::mem::replace(&mut yielded, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
 }
 
 struct Woken(AtomicBool);
@@ -85,19 +77,23 @@ pub fn block_on<T>(
 }
 
 fn wake_ready(timeout: Option<Duration>) -> io::Result<()> {
-    let milliseconds = timeout.map_or(-1, |timeout| {
-        timeout.as_micros().div_ceil(1000).try_into().unwrap_or(libc::c_int::MAX)
-    });
     WAITING.with_borrow_mut(|waiting| {
         let request = |&(fd, interest): &(RawFd, Interest)| {
             let events = if interest == Interest::Read { libc::POLLIN } else { libc::POLLOUT };
             libc::pollfd { fd, events, revents: 0 }
         };
         let mut requests: Vec<_> = waiting.keys().map(request).collect();
-        // SAFETY: the pointer and the length describe `requests`, which outlives the call.
-        if unsafe { libc::poll(requests.as_mut_ptr(), requests.len() as _, milliseconds) } < 0 {
-            let error = io::Error::last_os_error();
-            return if error.kind() == io::ErrorKind::Interrupted { Ok(()) } else { Err(error) };
+        if requests.len() <= MOST_POLLED {
+            poll(&mut requests, timeout)?;
+        } else {
+            requests
+                .chunks_mut(MOST_POLLED)
+                .try_for_each(|some| poll(some, Some(Duration::ZERO)))?;
+            if requests.iter().all(|request| request.revents == 0) {
+                // The newest connections are the likeliest to be busy.
+                let newest = requests.len() - MOST_POLLED;
+                poll(&mut requests[newest..], Some(timeout.map_or(TURN, |it| it.min(TURN))))?;
+            }
         }
         let mut answers = requests.iter();
         waiting.retain(|_, waker| {
@@ -109,4 +105,17 @@ fn wake_ready(timeout: Option<Duration>) -> io::Result<()> {
         });
         Ok(())
     })
+}
+
+fn poll(requests: &mut [libc::pollfd], timeout: Option<Duration>) -> io::Result<()> {
+    debug_assert!(requests.len() <= MOST_POLLED);
+    let milliseconds = timeout.map_or(-1, |timeout| {
+        timeout.as_micros().div_ceil(1000).try_into().unwrap_or(libc::c_int::MAX)
+    });
+    // SAFETY: the pointer and the length describe `requests`, which outlives the call.
+    if unsafe { libc::poll(requests.as_mut_ptr(), requests.len() as _, milliseconds) } >= 0 {
+        return Ok(());
+    }
+    let error = io::Error::last_os_error();
+    if error.kind() == io::ErrorKind::Interrupted { Ok(()) } else { Err(error) }
 }

@@ -1,16 +1,13 @@
-//! A connected socket, with or without TLS, for async and for blocking code.
+//! A connected socket, with or without TLS.
 
-use super::reactor::{Interest, block_on, when_ready};
+use super::reactor::{Interest, when_ready};
 use super::tls;
-use futures::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use futures::io::{AsyncRead, AsyncWrite};
 use socket2::Socket;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
-
-/// Room for two TLS records.
-pub const READ_BUFFER_BYTES: usize = 32 * 1024;
 
 pub struct Stream {
     socket: Socket,
@@ -32,10 +29,17 @@ impl Stream {
         .await
     }
 
-    /// Writes all of `bytes` to the socket.
-    pub async fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.write_all(bytes).await?;
-        self.flush().await
+    /// Tells the other side that nothing more will come. It can still send.
+    pub fn close_for_writing(&mut self) {
+        self.say_goodbye();
+        // If the connection is gone, the next read says so.
+        let _ = self.socket.shutdown(Shutdown::Write);
+    }
+
+    fn say_goodbye(&mut self) {
+        if let Some(tls) = &mut self.tls {
+            tls.say_goodbye(&self.socket);
+        }
     }
 
     fn attempt<T>(
@@ -52,9 +56,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Some(tls) = &mut self.tls {
-            tls.say_goodbye(&self.socket);
-        }
+        self.say_goodbye();
     }
 }
 
@@ -91,27 +93,5 @@ impl AsyncWrite for Stream {
 
     fn poll_close(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(context)
-    }
-}
-
-/// A stream that waits.
-pub struct Blocking {
-    stream: Stream,
-    timeout: Option<Duration>,
-}
-
-impl Blocking {
-    pub fn buffered(stream: Stream, timeout: Option<Duration>) -> BufReader<Self> {
-        BufReader::with_capacity(READ_BUFFER_BYTES, Self { stream, timeout })
-    }
-
-    pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        block_on(self.timeout, self.stream.send(bytes))
-    }
-}
-
-impl Read for Blocking {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        block_on(self.timeout, self.stream.read(buffer))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::BUILTIN_CERTIFICATE;
 use super::reactor::Interest;
-use super::trust::{Trust, public_key};
+use super::trust::Trust;
 use crate::options::TlsOptions;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
@@ -14,8 +14,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The private P-256 scalar of `builtin.crt`. It protects nothing.
-const BUILTIN_SCALAR: &[u8; 32] = b"thrift-cross test key, no secret";
+/// The private key of `builtin.crt`. It protects nothing.
+const BUILTIN_KEY: &[u8] = include_bytes!("../../builtin.key");
 
 #[derive(Debug, thiserror::Error)]
 pub enum TlsError {
@@ -150,11 +150,9 @@ fn builtin_certificate() -> CertificateDer<'static> {
         .expect("the embedded certificate is valid, as every TLS test shows")
 }
 
-/// An `ECPrivateKey` of RFC 5915: version 1, the scalar, and the public point.
 fn builtin_key() -> PrivateKeyDer<'static> {
-    let point = public_key(&builtin_certificate()).map(|key| key.bits).unwrap_or_default();
-    let (before_scalar, before_point) = (b"\x30\x6b\x02\x01\x01\x04\x20", b"\xa1\x44\x03\x42\x00");
-    PrivateKeyDer::Sec1([&before_scalar[..], BUILTIN_SCALAR, before_point, &point].concat().into())
+    PrivateKeyDer::from_pem_slice(BUILTIN_KEY)
+        .expect("the embedded key is valid, as every TLS test shows")
 }
 
 /// TLS over a non-blocking socket. After `WouldBlock`, wait for `interest` and call again.

@@ -79,13 +79,13 @@ impl Trust {
     }
 }
 
-pub struct PublicKey {
+struct PublicKey {
     algorithm: Vec<u8>,
-    pub bits: Vec<u8>,
+    bits: Vec<u8>,
 }
 
 /// The key in a certificate of any version: rustls parses X.509 v1 only as a trust anchor.
-pub fn public_key(certificate: &CertificateDer<'_>) -> Option<PublicKey> {
+fn public_key(certificate: &CertificateDer<'_>) -> Option<PublicKey> {
     let mut store = RootCertStore::empty();
     store.add(certificate.clone()).ok()?;
     let (algorithm, rest) = der_value(&store.roots.first()?.subject_public_key_info)?;

@@ -1,20 +1,22 @@
 //! The server, and the four ways in which its connections share threads.
 
-mod connection;
-mod handler;
+mod check;
 mod session;
 mod stop;
 
 use crate::SetupError;
-use crate::net::reactor::{block_on, yield_now};
+use crate::net::reactor::block_on;
 use crate::net::{BUILTIN_CERTIFICATE, Listener, Stream, tls};
 use crate::options::{ServerOptions, ServerType};
 use crate::output::{say, warn};
+use check::ClientCheck;
 use futures::stream::{self, StreamExt};
+use futures_lite::future::yield_now;
 use std::io;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
+use thrift_cross_wire::Transport;
 
 /// The wait after a failed accept, which mostly means that descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
@@ -26,6 +28,7 @@ struct Server {
     options: ServerOptions,
     listener: Listener,
     tls: Option<tls::Config>,
+    check: Option<ClientCheck>,
 }
 
 /// Serves until a signal says to stop.
@@ -36,9 +39,14 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
     }
     let common = &options.common;
     common.refuse_windows_options()?;
-    if options.server_type == ServerType::Nonblocking && !(common.is_framed() || common.is_http()) {
+    if options.shares_a_thread() && common.stack().transport == Transport::Buffered {
         return Err(SetupError::NonblockingWithoutFrames);
     }
+    let check = common.check()?.map(|check| match ClientCheck::new(check) {
+        Some(_) if options.shares_a_thread() => Err(SetupError::NonblockingCheck),
+        found => found.ok_or(SetupError::CheckOfOtherSide(check.name, "servers")),
+    });
+    let check = check.transpose()?;
     let tls = tls::Config::server(&common.tls)?;
     let signals = stop::Signals::hold();
     let address = common.address();
@@ -46,7 +54,7 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
         .map_err(|source| SetupError::Bind { address: address.to_string(), source })?;
     say(format_args!("listening on {}", listener.address()));
 
-    let server = Arc::new(Server { options, listener, tls });
+    let server = Arc::new(Server { options, listener, tls, check });
     let started = server.start();
     if started.is_ok() {
         signals.wait();
@@ -81,15 +89,18 @@ impl Server {
         Stream::new(self.listener.accept().await?, self.tls.as_ref())
     }
 
-    fn serve_next(self: &Arc<Self>) -> io::Result<()> {
-        connection::serve_blocking(block_on(None, self.accept())?, &self.options);
+    async fn serve(&self, stream: Stream) -> io::Result<()> {
+        session::serve(stream, &self.options, self.check.as_ref()).await;
         Ok(())
+    }
+
+    fn serve_next(self: &Arc<Self>) -> io::Result<()> {
+        block_on(None, async { self.serve(self.accept().await?).await })
     }
 
     fn give_next_a_thread(self: &Arc<Self>) -> io::Result<()> {
         let (stream, server) = (block_on(None, self.accept())?, self.clone());
-        let serve = move || connection::serve_blocking(stream, &server.options);
-        thread::Builder::new().spawn(serve).map(drop)
+        thread::Builder::new().spawn(move || block_on(None, server.serve(stream))).map(drop)
     }
 
     fn serve_all_at_once(self: &Arc<Self>) -> io::Result<()> {
@@ -99,7 +110,7 @@ impl Server {
         });
         let serving = connections.for_each_concurrent(None, |accepted| async {
             match accepted {
-                Ok(stream) => connection::serve_async(stream, &self.options).await,
+                Ok(stream) => session::serve(stream, &self.options, None).await,
                 Err(error) => report_failed_accept(&error),
             }
         });

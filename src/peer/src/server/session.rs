@@ -1,149 +1,248 @@
-//! Turns the bytes of calls into the bytes of replies.
+//! Answers the calls of one connection, and says what is wrong with them.
 
-use super::handler::{self, Answer};
+use super::check::ClientCheck;
+use crate::connection::{
+    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_fault, pieces, shown_bytes,
+};
+use crate::net::Stream;
 use crate::options::ServerOptions;
-use crate::output::{cause, say};
-use crate::service::{Method, THRIFT_TEST, Value, read_struct, write_struct};
-use crate::wire::{Codec, MAX_MESSAGE_BYTES, invalid, too_large};
-use std::io::BufRead;
-use thrift::protocol::{TInputProtocol, TMessageIdentifier, TMessageType, TType};
-use thrift::{ApplicationError, ApplicationErrorKind, Error, Result};
+use crate::output::{say, warn};
+use futures_lite::future::yield_now;
+use std::io;
+use thrift_cross_conformance::{Finding, Outgoing, Report, wrong_value};
+use thrift_cross_wire::service::{Call, Method, Reply, Unset};
+use thrift_cross_wire::{
+    Decoder, Direction, Encoder, Envelope, Event, Fault, Form, HTTP_CONTINUE, Head, Header, Kind,
+    MAX_MESSAGE_BYTES, Received, Stack, Transport, Value, http_refusal,
+};
 
-pub struct Turn {
-    /// Empty if there is nothing to send.
-    pub reply: Vec<u8>,
-    /// After an error the place in the stream is lost, so the connection must end.
-    pub outcome: Result<()>,
-}
-
-pub struct Session<'a> {
-    options: &'a ServerOptions,
-    codec: Codec,
-}
-
-/// A known method with its arguments.
-type Call = (&'static Method, Value);
-
-impl<'a> Session<'a> {
-    pub fn new(options: &'a ServerOptions) -> Self {
-        Self { options, codec: Codec::new(options.common.format(), options.limits()) }
-    }
-
-    /// Answers every call in one frame or HTTP body.
-    pub fn answer_all(&mut self, mut calls: &[u8]) -> Turn {
-        let mut all = Turn { reply: Vec::new(), outcome: Ok(()) };
-        while all.outcome.is_ok()
-            && let Some(turn) = self.answer_next(&mut calls)
-        {
-            all.outcome = turn.outcome;
-            // Compressed calls could otherwise ask for replies without bound.
-            if all.reply.len() > MAX_MESSAGE_BYTES {
-                let error = too_large("a reply", all.reply.len(), "bytes", MAX_MESSAGE_BYTES);
-                return Turn { reply: Vec::new(), outcome: Err(error) };
-            }
-            all.reply.extend(turn.reply);
-        }
-        all
-    }
-
-    /// Answers one call. Gives `None` if the client has hung up between calls.
-    pub fn answer_next(&mut self, input: &mut dyn BufRead) -> Option<Turn> {
-        let options = self.options;
-        let mut header = None;
-        let call = self.codec.decode(input, |input| {
-            read_call(header.insert(input.read_message_begin()?), input, options)
-        });
-        let call = call.transpose()?;
-        let Some(header) = header else {
-            return Some(Turn { reply: Vec::new(), outcome: call.map(drop) });
-        };
-        let mut wants_reply = header.message_type != TMessageType::OneWay;
-        let (answer, outcome) = match call {
-            Ok(Some((method, arguments))) => {
-                if options.verbose {
-                    say(format_args!("{} {arguments}", method.name));
-                }
-                // Older clients send a oneway call as an ordinary one.
-                wants_reply &= !method.is_oneway();
-                let mut answer = handler::answer(method, &arguments);
-                if method.is_among(&options.wrong_reply) {
-                    answer = handler::falsify(answer);
-                    wants_reply = true;
-                }
-                (answer, Ok(()))
-            }
-            Ok(None) => {
-                let message = format!("unknown method {}", Value::string(&header.name));
-                (Err(ApplicationError::new(ApplicationErrorKind::UnknownMethod, message)), Ok(()))
-            }
-            Err(error) => {
-                let kind = ApplicationErrorKind::ProtocolError;
-                (Err(ApplicationError::new(kind, cause(&error))), Err(error))
-            }
-        };
-        if !wants_reply {
-            event(options, "asyncComplete", &header);
-            return Some(Turn { reply: Vec::new(), outcome });
-        }
-        Some(match self.write_reply(&header, &answer) {
-            Ok(reply) => Turn { reply, outcome },
-            Err(error) => Turn { reply: Vec::new(), outcome: Err(error) },
-        })
-    }
-
-    fn write_reply(&mut self, call: &TMessageIdentifier, answer: &Answer) -> Result<Vec<u8>> {
-        let (_, name) = split_name(&call.name, self.options);
-        let kind = if answer.is_ok() { TMessageType::Reply } else { TMessageType::Exception };
-        event(self.options, if answer.is_ok() { "preWrite" } else { "handlerError" }, call);
-        let reply = self.codec.encode(call.sequence_number, |mut output| {
-            output.write_message_begin(&TMessageIdentifier::new(
-                name,
-                kind,
-                call.sequence_number,
-            ))?;
-            match answer {
-                Ok(result) => write_struct(&mut output, result)?,
-                Err(error) => Error::write_application_error_to_out_protocol(error, &mut output)?,
-            }
-            output.write_message_end()
-        })?;
-        if answer.is_ok() {
-            event(self.options, "postWrite", call);
-        }
-        Ok(reply)
-    }
-}
-
-/// Reads the rest of a message. Gives `None` for a method that this server lacks.
-fn read_call(
-    header: &TMessageIdentifier,
-    input: &mut dyn TInputProtocol,
-    options: &ServerOptions,
-) -> Result<Option<Call>> {
-    if !matches!(header.message_type, TMessageType::Call | TMessageType::OneWay) {
-        return Err(invalid(format!("expected a call, received a {}", header.message_type)));
-    }
-    let (service, name) = split_name(&header.name, options);
-    event(options, "preRead", header);
-    let call = match Method::named(name).filter(|method| method.service() == service) {
-        Some(method) => Some((method, read_struct(input, method.arguments, options.limits())?)),
-        None => input.skip(TType::Struct).map(|()| None)?,
+pub async fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck>) {
+    let stack = options.common.stack();
+    let decoder = Decoder::new(stack, Direction::Calls).with_limits(options.limits());
+    let mut session = Session {
+        connection: Connection::new(stream, decoder, Encoder::for_replies(stack)),
+        options,
+        stack,
+        check,
+        form: Form::default(),
+        is_split: false,
+        replies: Vec::new(),
+        has_reported: false,
     };
-    input.read_message_end()?;
-    event(options, "postRead", header);
-    Ok(call)
+    match session.run().await {
+        Ok(()) => {}
+        Err(ConnectionError::Io(error)) => warn(format_args!("closing a connection: {error}")),
+        Err(ConnectionError::Fault(fault)) => {
+            session.report(&fault);
+            // The client may be gone.
+            let _ = session.refuse(&fault).await;
+        }
+    }
+    check.inspect(|check| check.connection_ended());
 }
 
-/// The service and the method. A plain name means ThriftTest on a multiplexed server too.
-fn split_name<'a>(name: &'a str, options: &ServerOptions) -> (&'a str, &'a str) {
-    let multiplexed = name.split_once(':').filter(|_| options.common.is_multiplexed());
-    multiplexed.unwrap_or((THRIFT_TEST, name))
+struct Session<'a> {
+    connection: Connection,
+    options: &'a ServerOptions,
+    stack: Stack,
+    check: Option<&'a ClientCheck>,
+    /// How to send `replies`.
+    form: Form,
+    is_split: bool,
+    /// Not yet sent: one HTTP response answers all the calls of its request.
+    replies: Vec<u8>,
+    has_reported: bool,
 }
 
-/// The events have the names of the C++ library's `TProcessorEventHandler`.
-fn event(options: &ServerOptions, event: &str, call: &TMessageIdentifier) {
-    if options.processor_events {
-        let (service, name) = split_name(&call.name, options);
-        say(format_args!("{event}: {}.{}", service.escape_debug(), name.escape_debug()));
+impl Session<'_> {
+    async fn run(&mut self) -> Result<(), ConnectionError> {
+        while let Some(event) = self.next_event().await? {
+            match event {
+                Event::Message(received) => {
+                    self.answer(received)?;
+                    if self.stack.transport != Transport::Http && !self.replies.is_empty() {
+                        self.send_replies().await?;
+                    }
+                }
+                Event::HttpEnd { keep_alive } => {
+                    self.form.http.close |= !keep_alive;
+                    self.send_replies().await?;
+                    if self.form.http.close {
+                        break;
+                    }
+                }
+                Event::AwaitsContinue => self.send(HTTP_CONTINUE.to_vec()).await?,
+                Event::EmptyFrame => {}
+            }
+            // A client that always has a call ready must not hold up the others of its thread.
+            if self.options.shares_a_thread() {
+                yield_now().await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn next_event(&mut self) -> Result<Option<Event>, ConnectionError> {
+        match self.check {
+            Some(check) => check.await_reaction(&mut self.connection),
+            None => self.connection.next_event().await,
+        }
+    }
+
+    fn answer(&mut self, received: Received) -> Result<(), Fault> {
+        let head = &received.message.head;
+        self.answer_in_kind(&received);
+        self.event("preRead", head);
+        if let Err(fault) = self.expect_case_protocol(&received) {
+            self.report(&fault);
+        }
+        let call = match Call::read(&received, self.stack.multiplexed) {
+            Ok(call) => call,
+            Err(fault) if Method::called(&head.name, self.stack.multiplexed).is_none() => {
+                self.report(&fault);
+                let text = format_args!("unknown method {}", Value::string(&head.name));
+                self.add_exception(head, &Reply::exception(Reply::UNKNOWN_METHOD, text));
+                return Ok(());
+            }
+            Err(fault) => return Err(fault),
+        };
+        self.event("postRead", head);
+        self.check.inspect(|check| check.see_call(&received));
+        if self.options.verbose {
+            say(&call);
+        }
+        let is_wrong = call.method.is_among(&self.options.wrong_reply);
+        // Older clients send a oneway call as an ordinary one, which `answer` knows.
+        let reply = match call.answer(Unset::Zero).filter(|_| head.kind != Kind::Oneway) {
+            Some(reply) => reply,
+            None if is_wrong => Reply::Result(Value::record([])),
+            None => {
+                self.event("asyncComplete", head);
+                return Ok(());
+            }
+        };
+        let reply = reply.to_message(call.method.name, head.sequence);
+        let reply = if is_wrong { wrong_value(reply) } else { reply };
+        let has_failed = reply.head.kind == Kind::Exception;
+        self.event(if has_failed { "handlerError" } else { "preWrite" }, head);
+        // Compressed calls could otherwise ask for replies without bound.
+        if self.replies.len() > MAX_MESSAGE_BYTES {
+            self.replies.clear();
+            let expected = format_args!("calls whose replies fit {MAX_MESSAGE_BYTES} bytes");
+            return Err(received.fault(0, expected, "more"));
+        }
+        self.add_reply(Outgoing { form: self.form.clone(), ..Outgoing::new(reply) });
+        if !has_failed {
+            self.event("postWrite", head);
+        }
+        Ok(())
+    }
+
+    /// A header server also takes older clients, and answers each as it was asked.
+    fn answer_in_kind(&mut self, call: &Received) {
+        let envelope = match &call.envelope {
+            Envelope::Header(Header { sequence, transforms, .. }) => {
+                let (sequence, transforms) = (*sequence, transforms.clone());
+                Envelope::Header(Header { sequence, transforms, ..Header::default() })
+            }
+            other => other.clone(),
+        };
+        self.form =
+            Form { encoding: Some(call.encoding), envelope: Some(envelope), ..Form::default() };
+    }
+
+    /// A client that falls back to a plainer protocol is served, but has not tested its own.
+    fn expect_case_protocol(&self, call: &Received) -> Result<(), Fault> {
+        let name = self.options.client_protocol.as_deref();
+        let Some(told) = name.and_then(|name| Stack::named(name, "buffered")) else {
+            return Ok(());
+        };
+        if told.header && !matches!(call.envelope, Envelope::Header(_)) {
+            return Err(call.fault(0, "a call with a header", "one without"));
+        }
+        if told.multiplexed && !call.message.head.name.contains(':') {
+            return Err(call.fault_of_name("a name of the form SERVICE:METHOD"));
+        }
+        Ok(())
+    }
+
+    fn add_reply(&mut self, mut reply: Outgoing) {
+        self.check.inspect(|check| check.vary(&mut reply, &self.connection));
+        let sealed = self.connection.seal(&reply);
+        if self.replies.is_empty() {
+            self.replies = sealed;
+        } else {
+            self.replies.extend(sealed);
+        }
+        (self.form, self.is_split) = (reply.form, reply.is_split);
+    }
+
+    fn add_exception(&mut self, call: &Head, exception: &Reply) {
+        if call.kind == Kind::Call {
+            self.event("handlerError", call);
+            let method = Method::split_name(&call.name, self.stack.multiplexed).1;
+            let reply = Outgoing::new(exception.to_message(method, call.sequence));
+            self.replies
+                .extend(self.connection.seal(&Outgoing { form: self.form.clone(), ..reply }));
+        }
+    }
+
+    async fn send_replies(&mut self) -> io::Result<()> {
+        let bytes = self.connection.encoder.carry(std::mem::take(&mut self.replies), &self.form);
+        self.check.inspect(|check| check.sending(&bytes));
+        for piece in pieces(bytes, self.is_split) {
+            self.send(piece).await?;
+            if self.is_split {
+                std::thread::sleep(SPLIT_PAUSE);
+            }
+        }
+        Ok(())
+    }
+
+    async fn send(&mut self, bytes: Vec<u8>) -> io::Result<()> {
+        self.connection.queue(bytes);
+        self.connection.flush().await
+    }
+
+    /// Tells the client of a fault, after which the place in the stream is lost.
+    async fn refuse(&mut self, fault: &Fault) -> io::Result<()> {
+        if let Some(head) = fault.message.as_ref().and_then(|place| place.head.as_ref()) {
+            self.add_exception(head, &Reply::exception(Reply::PROTOCOL_ERROR, fault));
+        }
+        self.form.http.close = true;
+        match (self.replies.is_empty(), self.stack.transport) {
+            (false, _) => self.send_replies().await,
+            (true, Transport::Http) => self.send(http_refusal(&format!("{fault}\n"))).await,
+            (true, _) => Ok(()),
+        }
+    }
+
+    /// Comes before the reply, so that the runner has it by the time that the client ends.
+    fn report(&mut self, fault: &Fault) {
+        if std::mem::replace(&mut self.has_reported, true) {
+            return;
+        }
+        let head = fault.message.as_ref().and_then(|place| place.head.as_ref());
+        let subject = match head {
+            Some(head) => format!("the client's call of {}", Value::string(&head.name)),
+            None => "the client's bytes".to_owned(),
+        };
+        let received = match self.connection.decoder.unfinished() {
+            Some(unfinished) if fault.message.is_none() => shown_bytes(unfinished.bytes),
+            _ => bytes_at_fault(fault),
+        };
+        warn(Report {
+            received,
+            fault: fault.to_string(),
+            ..Report::new(Finding::Failed, subject)
+        });
+    }
+
+    /// The events have the names of the C++ library's `TProcessorEventHandler`.
+    fn event(&self, event: &str, call: &Head) {
+        if self.options.processor_events {
+            let (service, name) = Method::split_name(&call.name, self.stack.multiplexed);
+            say(format_args!("{event}: {}.{}", service.escape_debug(), name.escape_debug()));
+        }
     }
 }

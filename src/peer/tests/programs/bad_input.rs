@@ -47,7 +47,7 @@ fn the_server_survives_in_little_memory() {
             let peak_kb = server.measure("VmHWM");
             assert!(peak_kb < 64_000, "{flags}: {peak_kb} kB");
             let ending = server.stop(libc::SIGHUP);
-            ending.expect(0, "closing a connection: ");
+            ending.expect(0, "FAILED the client's ");
             assert!(!ending.output.contains("panicked"), "{}", ending.output);
         }
     }
@@ -57,11 +57,15 @@ fn the_server_survives_in_little_memory() {
 fn a_declared_two_gigabytes_is_refused_at_once_and_by_name() {
     let http = b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2147483647\r\n\r\n";
     for (flags, bytes, reason) in [
-        ("--transport=framed", &TWO_GB[..], "a frame of 2147483647 bytes"),
-        ("--transport=framed --server-type=nonblocking", &TWO_GB, "a frame of 2147483647 bytes"),
-        ("--protocol=header", &TWO_GB, "a frame of 2147483647 bytes"),
-        ("", &[STRING_CALL, &TWO_GB].concat(), "size 2147483647 exceeds"),
-        ("--transport=http", http, "the HTTP body is over the limit"),
+        ("--transport=framed", &TWO_GB[..], "a frame of 0 to 16384000 bytes, found 2147483647"),
+        (
+            "--transport=framed --server-type=nonblocking",
+            &TWO_GB,
+            "a frame of 0 to 16384000 bytes, found 2147483647",
+        ),
+        ("--protocol=header", &TWO_GB, "a frame of 0 to 16384000 bytes, found 2147483647"),
+        ("", &[STRING_CALL, &TWO_GB].concat(), "a string of 0 to 16384000 bytes, found 2147483647"),
+        ("--transport=http", http, "an HTTP body of at most 16384000 bytes"),
     ] {
         let mut server = Server::start(flags);
         let mut stream = server.connect();
@@ -82,13 +86,42 @@ fn a_frame_costs_only_the_memory_that_has_arrived() {
 }
 
 #[test]
+fn announced_lengths_cost_nothing() {
+    let server = Server::start("--server-type=threaded");
+    let stalled = [(STRING_CALL, 16_000_000u32), (LIST_CALL, 1_000_000)].map(|(call, length)| {
+        let stall = |_| {
+            let mut stream = server.connect();
+            std::io::Write::write_all(&mut stream, &[call, &length.to_be_bytes()].concat())
+                .unwrap();
+            stream
+        };
+        (0..30).map(stall).collect::<Vec<_>>()
+    });
+    server.exchange(VOID_CALL);
+    // Memory that is reserved counts, touched or not. Each thread's stack is 2 MB of it.
+    let (reserved_kb, threads) = (server.measure("VmData"), 2 * stalled[0].len());
+    assert!(reserved_kb < 20_000 + 2_500 * threads, "{reserved_kb} kB");
+}
+
+#[test]
+fn a_large_call_is_not_copied_for_each_place_in_its_reply() {
+    let start = b"\x80\x01\x00\x01\0\0\0\x0ctestInsanity\0\0\0\x01\x0c\0\x01\x0f\0\x02\x0c";
+    let xtructs = b"\x03\0\x04\x01\0".repeat(490_000);
+    let server = Server::start("");
+    let reply =
+        server.exchange(&[&start[..], &490_000u32.to_be_bytes(), &xtructs, &[0, 0]].concat());
+    assert!(reply.len() > 2 * xtructs.len());
+    let peak_kb = server.measure("VmHWM");
+    assert!(peak_kb < 80_000, "{peak_kb} kB");
+}
+
+#[test]
 fn a_frame_must_hold_whole_calls() {
     let (start, end) = VOID_CALL.split_at(6);
     for server_type in ["simple", "nonblocking"] {
         for (bytes, reason) in [
-            ([framed(start), framed(end)].concat(), "the data ended before the message did"),
-            ([framed(b""), framed(VOID_CALL)].concat(), "a frame is empty"),
-            (framed(VOID_CALL)[..14].to_vec(), "a frame of 21 bytes ended after 10"),
+            ([framed(start), framed(end)].concat(), "found the end of the frame"),
+            (framed(VOID_CALL)[..14].to_vec(), "a frame of 21 bytes after 10"),
         ] {
             let mut server =
                 Server::start(&format!("--transport=framed --server-type={server_type}"));
@@ -102,7 +135,7 @@ fn a_frame_must_hold_whole_calls() {
 fn a_string_that_never_ends_is_cut_off() {
     let mut server = Server::start("--protocol=json");
     server.exchange(&[br#"[1,""#, &vec![b'a'; 17_000_000][..]].concat());
-    server.stop_when_idle().expect(0, "the message is over the limit of 16384000 bytes");
+    server.stop_when_idle().expect(0, "a message of at most 16384000 bytes");
 }
 
 #[test]
@@ -110,12 +143,12 @@ fn limits_allow_their_own_size_and_no_more() {
     let server = Server::start("--string-limit=3 --container-limit=2");
     let string = |text: &[u8]| server.exchange(&[STRING_CALL, &framed(text), &[0]].concat());
     assert!(string(b"abc").ends_with(b"abc\0"));
-    assert!(contains(&string(b"abcd"), "a string of 4 bytes is over the limit of 3"));
+    assert!(contains(&string(b"abcd"), "a string of 0 to 3 bytes, found 4"));
     let list = |size: u8| {
         server.exchange(&[LIST_CALL, &[0, 0, 0, size], &vec![7; 4 * size as usize], &[0]].concat())
     };
     assert!(list(2).ends_with(&[7, 7, 7, 7, 7, 7, 7, 7, 0]));
-    assert!(contains(&list(3), "a container of 3 elements is over the limit of 2"));
+    assert!(contains(&list(3), "a container of 0 to 2 elements, found 3"));
 }
 
 #[test]
@@ -124,7 +157,7 @@ fn limits_hold_in_every_protocol() {
         let flag = format!("--protocol={protocol}");
         for (limit, bit) in [("--string-limit=100", 1), ("--container-limit=14", 4)] {
             let server = Server::start(&format!("{flag} {limit}"));
-            server.client(&format!("{flag} --skip=large")).expect(bit, "over the limit of");
+            server.client(&format!("{flag} --skip=large")).expect(bit, " of 0 to ");
         }
     }
 }

@@ -72,6 +72,16 @@ fn nonblocking_serves_all_on_one_thread_past_half_sent_calls() {
 }
 
 #[test]
+fn nonblocking_serves_more_connections_than_zircon_waits_on_at_once() {
+    let server = start("--server-type=nonblocking");
+    let open: Vec<_> = (0..150).map(|_| served(call(&server))).collect();
+    for mut stream in open {
+        stream.write_all(&framed(VOID_CALL)).unwrap();
+        served(stream);
+    }
+}
+
+#[test]
 fn nonblocking_is_not_held_up_by_a_client_that_does_not_read() {
     let server = start("--server-type=nonblocking");
     let header = b"\x80\x01\x00\x01\0\0\0\x0atestBinary\0\0\0\x01\x0b\0\x01";

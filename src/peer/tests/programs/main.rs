@@ -3,8 +3,11 @@
 mod bad_input;
 mod command_line;
 mod concurrency;
+mod conformance;
 mod examiner;
+mod flawed;
 mod pairs;
+mod strictness;
 mod support;
 #[cfg(feature = "tls")]
 mod tls;

@@ -28,7 +28,8 @@ fn json_is_as_other_languages_write_it() {
         ("testBool", r#"{"tf":1}"#, None),
         ("testI64", r#"{"i64":-9223372036854775808}"#, None),
         ("testDouble", r#"{"dbl":"-Infinity"}"#, None),
-        ("testDouble", r#"{ "dbl" : -0 }"#, Some(r#"{"dbl":-0.0}"#)),
+        ("testDouble", r#"{"dbl":-0}"#, Some(r#"{"dbl":-0.0}"#)),
+        ("testI64", r#"{"i64":-0001}"#, Some(r#"{"i64":-1}"#)),
         ("testBinary", r#"{"str":"/wA"}"#, Some(r#"{"str":"/wA="}"#)),
         ("testString", r#"{"str":"\ud83d\ude00\/\\"}"#, Some(r#"{"str":"😀/\\"}"#)),
         ("testUuid", r#"{"uid":"00112233-4455-6677-8899-aabbccddeeff"}"#, None),
@@ -51,12 +52,12 @@ fn json_is_as_other_languages_write_it() {
 fn json_that_other_languages_cannot_read_is_refused() {
     let server = Server::start("--protocol=json");
     for (method, sent, reason) in [
-        ("testDouble", r#"{"dbl":inf}"#, "inf is not a JSON number"),
-        ("testDouble", r#"{"dbl":"1.5"}"#, "expected a double"),
-        ("testByte", r#"{"i8":128}"#, "expected i8"),
+        ("testDouble", r#"{"dbl":inf}"#, "found inf"),
+        ("testDouble", r#"{"dbl":"1.5"}"#, "a JSON number"),
+        ("testByte", r#"{"i8":128}"#, "a JSON i8"),
         ("testString", "{\"str\":\"\u{1}\"}", "control character"),
         ("testList", r#"{"lst":["i32",2,1]}"#, "expected ','"),
-        ("testList", r#"{"lst":["i64",1,1]}"#, "an element has type i64, expected i32"),
+        ("testList", r#"{"lst":["i64",1,1]}"#, "elements of the type i32, found i64"),
     ] {
         let reply = server.exchange(format!(r#"[1,"{method}",1,7,{{"1":{sent}}}]"#).as_bytes());
         assert!(contains(&reply, reason), "{sent}: {}", reply.escape_ascii());
@@ -80,7 +81,7 @@ fn a_header_server_answers_each_client_in_kind() {
         assert_eq!(inflated(&compressed[18..]), reply);
     }
     assert_eq!(server.exchange(&headed(&[0, 1, 3, 0], VOID_CALL)), b"");
-    { server }.stop_when_idle().expect(0, "a transform other than zlib");
+    { server }.stop_when_idle().expect(0, "no transform but zlib");
 }
 
 #[test]
@@ -100,7 +101,7 @@ fn http_answers_pipelined_chunked_and_oneway_calls() {
     let replies = server.exchange(&[&oneway, &head[..], VOID_CALL, b"\r\n0\r\n\r\n"].concat());
     assert!(replies.starts_with(b"HTTP/1.1 200 OK\r\nContent-Type: application/x-thrift\r\n"));
     assert!(contains(&replies, "Content-Length: 0\r\n") && replies.ends_with(VOID_REPLY));
-    assert!(server.exchange(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n").starts_with(b"HTTP/1.1 405"));
+    assert!(server.exchange(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n").starts_with(b"HTTP/1.1 400"));
     assert!(server.exchange(&posted(b"\xff\xff\xff\xff")).starts_with(b"HTTP/1.1 400"));
 }
 

@@ -1,7 +1,9 @@
 //! The binary protocol, after `thrift-binary-protocol.md`.
 
 use super::cursor::kind;
-use super::{ANY_MAP, Cursor, FieldStart, Item, Parsed, PlacedHead, Stop, Syntax, types_by_code};
+use super::{
+    ANY_MAP, Cursor, FieldStart, Parsed, PlacedHead, Start, Stop, Syntax, append, types_by_code,
+};
 use crate::{Form, Head, Message, Type, Value, hex};
 use uuid::Uuid;
 
@@ -49,7 +51,7 @@ impl Syntax for Binary {
         Ok(PlacedHead { head: Head { name, kind, sequence }, name_at, kind_at, sequence_at })
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(input: &mut Cursor<'_>, _: Option<i16>) -> Parsed<Option<FieldStart>> {
         if input.peek()? == STOP {
             input.at += 1;
@@ -60,31 +62,38 @@ impl Syntax for Binary {
     }
 
     #[inline(always)]
-    fn item(input: &mut Cursor<'_>, ty: Type, _: bool) -> Parsed<Item> {
+    fn value(
+        input: &mut Cursor<'_>,
+        ty: Type,
+        _: bool,
+        keep: impl FnOnce(Value),
+    ) -> Parsed<Option<Start>> {
         let at = input.at;
-        Ok(Item::Scalar(match ty {
+        match ty {
             Type::Bool => match input.byte()? {
-                byte @ (0 | 1) => Value::Bool(byte == 1),
+                byte @ (0 | 1) => keep(Value::Bool(byte == 1)),
                 byte => return Err(Stop::flaw(at, "a bool of 00 or 01", hex(&[byte], 1))),
             },
-            Type::I8 => Value::I8(i8::from_be_bytes(input.array()?)),
-            Type::I16 => Value::I16(i16::from_be_bytes(input.array()?)),
-            Type::I32 => Value::I32(read_i32(input)?),
-            Type::I64 => Value::I64(i64::from_be_bytes(input.array()?)),
-            Type::Double => Value::Double(u64::from_be_bytes(input.array()?)),
-            Type::Uuid => Value::Uuid(Uuid::from_bytes(input.array()?)),
+            Type::I8 => keep(Value::I8(i8::from_be_bytes(input.array()?))),
+            Type::I16 => keep(Value::I16(i16::from_be_bytes(input.array()?))),
+            Type::I32 => keep(Value::I32(read_i32(input)?)),
+            Type::I64 => keep(Value::I64(i64::from_be_bytes(input.array()?))),
+            Type::Double => keep(Value::Double(u64::from_be_bytes(input.array()?))),
+            Type::Uuid => keep(Value::Uuid(Uuid::from_bytes(input.array()?))),
             Type::String => {
                 let length = read_i32(input)?;
-                Value::String(input.string(at, length.into())?.into())
+                keep(Value::String(input.string(at, length.into())?.into()));
             }
-            Type::Struct => return Ok(Item::Struct),
-            Type::List => return Ok(Item::List(read_type(input)?, read_size(input)?)),
-            Type::Set => return Ok(Item::Set(read_type(input)?, read_size(input)?)),
+            Type::Struct => return Ok(Some(Start::STRUCT)),
+            Type::List | Type::Set => {
+                return Ok(Some(Start::list_or_set(ty, read_type(input)?, read_size(input)?)));
+            }
             Type::Map => {
-                let types = (read_type(input)?, read_type(input)?);
-                return Ok(Item::Map(Some(types), read_size(input)?));
+                let types = Some((read_type(input)?, read_type(input)?));
+                return Ok(Some(Start { ty, types, size: read_size(input)? }));
             }
-        }))
+        }
+        Ok(None)
     }
 }
 
@@ -113,7 +122,7 @@ pub(super) fn write_message(out: &mut Vec<u8>, message: &Message, form: &Form) {
         out.extend([VERSION[0], VERSION[1], form.unused_byte, *kind as u8]);
         write_bytes(out, name.as_bytes());
     }
-    out.extend(sequence.to_be_bytes());
+    out.extend_from_slice(&sequence.to_be_bytes());
     write_value(out, &message.body);
 }
 
@@ -123,19 +132,27 @@ fn write_size(out: &mut Vec<u8>, size: usize) {
 
 fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     write_size(out, bytes.len());
-    out.extend_from_slice(bytes);
+    append(out, bytes);
 }
 
+/// Inlined, so that a scalar costs no call.
+#[inline(always)]
 fn write_value(out: &mut Vec<u8>, value: &Value) {
     match value {
         Value::Bool(value) => out.push(u8::from(*value)),
-        Value::I8(number) => out.extend(number.to_be_bytes()),
-        Value::I16(number) => out.extend(number.to_be_bytes()),
-        Value::I32(number) => out.extend(number.to_be_bytes()),
-        Value::I64(number) => out.extend(number.to_be_bytes()),
-        Value::Double(bits) => out.extend(bits.to_be_bytes()),
+        Value::I8(number) => out.extend_from_slice(&number.to_be_bytes()),
+        Value::I16(number) => out.extend_from_slice(&number.to_be_bytes()),
+        Value::I32(number) => out.extend_from_slice(&number.to_be_bytes()),
+        Value::I64(number) => out.extend_from_slice(&number.to_be_bytes()),
+        Value::Double(bits) => out.extend_from_slice(&bits.to_be_bytes()),
         Value::String(bytes) | Value::Binary(bytes) => write_bytes(out, bytes),
         Value::Uuid(uuid) => out.extend(uuid.as_bytes()),
+        _ => write_parts(out, value),
+    }
+}
+
+fn write_parts(out: &mut Vec<u8>, value: &Value) {
+    match value {
         Value::Struct(fields) => {
             for (id, value) in fields.iter() {
                 let [high, low] = id.to_be_bytes();
@@ -147,16 +164,21 @@ fn write_value(out: &mut Vec<u8>, value: &Value) {
         Value::List(element, items) | Value::Set(element, items) => {
             out.push(code(*element));
             write_size(out, items.len());
-            items.iter().for_each(|item| write_value(out, item));
+            out.reserve(4 * items.len());
+            for item in items.iter() {
+                write_value(out, item);
+            }
         }
         Value::Map(types, entries) => {
             let (key, value) = types.unwrap_or(ANY_MAP);
             out.extend([code(key), code(value)]);
             write_size(out, entries.len());
+            out.reserve(8 * entries.len());
             for (key, value) in entries.iter() {
                 write_value(out, key);
                 write_value(out, value);
             }
         }
+        scalar => write_value(out, scalar),
     }
 }

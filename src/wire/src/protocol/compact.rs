@@ -1,7 +1,9 @@
 //! The compact protocol, after `thrift-compact-protocol.md`.
 
 use super::cursor::kind;
-use super::{ANY_MAP, Cursor, FieldStart, Item, Parsed, PlacedHead, Stop, Syntax, types_by_code};
+use super::{
+    ANY_MAP, Cursor, FieldStart, Parsed, PlacedHead, Start, Stop, Syntax, append, types_by_code,
+};
 use crate::{Form, Head, Message, Type, Value, hex};
 use uuid::Uuid;
 
@@ -54,7 +56,7 @@ impl Syntax for Compact {
         Ok(PlacedHead { head: Head { name, kind, sequence }, name_at, kind_at: 1, sequence_at: 2 })
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(input: &mut Cursor<'_>, previous: Option<i16>) -> Parsed<Option<FieldStart>> {
         let (at, both) = (input.at, input.byte()?);
         if both == STOP {
@@ -71,28 +73,33 @@ impl Syntax for Compact {
     }
 
     #[inline(always)]
-    fn item(input: &mut Cursor<'_>, ty: Type, _: bool) -> Parsed<Item> {
+    fn value(
+        input: &mut Cursor<'_>,
+        ty: Type,
+        _: bool,
+        keep: impl FnOnce(Value),
+    ) -> Parsed<Option<Start>> {
         let at = input.at;
-        Ok(Item::Scalar(match ty {
+        match ty {
             Type::Bool => match input.byte()? {
-                byte @ (TRUE | FALSE) => Value::Bool(byte == TRUE),
+                byte @ (TRUE | FALSE) => keep(Value::Bool(byte == TRUE)),
                 byte => return Err(Stop::flaw(at, "a bool of 01 or 02", hex(&[byte], 1))),
             },
-            Type::I8 => Value::I8(i8::from_be_bytes(input.array()?)),
-            Type::I16 => Value::I16(read_i16(input)?),
-            Type::I32 => Value::I32(from_zigzag(input.varint::<32>()?) as i32),
-            Type::I64 => Value::I64(from_zigzag(input.varint::<64>()?)),
-            Type::Double => Value::Double(u64::from_le_bytes(input.array()?)),
-            Type::Uuid => Value::Uuid(Uuid::from_bytes(input.array()?)),
+            Type::I8 => keep(Value::I8(i8::from_be_bytes(input.array()?))),
+            Type::I16 => keep(Value::I16(read_i16(input)?)),
+            Type::I32 => keep(Value::I32(from_zigzag(input.varint::<32>()?) as i32)),
+            Type::I64 => keep(Value::I64(from_zigzag(input.varint::<64>()?))),
+            Type::Double => keep(Value::Double(u64::from_le_bytes(input.array()?))),
+            Type::Uuid => keep(Value::Uuid(Uuid::from_bytes(input.array()?))),
             Type::String => {
                 let length = input.varint::<32>()?;
-                Value::String(input.string(at, length as i64)?.into())
+                keep(Value::String(input.string(at, length as i64)?.into()));
             }
-            Type::Struct => return Ok(Item::Struct),
-            Type::List => return read_list_start(input).map(|(of, size)| Item::List(of, size)),
-            Type::Set => return read_list_start(input).map(|(of, size)| Item::Set(of, size)),
-            Type::Map => return read_map_start(input),
-        }))
+            Type::Struct => return Ok(Some(Start::STRUCT)),
+            Type::List | Type::Set => return read_list_start(input, ty).map(Some),
+            Type::Map => return read_map_start(input).map(Some),
+        }
+        Ok(None)
     }
 }
 
@@ -112,33 +119,43 @@ fn type_of(at: usize, code: u8) -> Parsed<Type> {
     TYPES[usize::from(code)].ok_or_else(|| Stop::flaw(at, "a type of the compact protocol", code))
 }
 
-fn read_list_start(input: &mut Cursor<'_>) -> Parsed<(Type, usize)> {
+fn read_list_start(input: &mut Cursor<'_>, ty: Type) -> Parsed<Start> {
     let (at, both) = (input.at, input.byte()?);
     let element = type_of(at, both & 0x0f)?;
     let size = match both >> 4 {
         LONG_SIZE => input.varint::<32>()? as i64,
         size => size.into(),
     };
-    Ok((element, input.container_size(at, size)?))
+    Ok(Start::list_or_set(ty, element, input.container_size(at, size)?))
 }
 
-fn read_map_start(input: &mut Cursor<'_>) -> Parsed<Item> {
+fn read_map_start(input: &mut Cursor<'_>) -> Parsed<Start> {
     let (at, size) = (input.at, input.varint::<32>()?);
     let size = input.container_size(at, size as i64)?;
     if size == 0 {
-        return Ok(Item::Map(None, 0));
+        return Ok(Start { ty: Type::Map, types: None, size });
     }
     let (at, both) = (input.at, input.byte()?);
-    Ok(Item::Map(Some((type_of(at, both >> 4)?, type_of(at, both & 0x0f)?)), size))
+    let types = Some((type_of(at, both >> 4)?, type_of(at, both & 0x0f)?));
+    Ok(Start { ty: Type::Map, types, size })
 }
 
-#[inline]
-pub(crate) fn write_varint(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
+#[inline(always)]
+pub(crate) fn write_varint(out: &mut Vec<u8>, number: u64) {
+    const LONGEST: usize = 10;
+    // Room for the longest, cut back afterwards, is checked once and not for each byte.
+    let start = out.len();
+    out.extend_from_slice(&[0; LONGEST]);
+    let (mut rest, mut length) = (number, 0);
+    for byte in &mut out[start..][..LONGEST] {
+        length += 1;
+        if rest < 0x80 {
+            *byte = rest as u8;
+            break;
+        }
+        (*byte, rest) = (rest as u8 | 0x80, rest >> 7);
     }
-    out.push(number as u8);
+    out.truncate(start + length);
 }
 
 pub(super) struct Writer<'a> {
@@ -155,7 +172,7 @@ impl Writer<'_> {
         self.value(&message.body);
     }
 
-    #[inline]
+    #[inline(always)]
     fn varint(&mut self, number: u64) {
         write_varint(self.out, number);
         // Two bytes and one more fit the narrowest type.
@@ -166,20 +183,22 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn signed(&mut self, number: i64) {
         self.varint((number << 1 ^ number >> 63).cast_unsigned());
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
         self.varint(bytes.len() as u64);
-        self.out.extend_from_slice(bytes);
+        append(self.out, bytes);
     }
 
     fn element_code(&self, ty: Type) -> u8 {
         if ty == Type::Bool && self.form.bool_type_two { FALSE } else { code(ty) }
     }
 
+    /// Inlined, so that a scalar costs no call.
+    #[inline(always)]
     fn value(&mut self, value: &Value) {
         match value {
             Value::Bool(value) => self.out.push(if *value { TRUE } else { FALSE }),
@@ -190,6 +209,12 @@ impl Writer<'_> {
             Value::Double(bits) => self.out.extend(bits.to_le_bytes()),
             Value::String(bytes) | Value::Binary(bytes) => self.bytes(bytes),
             Value::Uuid(uuid) => self.out.extend(uuid.as_bytes()),
+            _ => self.parts(value),
+        }
+    }
+
+    fn parts(&mut self, value: &Value) {
+        match value {
             Value::Struct(fields) => self.fields(fields),
             Value::List(element, items) | Value::Set(element, items) => {
                 let element = self.element_code(*element);
@@ -199,18 +224,23 @@ impl Writer<'_> {
                     self.out.push(LONG_SIZE << 4 | element);
                     self.varint(items.len() as u64);
                 }
-                items.iter().for_each(|item| self.value(item));
+                self.out.reserve(5 * items.len());
+                for item in items.iter() {
+                    self.value(item);
+                }
             }
             Value::Map(_, entries) if entries.is_empty() => self.out.push(0),
             Value::Map(types, entries) => {
                 let (key, value) = types.unwrap_or(ANY_MAP);
                 self.varint(entries.len() as u64);
                 self.out.push(self.element_code(key) << 4 | self.element_code(value));
+                self.out.reserve(10 * entries.len());
                 for (key, value) in entries.iter() {
                     self.value(key);
                     self.value(value);
                 }
             }
+            scalar => self.value(scalar),
         }
     }
 

@@ -42,24 +42,27 @@ impl<'a> Cursor<'a> {
         Self { bytes, at: 0, limits: Limits::default(), searched: 0..0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> Parsed<u8> {
-        self.bytes.get(self.at).copied().ok_or(Stop::Incomplete)
+        match self.bytes.get(self.at) {
+            Some(byte) => Ok(*byte),
+            None => Err(Stop::Incomplete),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn byte(&mut self) -> Parsed<u8> {
         self.array().map(|[byte]| byte)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self) -> Parsed<[u8; N]> {
         let Some(array) = self.bytes[self.at..].first_chunk() else { return Err(Stop::Incomplete) };
         self.at += N;
         Ok(*array)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, count: usize) -> Parsed<&'a [u8]> {
         let Some(taken) = self.bytes[self.at..].get(..count) else { return Err(Stop::Incomplete) };
         self.at += count;
@@ -67,24 +70,23 @@ impl<'a> Cursor<'a> {
     }
 
     /// An unsigned number of at most `BITS` bits, seven to a byte.
-    #[inline]
+    #[inline(always)]
     pub fn varint<const BITS: u32>(&mut self) -> Parsed<u64> {
-        let (start, mut number, mut shift) = (self.at, 0, 0);
-        loop {
-            let byte = self.byte()?;
-            if BITS - shift <= 7 && byte >> (BITS - shift) != 0 {
-                return Err(too_wide(start, BITS));
-            }
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
+        let (bytes, mut number) = (&self.bytes[self.at..], 0);
+        for index in 0..BITS.div_ceil(7) {
+            let Some(&byte) = bytes.get(index as usize) else { return Err(Stop::Incomplete) };
+            number |= u64::from(byte & 0x7f) << (7 * index);
+            let bits_left = BITS - 7 * index;
+            if byte < 0x80 && (bits_left >= 7 || byte >> bits_left == 0) {
+                self.at += index as usize + 1;
                 return Ok(number);
             }
-            shift += 7;
         }
+        Err(too_wide(self.at, BITS))
     }
 
     /// The bytes of a string whose `length` was read at `at`.
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self, at: usize, length: i64) -> Parsed<&'a [u8]> {
         self.take(size_within(at, length, self.limits.string_bytes, "a string", "bytes")?)
     }
@@ -95,7 +97,7 @@ impl<'a> Cursor<'a> {
         name(self.at, self.take(length)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn container_size(&self, at: usize, size: i64) -> Parsed<usize> {
         size_within(at, size, self.limits.container_elements, "a container", "elements")
     }
@@ -106,7 +108,7 @@ fn too_wide(at: usize, bits: u32) -> Stop {
     Stop::flaw(at, format_args!("a varint of at most {bits} bits"), "a wider one")
 }
 
-#[inline]
+#[inline(always)]
 fn size_within(at: usize, size: i64, limit: usize, what: &str, unit: &str) -> Parsed<usize> {
     match usize::try_from(size) {
         Ok(size) if size <= limit => Ok(size),

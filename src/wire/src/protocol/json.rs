@@ -7,7 +7,7 @@ use super::cursor::{kind, name};
 use super::json_text::{
     expect, read_double, read_integer, read_string, write_base64, write_double, write_string,
 };
-use super::{ANY_MAP, Cursor, FieldStart, Item, Parsed, PlacedHead, Position, Stop, Syntax};
+use super::{ANY_MAP, Cursor, FieldStart, Parsed, PlacedHead, Position, Start, Stop, Syntax};
 use crate::fault::quoted;
 use crate::{Escapes, Form, Head, Message, Type, Value};
 use std::fmt::Display;
@@ -66,35 +66,47 @@ impl Syntax for Json {
         Ok(Some(FieldStart { id, ty, value: None }))
     }
 
-    fn item(input: &mut Cursor<'_>, ty: Type, is_key: bool) -> Parsed<Item> {
+    fn value(
+        input: &mut Cursor<'_>,
+        ty: Type,
+        is_key: bool,
+        keep: impl FnOnce(Value),
+    ) -> Parsed<Option<Start>> {
         let at = input.at;
-        Ok(Item::Scalar(match ty {
+        match ty {
             Type::Bool => match read_integer::<i64>(input, ty, is_key)? {
-                number @ (0 | 1) => Value::Bool(number == 1),
+                number @ (0 | 1) => keep(Value::Bool(number == 1)),
                 number => return Err(Stop::flaw(at, "a bool of 0 or 1", number)),
             },
-            Type::I8 => Value::I8(read_integer(input, ty, is_key)?),
-            Type::I16 => Value::I16(read_integer(input, ty, is_key)?),
-            Type::I32 => Value::I32(read_integer(input, ty, is_key)?),
-            Type::I64 => Value::I64(read_integer(input, ty, is_key)?),
-            Type::Double => Value::double(read_double(input, is_key)?),
-            Type::String => Value::String(read_string(input)?.into()),
+            Type::I8 => keep(Value::I8(read_integer(input, ty, is_key)?)),
+            Type::I16 => keep(Value::I16(read_integer(input, ty, is_key)?)),
+            Type::I32 => keep(Value::I32(read_integer(input, ty, is_key)?)),
+            Type::I64 => keep(Value::I64(read_integer(input, ty, is_key)?)),
+            Type::Double => keep(Value::double(read_double(input, is_key)?)),
+            Type::String => keep(Value::String(read_string(input)?.into())),
             Type::Uuid => {
                 let text = read_string(input)?;
                 let uuid = Uuid::try_parse_ascii(&text).ok();
                 let uuid = uuid.filter(|_| text.len() == Hyphenated::LENGTH);
-                Value::Uuid(uuid.ok_or_else(|| Stop::flaw(at, "a uuid", quoted(&text)))?)
+                keep(Value::Uuid(uuid.ok_or_else(|| Stop::flaw(at, "a uuid", quoted(&text)))?));
             }
-            Type::Struct => return expect(input, b"{").map(|()| Item::Struct),
-            Type::List => return Ok(Item::List(read_first_type(input)?, read_size(input)?)),
-            Type::Set => return Ok(Item::Set(read_first_type(input)?, read_size(input)?)),
+            Type::Struct => return expect(input, b"{").map(|()| Some(Start::STRUCT)),
+            Type::List | Type::Set => {
+                return Ok(Some(Start::list_or_set(
+                    ty,
+                    read_first_type(input)?,
+                    read_size(input)?,
+                )));
+            }
             Type::Map => {
                 let key = read_first_type(input)?;
                 expect(input, b",")?;
-                let start = Item::Map(Some((key, read_type(input)?)), read_size(input)?);
-                return expect(input, b",{").map(|()| start);
+                let start =
+                    Start { ty, types: Some((key, read_type(input)?)), size: read_size(input)? };
+                return expect(input, b",{").map(|()| Some(start));
             }
-        }))
+        }
+        Ok(None)
     }
 
     fn separator(input: &mut Cursor<'_>, position: Position) -> Parsed<()> {

@@ -118,10 +118,11 @@ fn take_number<'a>(input: &mut Cursor<'a>, is_quoted: bool) -> Parsed<&'a [u8]> 
     expect(input, quote).map(|()| text)
 }
 
-/// Rust's parsers also take `+1`, `01`, `1.`, `.5` and `inf`, which JSON lacks.
+/// Rust's parsers also take `+1`, `1.`, `.5` and `inf`, which JSON lacks. It lacks `01` too, but
+/// Node's library writes an i64 so, and the others read it.
 fn parse_number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
-    let starts_well = matches!(digits, [b'0'] | [b'0', b'.' | b'e' | b'E', ..] | [b'1'..=b'9', ..]);
+    let starts_well = digits.first().is_some_and(u8::is_ascii_digit);
     let mut after_points = digits.split(|&byte| byte == b'.').skip(1);
     let has_fraction_digits = after_points.all(|rest| rest.first().is_some_and(u8::is_ascii_digit));
     str::from_utf8(text).ok().filter(|_| starts_well && has_fraction_digits)?.parse().ok()

@@ -7,6 +7,7 @@ mod cursor;
 mod json;
 mod json_text;
 mod parser;
+mod pile;
 
 pub(crate) use compact::write_varint;
 pub(crate) use cursor::{Cursor, Flaw, Parsed, Stop};
@@ -25,7 +26,7 @@ pub enum Encoding {
 impl Encoding {
     /// The bytes of `message`, with nothing around them.
     pub fn encode(self, message: &Message, form: &Form) -> Vec<u8> {
-        let mut out = Vec::with_capacity(128);
+        let mut out = Vec::with_capacity(256);
         match self {
             Self::Binary => binary::write_message(&mut out, message, form),
             Self::Compact => compact::Writer { out: &mut out, form }.message(message),
@@ -35,16 +36,30 @@ impl Encoding {
     }
 }
 
+/// Leaves room for the rest of the message, so that a long string is not moved again for it.
+fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.reserve(bytes.len() + 32);
+    out.extend_from_slice(bytes);
+}
+
 /// The types to write for a map that has none, and so is empty.
 const ANY_MAP: (Type, Type) = (Type::I32, Type::I32);
 
-/// A whole scalar, or the start of something with parts.
-enum Item {
-    Scalar(Value),
-    Struct,
-    List(Type, usize),
-    Set(Type, usize),
-    Map(Option<(Type, Type)>, usize),
+/// The start of something with parts.
+#[derive(Clone, Copy)]
+struct Start {
+    ty: Type,
+    /// A map's key and value, or twice the element.
+    types: Option<(Type, Type)>,
+    size: usize,
+}
+
+impl Start {
+    const STRUCT: Self = Self { ty: Type::Struct, types: None, size: 0 };
+
+    fn list_or_set(ty: Type, element: Type, size: usize) -> Self {
+        Self { ty, types: Some((element, element)), size }
+    }
 }
 
 struct FieldStart {
@@ -79,7 +94,14 @@ trait Syntax {
     /// `None` at the end of the struct.
     fn field(input: &mut Cursor<'_>, previous: Option<i16>) -> Parsed<Option<FieldStart>>;
 
-    fn item(input: &mut Cursor<'_>, ty: Type, is_key: bool) -> Parsed<Item>;
+    /// Hands a scalar to `keep`, which is much faster than returning it. Of anything else, gives
+    /// the start.
+    fn value(
+        input: &mut Cursor<'_>,
+        ty: Type,
+        is_key: bool,
+        keep: impl FnOnce(Value),
+    ) -> Parsed<Option<Start>>;
 
     fn separator(_: &mut Cursor<'_>, _: Position) -> Parsed<()> {
         Ok(())

@@ -4,12 +4,10 @@
 use super::binary::Binary;
 use super::compact::Compact;
 use super::json::Json;
-use super::{Cursor, Encoding, Item, Parsed, PlacedHead, Position, Stop, Syntax};
+use super::pile::Pile;
+use super::{Cursor, Encoding, FieldStart, Parsed, PlacedHead, Position, Start, Stop, Syntax};
 use crate::{Head, Limits, MAX_DEPTH, MAX_ELEMENTS, MAX_MESSAGE_BYTES, Type, Value};
 use std::ops::Range;
-
-/// How many values a parser keeps room for between messages.
-const ROOM_KEPT: usize = 2048;
 
 /// One step of the way from a message's struct to a value in it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +36,8 @@ pub(crate) struct Parser {
     pub limits: Limits,
     head: Option<PlacedHead>,
     open: Vec<Open>,
-    fields: Vec<(i16, Value)>,
-    parts: Vec<Value>,
+    fields: Pile<(i16, Value)>,
+    parts: Pile<Value>,
     elements: usize,
     at: usize,
     searched: Range<usize>,
@@ -51,9 +49,9 @@ pub(crate) struct Whole {
     pub length: usize,
 }
 
-/// Is told of each value: what is open around it, and where its field and it itself start.
-trait Watch: FnMut(&Parser, usize, usize) {}
-impl<F: FnMut(&Parser, usize, usize)> Watch for F {}
+/// Is told of each value: the last step to it, and where it starts.
+trait Watch: FnMut(&Parser, Step, usize) {}
+impl<F: FnMut(&Parser, Step, usize)> Watch for F {}
 
 impl Parser {
     /// `bytes` start with the message. After `Stop::Incomplete`, give them again with more.
@@ -68,23 +66,17 @@ impl Parser {
 
     /// Where the field of the value at `path` starts, and where the value itself does.
     pub fn locate(encoding: Encoding, bytes: &[u8], path: &[Step]) -> Option<(usize, usize)> {
-        let mut found = None;
-        let watch = |parser: &Self, field_at, value_at| {
-            if parser.open.len() == path.len() && parser.way_out().eq(path.iter().rev().copied()) {
-                found = Some((field_at, value_at));
+        let (mut found, mut way) = (None, Vec::new());
+        let watch = |parser: &Self, step, value_at| {
+            way.truncate(parser.open.len() - 1);
+            way.push(step);
+            if way == path {
+                found =
+                    Some((if let Step::Field(_) = step { parser.at } else { value_at }, value_at));
             }
         };
         Self::default().parse_watched(encoding, bytes, watch).ok()?;
         found
-    }
-
-    /// The path to the value being read, from the inside out.
-    fn way_out(&self) -> impl Iterator<Item = Step> {
-        let mut end = self.parts.len();
-        self.open.iter().rev().map(move |open| match open.id {
-            Some(id) => Step::Field(id),
-            None => Step::Part(std::mem::replace(&mut end, open.first) - open.first),
-        })
     }
 
     fn parse_watched(
@@ -105,8 +97,8 @@ impl Parser {
         match (outcome, self.head.take()) {
             (Ok(body), Some(head)) => {
                 (self.elements, self.at, self.searched) = (0, 0, 0..0);
-                self.fields.shrink_to(ROOM_KEPT);
-                self.parts.shrink_to(ROOM_KEPT);
+                self.fields.shrink();
+                self.parts.shrink();
                 Ok(Whole { head, body, length: input.at })
             }
             (outcome, head) => {
@@ -123,7 +115,7 @@ impl Parser {
         }
     }
 
-    /// Each turn of the loop reads all that it needs before it changes anything.
+    /// Reads scalars where they stand, and comes back here only to begin or end something.
     fn run<S: Syntax>(&mut self, input: &mut Cursor<'_>, mut watch: impl Watch) -> Parsed<Value> {
         if self.head.is_none() {
             self.head = Some(S::head(input)?);
@@ -132,102 +124,117 @@ impl Parser {
         loop {
             self.at = input.at;
             let depth = self.open.len();
-            let open = self.open[depth - 1];
-            let next = match open.ty {
-                Type::Struct => self.next_field::<S>(input, open.id)?,
-                _ => self.next_part::<S>(input, &open)?,
-            };
-            let value = match next {
-                Some((item, value_at)) => {
-                    watch(self, self.at, value_at);
-                    match item {
-                        Item::Scalar(value) => value,
-                        item => {
-                            self.begin(&item, value_at)?;
-                            continue;
-                        }
-                    }
+            let (open, watch) = (self.open[depth - 1], &mut watch);
+            let has_ended = match open.types {
+                _ if open.ty == Type::Struct => self.read_fields::<S>(input, open.id, watch)?,
+                // A loop of its own for the commonest type spares each element a jump by its type.
+                Some((Type::I32, Type::I32)) => {
+                    self.read_parts::<S>(input, &open, (Type::I32, Type::I32), watch)?
                 }
-                None if depth == 1 => return S::message_end(input).map(|()| self.end(&open)),
-                None => self.end(&open),
+                Some(types) => self.read_parts::<S>(input, &open, types, watch)?,
+                None => true,
             };
-            match self.open.last().and_then(|open| open.id) {
-                Some(id) => self.fields.push((id, value)),
-                None => self.parts.push(value),
+            if has_ended && depth == 1 {
+                S::message_end(input)?;
+                return Ok(self.end(&open));
+            }
+            if has_ended {
+                let value = self.end(&open);
+                match self.open.last().and_then(|open| open.id) {
+                    Some(id) => self.fields.push((id, value)),
+                    None => self.parts.push(value),
+                }
             }
         }
     }
 
-    #[inline]
-    fn next_field<S: Syntax>(
+    /// Gives true at the end of the struct, and false if a field has begun something. Each turn
+    /// reads all that it needs before it changes anything, so that it can be taken again.
+    #[inline(always)]
+    fn read_fields<S: Syntax>(
         &mut self,
         input: &mut Cursor<'_>,
-        previous: Option<i16>,
-    ) -> Parsed<Option<(Item, usize)>> {
-        let Some(field) = S::field(input, previous)? else { return Ok(None) };
-        let value_at = input.at;
-        let next = match field.value {
-            Some(value) => (Item::Scalar(Value::Bool(value)), self.at),
-            None => (S::item(input, field.ty, false)?, value_at),
-        };
-        self.count(self.at, 1)?;
-        if let Some(open) = self.open.last_mut() {
-            open.id = Some(field.id);
+        mut previous: Option<i16>,
+        watch: &mut impl Watch,
+    ) -> Parsed<bool> {
+        while let Some(FieldStart { id, ty, value }) = S::field(input, previous)? {
+            let value_at = if value.is_some() { self.at } else { input.at };
+            let start = match value {
+                Some(value) => {
+                    self.fields.push((id, Value::Bool(value)));
+                    None
+                }
+                None => S::value(input, ty, false, |value| self.fields.push((id, value)))?,
+            };
+            self.count(self.at, 1)?;
+            previous = Some(id);
+            if let Some(open) = self.open.last_mut() {
+                open.id = previous;
+            }
+            watch(self, Step::Field(id), value_at);
+            match start {
+                Some(start) => return self.begin(start, value_at).map(|()| false),
+                None => self.at = input.at,
+            }
         }
-        Ok(Some(next))
+        Ok(true)
     }
 
-    #[inline]
-    fn next_part<S: Syntax>(
-        &self,
+    /// As `read_fields`, for a container.
+    #[inline(always)]
+    fn read_parts<S: Syntax>(
+        &mut self,
         input: &mut Cursor<'_>,
         open: &Open,
-    ) -> Parsed<Option<(Item, usize)>> {
-        let index = self.parts.len() - open.first;
-        let Some((even, odd)) = open.types.filter(|_| index < open.size) else {
-            return S::container_end(input, open.ty).map(|()| None);
-        };
-        let (position, ty) = match (open.ty, index, index % 2) {
-            (Type::Map, 0, _) => (Position::FirstKey, even),
-            (Type::Map, _, 0) => (Position::LaterKey, even),
-            (Type::Map, ..) => (Position::MapValue, odd),
-            _ => (Position::Element, even),
-        };
-        S::separator(input, position)?;
-        let (value_at, is_key) = (input.at, open.ty == Type::Map && position != Position::MapValue);
-        Ok(Some((S::item(input, ty, is_key)?, value_at)))
+        (even, odd): (Type, Type),
+        watch: &mut impl Watch,
+    ) -> Parsed<bool> {
+        let is_map = open.ty == Type::Map;
+        for index in self.parts.len() - open.first..open.size {
+            let (ty, is_key) = if index % 2 == 0 { (even, is_map) } else { (odd, false) };
+            let position = match (is_map, is_key) {
+                (false, _) => Position::Element,
+                (true, false) => Position::MapValue,
+                (true, true) if index == 0 => Position::FirstKey,
+                (true, true) => Position::LaterKey,
+            };
+            S::separator(input, position)?;
+            let value_at = input.at;
+            let start = S::value(input, ty, is_key, |value| self.parts.push(value))?;
+            watch(self, Step::Part(index), value_at);
+            match start {
+                Some(start) => return self.begin(start, value_at).map(|()| false),
+                None => self.at = input.at,
+            }
+        }
+        S::container_end(input, open.ty).map(|()| true)
     }
 
-    fn begin(&mut self, item: &Item, at: usize) -> Parsed<()> {
+    #[inline(always)]
+    fn begin(&mut self, start: Start, at: usize) -> Parsed<()> {
         if self.open.len() > MAX_DEPTH {
             return Err(Stop::flaw(at, format_args!("nesting at most {MAX_DEPTH} deep"), "more"));
         }
-        let (ty, types, first, size) = match *item {
-            Item::List(of, size) => (Type::List, Some((of, of)), self.parts.len(), size),
-            Item::Set(of, size) => (Type::Set, Some((of, of)), self.parts.len(), size),
-            Item::Map(types, size) => (Type::Map, types, self.parts.len(), size),
-            Item::Struct | Item::Scalar(_) => (Type::Struct, None, self.fields.len(), 0),
-        };
+        let Start { ty, types, size } = start;
+        let first = if ty == Type::Struct { self.fields.len() } else { self.parts.len() };
         self.count(at, size)?;
         let size = if ty == Type::Map { 2 * size } else { size };
         self.open.push(Open { ty, types, first, size, id: None });
         Ok(())
     }
 
+    #[inline(always)]
     fn end(&mut self, open: &Open) -> Value {
         self.open.pop();
-        if open.ty == Type::Struct {
-            return Value::record(self.fields.drain(open.first..));
-        }
-        let mut parts = self.parts.drain(open.first..);
         match (open.ty, open.types) {
-            (Type::List, Some((element, _))) => Value::list(element, parts),
-            (Type::Set, Some((element, _))) => Value::set(element, parts),
-            _ => {
-                // A range has a length that `collect` trusts, which spares it a second allocation.
-                let mut next = || parts.next().unwrap_or(Value::Bool(false));
-                Value::Map(open.types, (0..open.size / 2).map(|_| (next(), next())).collect())
+            (Type::Struct, _) => Value::Struct(self.fields.take_from(open.first)),
+            (Type::List, Some((element, _))) => {
+                Value::List(element, self.parts.take_from(open.first))
             }
+            (Type::Set, Some((element, _))) => {
+                Value::Set(element, self.parts.take_from(open.first))
+            }
+            _ => Value::Map(open.types, self.parts.take_pairs_from(open.first)),
         }
     }
 

@@ -110,6 +110,11 @@ impl Method {
         METHODS.iter().find(|method| method.name == name)
     }
 
+    /// Whether `names` holds this method or its group.
+    pub fn is_among(&self, names: &[String]) -> bool {
+        names.iter().any(|name| name == self.name || name == self.group.name())
+    }
+
     /// The service and the method in a call's name.
     pub fn split_name(name: &str, multiplexed: bool) -> (&str, &str) {
         name.split_once(':').filter(|_| multiplexed).unwrap_or((THRIFT_TEST, name))

@@ -47,8 +47,7 @@ impl Call {
     pub fn read(received: &Received, multiplexed: bool) -> Result<Self, Fault> {
         let name = &received.message.head.name;
         let Some(method) = Method::called(name, multiplexed) else {
-            let found = Value::string(name);
-            return Err(received.fault(received.name_at, "a method of the service", found));
+            return Err(received.fault_of_name("a method of the service"));
         };
         Ok(Self { method, arguments: conform::body(received, method.arguments)? })
     }
@@ -76,14 +75,13 @@ impl Call {
     /// leaves unset may be unset or zero, since languages differ in which they send.
     pub fn judge(&self, sequence: i32, received: &Received) -> Result<(), Fault> {
         let reply = Reply::read(self.method.name, sequence, received)?;
-        let at_kind = |expected: &dyn Display| {
-            received.fault(received.kind_at, expected, reply.show(self.method.name))
-        };
+        let at_kind =
+            |expected: &dyn Display| received.fault_of_kind(expected, reply.show(self.method.name));
         match (self.answer(Unset::LeftOut), &reply) {
             (None, _) => Err(at_kind(&"no reply to a oneway call")),
             (Some(Reply::Exception { .. }), Reply::Exception { .. }) => Ok(()),
             (Some(Reply::Exception { .. }), _) => Err(at_kind(&"a TApplicationException")),
-            (Some(right), Reply::Exception { .. }) => Err(at_kind(&right.show(self.method.name))),
+            (_, Reply::Exception { .. }) => Err(at_kind(&"a result")),
             (Some(Reply::Result(right)), Reply::Result(found)) => {
                 if answers::is_same_text(self, &right, found) {
                     return Ok(());
@@ -117,8 +115,7 @@ impl Reply {
     pub fn read(method: &str, sequence: i32, received: &Received) -> Result<Self, Fault> {
         let head = &received.message.head;
         if head.name != method {
-            let (expected, found) = (format!("a reply to {method:?}"), Value::string(&head.name));
-            return Err(received.fault(received.name_at, expected, format_args!("one to {found}")));
+            return Err(received.fault_of_name(format_args!("a reply to {method:?}")));
         }
         if head.sequence != sequence {
             let expected = format!("the sequence id {sequence}");

@@ -4,7 +4,7 @@ use super::{Field, Shape};
 use crate::Value;
 use std::fmt::{self, Display, Formatter};
 
-const SHOWN_CHARACTERS: usize = 60;
+const SHOWN_CHARACTERS: usize = 100;
 const SHOWN_BYTES: usize = 24;
 const SHOWN_PARTS: usize = 8;
 const SHOWN_DEPTH: usize = 6;

@@ -5,7 +5,7 @@ use crate::Fault;
 use std::fmt::Display;
 
 /// Bytes that came together.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Run {
     /// Its first index in `Traced::bytes`.
     start: usize,
@@ -26,7 +26,9 @@ pub(crate) struct Traced {
     bytes: Vec<u8>,
     /// How many of `bytes` have been taken.
     taken: usize,
-    runs: Vec<Run>,
+    /// Apart from the others, since it is mostly the only one.
+    first_run: Run,
+    later_runs: Vec<Run>,
 }
 
 impl Traced {
@@ -40,15 +42,18 @@ impl Traced {
 
     pub fn offset_of(&self, index: usize) -> u64 {
         let index = self.taken + index;
-        self.runs.get(self.run_of(index)).map_or(0, |run| run.starting_at(index).offset)
+        self.runs_from(index).0.starting_at(index).offset
     }
 
     pub fn fault(&self, index: usize, expected: impl Display, found: impl Display) -> Fault {
         Fault::new(self.offset_of(index), expected, found)
     }
 
-    fn run_of(&self, index: usize) -> usize {
-        self.runs.partition_point(|run| run.start <= index).saturating_sub(1)
+    /// The run that has this index of `bytes`, and those after it.
+    fn runs_from(&self, index: usize) -> (Run, &[Run]) {
+        let (before, after) =
+            self.later_runs.split_at(self.later_runs.partition_point(|run| run.start <= index));
+        (*before.last().unwrap_or(&self.first_run), after)
     }
 
     pub fn push(&mut self, bytes: &[u8], offset: u64, is_inflated: bool) {
@@ -63,15 +68,19 @@ impl Traced {
             return;
         }
         self.forget_taken();
-        for run in other.runs_of_first(other.bytes().len()) {
+        let (first_run, later_runs) = other.runs_of_first(other.bytes().len());
+        for run in [first_run].into_iter().chain(later_runs) {
             self.add_run(Run { start: run.start + self.bytes.len(), ..run });
         }
         self.bytes.extend_from_slice(other.bytes());
     }
 
     fn add_run(&mut self, run: Run) {
-        if self.runs.last().is_none_or(|last| last.starting_at(run.start) != run) {
-            self.runs.push(run);
+        if run.start == 0 {
+            self.first_run = run;
+            self.later_runs.clear();
+        } else if self.later_runs.last().unwrap_or(&self.first_run).starting_at(run.start) != run {
+            self.later_runs.push(run);
         }
     }
 
@@ -83,9 +92,10 @@ impl Traced {
         if count == self.bytes().len() {
             return std::mem::take(self);
         }
-        let (bytes, runs) = (self.bytes()[..count].to_vec(), self.runs_of_first(count).collect());
+        let (bytes, (first_run, later_runs)) =
+            (self.bytes()[..count].to_vec(), self.runs_of_first(count));
         self.skip(count);
-        Self { bytes, taken: 0, runs }
+        Self { bytes, taken: 0, first_run, later_runs }
     }
 
     pub fn take_all(&mut self) -> Self {
@@ -93,18 +103,17 @@ impl Traced {
     }
 
     /// The runs of the next `count` bytes, as if those stood at index 0.
-    fn runs_of_first(&self, count: usize) -> impl Iterator<Item = Run> {
-        let runs = self.runs[self.run_of(self.taken)..].iter();
-        runs.take_while(move |run| run.start <= self.taken + count).map(|run| {
-            let run = run.starting_at(run.start.max(self.taken));
-            Run { start: run.start - self.taken, ..run }
-        })
+    fn runs_of_first(&self, count: usize) -> (Run, Vec<Run>) {
+        let (first, later) = self.runs_from(self.taken);
+        let moved = |run: &Run| Run { start: run.start - self.taken, ..*run };
+        let later = later.iter().map(moved).take_while(|run| run.start <= count);
+        (moved(&first.starting_at(self.taken)), later.collect())
     }
 
     /// Waits until half are taken, so that each byte is moved once on average.
     fn forget_taken(&mut self) {
         if self.taken > self.bytes().len() {
-            self.runs = self.runs_of_first(self.bytes().len()).collect();
+            (self.first_run, self.later_runs) = self.runs_of_first(self.bytes().len());
             self.bytes.drain(..self.taken);
             self.taken = 0;
         }

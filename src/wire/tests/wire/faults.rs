@@ -58,7 +58,7 @@ fn json() {
     for (field, expected) in [
         (r#""i32":^ 1"#, "expected a number, found white space"),
         (r#""i32"^ :1"#, "expected ':', found white space"),
-        (r#""i32":^01"#, "a JSON i32"),
+        (r#""i32":^+1"#, "a JSON i32"),
         (r#""i32":^1.0"#, "a JSON i32"),
         (r#""i8":^128"#, "a JSON i8"),
         (r#""tf":^true"#, "a JSON bool"),

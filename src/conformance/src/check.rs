@@ -1,0 +1,133 @@
+//! What a check is.
+
+use crate::{Outgoing, Step};
+use thrift_cross_wire::{Fault, Received, Stack};
+
+/// With a check's name, makes the name of its target.
+pub const TARGET_PREFIX: &str = "ref.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// Breaking it fails the case.
+    Must,
+    /// The specification is silent or only advises, and Apache's libraries differ. Breaking it is
+    /// reported, and passes.
+    Should,
+}
+
+impl Level {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Must => "must",
+            Self::Should => "should",
+        }
+    }
+}
+
+/// How a check tests a client, which chooses its own calls.
+#[derive(Clone, Copy, Debug)]
+pub enum OfClient {
+    /// Replies are varied, and the client has to pass.
+    Accepts,
+    /// Replies are varied so as to be wrong, and the client has to fail.
+    Notices,
+    /// Judges each call, or gives `None` for one that has nothing to do with the check. The client
+    /// has to pass too.
+    Sends(fn(&Received) -> Option<Result<(), Fault>>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    pub name: &'static str,
+    pub level: Level,
+    /// One sentence.
+    pub rule: &'static str,
+    /// The clause of a specification, or the public report, behind the rule.
+    pub source: &'static str,
+    pub protocols: &'static [&'static str],
+    pub transports: &'static [&'static str],
+    /// Changes each call to a server, and each reply to a client.
+    pub vary: fn(&mut Outgoing),
+    pub of_server: Option<fn() -> Vec<Step>>,
+    pub of_client: Option<OfClient>,
+    /// What the server under test is started with, beyond the usual.
+    pub server_flags: &'static [&'static str],
+}
+
+impl Check {
+    /// The check that a client has to pass before its other results say anything.
+    pub const USUAL_REPLIES: &str = "usual-replies";
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        crate::checks::BY_TOPIC.into_iter().flatten()
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().find(|check| check.name == name)
+    }
+
+    pub fn applies_to(&self, stack: Stack) -> bool {
+        let has =
+            |protocol| self.transports.iter().any(|it| Stack::named(protocol, it) == Some(stack));
+        self.protocols.iter().copied().any(has)
+    }
+
+    pub(crate) const fn must(name: &'static str, rule: &'static str, source: &'static str) -> Self {
+        Self {
+            name,
+            level: Level::Must,
+            rule,
+            source,
+            // Multiplexing changes only a message's name, so most checks gain nothing from it.
+            protocols: &["binary", "compact", "json", "header"],
+            transports: &["buffered", "framed", "http", "zlib"],
+            vary: |_| {},
+            of_server: None,
+            of_client: None,
+            server_flags: &[],
+        }
+    }
+
+    pub(crate) const fn should(
+        name: &'static str,
+        rule: &'static str,
+        source: &'static str,
+    ) -> Self {
+        Self { level: Level::Should, ..Self::must(name, rule, source) }
+    }
+
+    pub(crate) const fn protocols(self, protocols: &'static [&'static str]) -> Self {
+        Self { protocols, ..self }
+    }
+
+    pub(crate) const fn also_multiplexed(self) -> Self {
+        self.protocols(&[
+            "binary", "compact", "json", "header", "multi", "multic", "multij", "multih",
+        ])
+    }
+
+    pub(crate) const fn transports(self, transports: &'static [&'static str]) -> Self {
+        Self { transports, ..self }
+    }
+
+    pub(crate) const fn varying(self, vary: fn(&mut Outgoing)) -> Self {
+        Self { vary, ..self }
+    }
+
+    pub(crate) const fn server(self, steps: fn() -> Vec<Step>) -> Self {
+        Self { of_server: Some(steps), ..self }
+    }
+
+    pub(crate) const fn client(self, test: OfClient) -> Self {
+        Self { of_client: Some(test), ..self }
+    }
+
+    /// Both sides have to accept what `vary` makes of ordinary messages.
+    pub(crate) const fn accepted(self, vary: fn(&mut Outgoing)) -> Self {
+        self.varying(vary).server(crate::values::sample).client(OfClient::Accepts)
+    }
+
+    pub(crate) const fn server_flags(self, server_flags: &'static [&'static str]) -> Self {
+        Self { server_flags, ..self }
+    }
+}

@@ -1,0 +1,163 @@
+//! The unusual forms of the binary, compact and JSON protocols.
+
+use crate::values::{self, each};
+use crate::variations::{add_unknown_fields, bool_list};
+use crate::{Check, OfClient, Outgoing, Step};
+use thrift_cross_wire::{Doubles, Escapes, Type, Value};
+
+const BINARY: &[&str] = &["binary"];
+const COMPACT: &[&str] = &["compact"];
+const JSON: &[&str] = &["json"];
+const BINARY_MESSAGE: &str = "thrift-binary-protocol.md, Message";
+const BASE64: &str = "TJSONProtocol.h, item 4; THRIFT-4446";
+const NUMBERS: &str = "TJSONProtocol.h, item 2; RFC 8259, section 6";
+
+pub(super) const CHECKS: &[Check] = &[
+    Check::should(
+        "binary-old-head",
+        "A server takes the old message head, which has no version.",
+        BINARY_MESSAGE,
+    )
+    .protocols(BINARY)
+    .varying(|out| out.form.no_version = true)
+    .server(values::sample),
+    Check::must("binary-unused-byte", "The third byte of a message is ignored.", BINARY_MESSAGE)
+        .protocols(BINARY)
+        .accepted(|out| out.form.unused_byte = 0x5a),
+    Check::should("binary-bad-version", "A version other than 1 is refused.", BINARY_MESSAGE)
+        .protocols(BINARY)
+        .server(|| {
+            Step::plain(0).varying(|out| out.damage = Some((b"\x80\x01", b"\x80\x02"))).refused()
+        }),
+    Check::should(
+        "binary-negative-length",
+        "A string of negative length is refused.",
+        "thrift-binary-protocol.md, Binary encoding",
+    )
+    .protocols(BINARY)
+    .server(|| {
+        let negative =
+            |out: &mut Outgoing| out.damage = Some((b"\0\0\0\x01?", b"\xff\xff\xff\xff"));
+        Step::string("?").varying(negative).refused()
+    }),
+    Check::should(
+        "binary-negative-size",
+        "A list of negative size is refused.",
+        "thrift-binary-protocol.md, List and Set",
+    )
+    .protocols(BINARY)
+    .server(|| {
+        let negative = |out: &mut Outgoing| {
+            out.damage = Some((b"\x01\x08\0\0\0\0", b"\x01\x08\xff\xff\xff\xff"))
+        };
+        Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
+    }),
+    Check::must(
+        "compact-long-field-ids",
+        "A field's id may be written in full where a step would do.",
+        "thrift-compact-protocol.md, Struct encoding",
+    )
+    .protocols(COMPACT)
+    .accepted(|out| out.form.long_field_ids = true),
+    Check::should(
+        "compact-long-sizes",
+        "A size below 15 may be written in the long form.",
+        "thrift-compact-protocol.md, List and Set",
+    )
+    .protocols(COMPACT)
+    .accepted(|out| out.form.long_sizes = true),
+    Check::should(
+        "compact-padded-varints",
+        "A varint may be longer than it needs to be.",
+        "thrift-compact-protocol.md, Varint encoding",
+    )
+    .protocols(COMPACT)
+    .accepted(|out| out.form.padded_varints = true),
+    Check::must(
+        "compact-bool-type-1",
+        "The element type bool may be written as 1.",
+        "thrift-compact-protocol.md, List and Set, note 2",
+    )
+    .protocols(COMPACT)
+    .accepted(add_bool_list),
+    Check::must(
+        "compact-bool-type-2",
+        "The element type bool may be written as 2.",
+        "thrift-compact-protocol.md, List and Set, note 2",
+    )
+    .protocols(COMPACT)
+    .accepted(|out| {
+        add_bool_list(out);
+        out.form.bool_type_two = true;
+    }),
+    Check::should(
+        "compact-bad-version",
+        "A version other than 1 is refused.",
+        "thrift-compact-protocol.md, Message",
+    )
+    .protocols(COMPACT)
+    .server(|| {
+        Step::plain(0).varying(|out| out.damage = Some((b"\x82\x21", b"\x82\x23"))).refused()
+    }),
+    Check::must(
+        "json-short-escapes",
+        "Each of \\\" \\\\ \\/ \\b \\f \\n \\r \\t is read.",
+        "RFC 8259, section 7",
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.escapes = Escapes::Solidus)
+    .server(|| vec![Step::string("\" \\ / \u{8} \u{c} \n \r \t")]),
+    Check::must(
+        "json-unicode-escapes",
+        "Any character may be written as \\uXXXX, with hex digits of either case.",
+        "RFC 8259, section 7; THRIFT-3403",
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.escapes = Escapes::Bmp)
+    .server(|| [vec![Step::string("plain \"\\/")], values::unicode()].concat()),
+    Check::must(
+        "json-surrogate-pairs",
+        "Two escapes that make a surrogate pair are one character.",
+        "RFC 8259, section 7; THRIFT-3403",
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.escapes = Escapes::SurrogatePairs)
+    .server(values::non_bmp),
+    Check::must("json-padded-base64", "Base64 may end in padding.", BASE64)
+        .protocols(JSON)
+        .server(values::binary)
+        .client(OfClient::Sends(|call| {
+            let is_binary = call.message.head.name == "testBinary";
+            let text = call.message.body.field(1)?.as_str().filter(|_| is_binary)?;
+            (text.trim_end_matches('=').len() % 4 != 0).then_some(Ok(()))
+        })),
+    Check::must("json-unpadded-base64", "Base64 may lack its padding.", BASE64)
+        .protocols(JSON)
+        .accepted(|out| out.form.unpadded_base64 = true)
+        .server(values::binary),
+    Check::must(
+        "json-exponents",
+        "A double may have an exponent, with a capital E and a sign.",
+        NUMBERS,
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.doubles = Doubles::Exponent)
+    .server(doubles),
+    Check::must(
+        "json-whole-doubles",
+        "A double may be written with no point and no exponent.",
+        NUMBERS,
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.doubles = Doubles::Plain)
+    .server(doubles),
+];
+
+/// The service's required methods have no list of bools, so it goes in a field to be skipped.
+fn add_bool_list(out: &mut Outgoing) {
+    add_unknown_fields(out, &[bool_list(&[true, false])]);
+}
+
+fn doubles() -> Vec<Step> {
+    each("testDouble", Value::double, [1.0, -250.0, 1.5e-7, 1e21])
+}

@@ -1,0 +1,141 @@
+//! The header protocol's envelope, frames, zlib and HTTP.
+
+use super::messages::{around, calls_oneway};
+use crate::values;
+use crate::variations::set_header;
+use crate::{Check, Expect, OfClient, Outgoing, Step};
+use thrift_cross_wire::{Encoding, Envelope, Header, NameCase};
+
+const HEADER: &[&str] = &["header"];
+const HTTP: &[&str] = &["http"];
+const TRANSFORMS: &str = "HeaderFormat.md, Transform IDs";
+const FIELD_NAMES: &str = "RFC 9110, section 5.1; THRIFT-5922";
+
+pub(super) const CHECKS: &[Check] = &[
+    Check::must(
+        "header-sequence-id",
+        "A reply's header has the sequence id of the call's header.",
+        "SequenceNumbers.md, rules 3 and 6; airlift/drift issue 6",
+    )
+    .protocols(&["header", "multih"])
+    .server(|| {
+        let step = |id| Step::plain(1).numbered(id).expecting(Expect::AnswerWithHeaderSequence);
+        [5, 70_000, 0].map(step).into()
+    }),
+    Check::should(
+        "header-call-sequence-id",
+        "A call has the same sequence id in its header as in its message.",
+        "SequenceNumbers.md, rule 6",
+    )
+    .protocols(&["header", "multih"])
+    .client(OfClient::Sends(|call| Some(call.check_header_sequence()))),
+    Check::must("header-info", "Keys and values in a header are read past.", "HeaderFormat.md, Info IDs")
+        .protocols(HEADER)
+        .accepted(|out| {
+            let info = vec![(b"trace".into(), b"1".into()), (b"empty".into(), Vec::new()), (b"long".into(), vec![b'v'; 200])];
+            set_header(out, Header { info, ..Header::default() });
+        }),
+    Check::must(
+        "header-unknown-info",
+        "An unknown kind of info is skipped, by the header's size.",
+        "HeaderFormat.md, the paragraphs on info headers",
+    )
+    .protocols(HEADER)
+    .accepted(|out| set_header(out, Header { trailer: b"\x55\x07unknown".into(), ..Header::default() })),
+    Check::should("header-compact", "A header may name the compact protocol.", "HeaderFormat.md, PROTOCOL ID")
+        .protocols(HEADER)
+        .varying(|out| out.form.encoding = Some(Encoding::Compact))
+        .server(values::sample),
+    Check::should("header-zlib", "A header may name the zlib transform.", TRANSFORMS)
+        .protocols(HEADER)
+        .accepted(|out| set_header(out, Header { transforms: vec![Header::ZLIB], ..Header::default() })),
+    Check::must("header-unknown-transform", "An unknown transform is refused.", "HeaderFormat.md, the paragraph on transform IDs")
+        .protocols(HEADER)
+        .server(|| {
+            let unknown = |out: &mut Outgoing| set_header(out, Header { transforms: vec![0x55], ..Header::default() });
+            Step::plain(0).varying(unknown).refused()
+        }),
+    Check::should(
+        "header-older-clients",
+        "A header server answers plain and framed binary and compact calls in kind.",
+        "HeaderFormat.md, PADDING; Apache's theader feature tests",
+    )
+    .protocols(HEADER)
+    .transports(&["buffered"])
+    .server(|| {
+        let forms: [fn(&mut Outgoing); 4] = [
+            |out| send_as(out, Envelope::Frame, Encoding::Binary),
+            |out| send_as(out, Envelope::Frame, Encoding::Compact),
+            |out| send_as(out, Envelope::None, Encoding::Binary),
+            |out| send_as(out, Envelope::None, Encoding::Compact),
+        ];
+        forms.map(|form| Step::plain(1).varying(form).on_new_connection()).into()
+    }),
+    Check::should("empty-frame", "A frame of no bytes is read past.", "thrift-rpc.md, Framed vs. unframed transport")
+        .transports(&["framed"])
+        .accepted(|out| out.form.empty_frame_first = true),
+    Check::must(
+        "zlib-flushes",
+        "A zlib stream may be flushed anywhere, and in any way.",
+        "RFC 1950; RFC 1951, section 3.2.4",
+    )
+    .transports(&["zlib"])
+    .accepted(|out| out.form.extra_flushes = true),
+    Check::must("http-lower-case", "Field names may be in lower case.", FIELD_NAMES)
+        .transports(HTTP)
+        .accepted(|out| out.form.http.names = NameCase::Lower),
+    Check::must("http-upper-case", "Field names may be in upper case.", FIELD_NAMES)
+        .transports(HTTP)
+        .accepted(|out| out.form.http.names = NameCase::Upper),
+    Check::must(
+        "http-unusual-fields",
+        "Fields may be unknown, empty or long, and have no space after the colon.",
+        "RFC 9112, section 5",
+    )
+    .transports(HTTP)
+    .accepted(|out| (out.form.http.extra_fields, out.form.http.tight_fields) = (true, true)),
+    Check::must("http-chunked", "A body may come in chunks, call after call.", "RFC 9112, section 7.1")
+        .transports(HTTP)
+        .accepted(|out| out.form.http.chunk_bytes = Some(11)),
+    Check::must(
+        "http-chunk-extras",
+        "Chunks may have extensions, and trailer fields after them.",
+        "RFC 9112, sections 7.1.1 and 7.1.2",
+    )
+    .transports(HTTP)
+    .accepted(|out| (out.form.http.chunk_bytes, out.form.http.chunk_extras) = (Some(4096), true)),
+    Check::must(
+        "http-keep-alive",
+        "A server that does not say that it closes takes the next call on the same connection, as it should.",
+        "RFC 9112, section 9.3",
+    )
+    .transports(HTTP)
+    .server(|| {
+        let keeps_it = Step::plain(3).expecting(Expect::AnswerAndKeepAlive).advisory();
+        vec![Step::plain(1), Step::plain(2), keeps_it]
+    }),
+    Check::must(
+        "http-connection-close",
+        "After Connection: close, a client makes its next call on a new connection.",
+        "RFC 9112, section 9.6",
+    )
+    .transports(HTTP)
+    .varying(|out| out.form.http.close = true)
+    .client(OfClient::Accepts),
+    Check::must("http-interim-response", "A client reads past 100 Continue.", "RFC 9110, section 15.2")
+        .transports(HTTP)
+        .varying(|out| out.form.http.interim_response = true)
+        .client(OfClient::Accepts),
+    Check::must(
+        "http-oneway",
+        "A oneway call gets an HTTP response with no body, which a client takes for no reply.",
+        "thrift-rpc.md, Message; RFC 9110, section 3.4; THRIFT-4798",
+    )
+    .transports(HTTP)
+    .server(|| around(Step::oneway().expecting(Expect::EmptyResponse)))
+    .client(OfClient::Sends(calls_oneway)),
+];
+
+fn send_as(out: &mut Outgoing, envelope: Envelope, encoding: Encoding) {
+    (out.form.envelope, out.form.encoding) = (Some(envelope), Some(encoding));
+}

@@ -1,0 +1,123 @@
+//! One call of a server, and what has to come of it.
+
+use thrift_cross_wire::service::Call;
+use thrift_cross_wire::{Form, Message, Value};
+
+/// A message, and how to send it.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    pub message: Message,
+    pub form: Form,
+    /// Replaces the first of these bytes in the encoded message by the second.
+    pub damage: Option<(&'static [u8], &'static [u8])>,
+    /// Sent in small pieces, with pauses between them.
+    pub is_split: bool,
+}
+
+impl Outgoing {
+    pub fn new(message: Message) -> Self {
+        Self { message, form: Form::default(), damage: None, is_split: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Expect {
+    /// The right answer, which for a oneway call is none.
+    Answer,
+    /// The right answer, in a header that has the call's sequence id.
+    AnswerWithHeaderSequence,
+    /// The right answer, in an HTTP response that leaves the connection open.
+    AnswerAndKeepAlive,
+    /// An HTTP response with no body, however late.
+    EmptyResponse,
+    /// A reply that is no `TApplicationException`.
+    AnyResult,
+    /// A `TApplicationException`, of this type if one is given.
+    Exception(Option<i32>),
+    /// A `TApplicationException`, an HTTP error or the end of the connection.
+    Refusal,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub call: Call,
+    /// Applied after the check's own variation.
+    pub vary: fn(&mut Outgoing),
+    /// In place of the next number of the connection.
+    pub sequence: Option<i32>,
+    pub expect: Expect,
+    /// Goes out in one write with the next step's call.
+    pub is_joined_to_next: bool,
+    pub needs_new_connection: bool,
+    /// A miss counts as that of a *should*, and ends the check.
+    pub is_advisory: bool,
+    /// What `--skip` calls this step's value.
+    pub value_kind: Option<&'static str>,
+}
+
+impl Step {
+    pub(crate) fn call(method: &str, arguments: impl IntoIterator<Item = Value>) -> Self {
+        Self {
+            call: Call::new(method, arguments).expect("a test builds every check's steps"),
+            vary: |_| {},
+            sequence: None,
+            expect: Expect::Answer,
+            is_joined_to_next: false,
+            needs_new_connection: false,
+            is_advisory: false,
+            value_kind: None,
+        }
+    }
+
+    /// A call whose value gives no trouble.
+    pub(crate) fn plain(number: i32) -> Self {
+        Self::call("testI32", [Value::I32(number)])
+    }
+
+    pub(crate) fn oneway() -> Self {
+        Self::call("testOneway", [Value::I32(0)])
+    }
+
+    pub(crate) fn string(text: impl AsRef<str>) -> Self {
+        Self::call("testString", [Value::string(text)])
+    }
+
+    pub(crate) fn varying(self, vary: fn(&mut Outgoing)) -> Self {
+        Self { vary, ..self }
+    }
+
+    pub(crate) fn numbered(self, sequence: i32) -> Self {
+        Self { sequence: Some(sequence), ..self }
+    }
+
+    pub(crate) fn expecting(self, expect: Expect) -> Self {
+        Self { expect, ..self }
+    }
+
+    pub(crate) fn joined_to_next(self) -> Self {
+        Self { is_joined_to_next: true, ..self }
+    }
+
+    pub(crate) fn on_new_connection(self) -> Self {
+        Self { needs_new_connection: true, ..self }
+    }
+
+    pub(crate) fn advisory(self) -> Self {
+        Self { is_advisory: true, ..self }
+    }
+
+    pub(crate) fn of_kind(self, value_kind: &'static str) -> Self {
+        Self { value_kind: Some(value_kind), ..self }
+    }
+
+    /// This step has to be refused, and the server has to go on serving others.
+    pub(crate) fn refused(self) -> Vec<Self> {
+        vec![Self::plain(1), self.expecting(Expect::Refusal), Self::plain(2).on_new_connection()]
+    }
+
+    /// Whether `names` holds this step's method, group or kind of value.
+    pub fn is_among(&self, names: &[String]) -> bool {
+        self.call.method.is_among(names)
+            || names.iter().any(|name| Some(&**name) == self.value_kind)
+    }
+}

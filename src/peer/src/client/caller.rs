@@ -1,0 +1,225 @@
+//! Makes the calls of a few steps, and judges what comes back.
+
+use super::link::{Link, Trouble};
+use crate::connection::bytes_at_fault;
+use crate::net::tls;
+use crate::options::ClientOptions;
+use thrift_cross_conformance::{Expect, Finding, Outgoing, Report, Step};
+use thrift_cross_wire::service::{Call, Method, Reply, Unset, show};
+use thrift_cross_wire::{Envelope, Fault, Kind, Received, Transport, Value};
+
+/// A step that did not go as it must.
+pub struct Miss {
+    pub step: Step,
+    pub trouble: Trouble,
+    pub report: Report,
+    /// What the server said, if it was a well-formed reply to the call.
+    pub reply: Option<Reply>,
+}
+
+pub enum Failure {
+    NoConnection(Trouble),
+    Miss(Box<Miss>),
+}
+
+pub struct Caller<'a> {
+    options: &'a ClientOptions,
+    tls: Option<&'a tls::Config>,
+    link: Option<Link>,
+    pub has_connected: bool,
+    pub has_read_reply: bool,
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(options: &'a ClientOptions, tls: Option<&'a tls::Config>) -> Self {
+        Self { options, tls, link: None, has_connected: false, has_read_reply: false }
+    }
+
+    pub fn hang_up(&mut self) {
+        self.link = None;
+    }
+
+    /// Sends the calls of `steps` together. After a miss or a refusal it hangs up, since the
+    /// server may do so too, and the next step is not to blame.
+    pub fn call(&mut self, steps: &[Step], vary: fn(&mut Outgoing)) -> Result<(), Failure> {
+        let needs_new = steps.iter().any(|step| step.needs_new_connection);
+        // A simple server takes the new connection only once the old one is closed.
+        let mut link = match self.link.take().filter(|link| link.is_open && !needs_new) {
+            Some(link) => link,
+            None => Link::connect(self.options, self.tls).map_err(Failure::NoConnection)?,
+        };
+        self.has_connected = true;
+        let multiplexed = self.options.common.stack().multiplexed;
+        let outgoing = |step: &Step| {
+            link.last_sequence += 1;
+            let sequence = step.sequence.unwrap_or(link.last_sequence);
+            let mut call = Outgoing::new(step.call.to_message(sequence, multiplexed));
+            vary(&mut call);
+            (step.vary)(&mut call);
+            call
+        };
+        let calls: Vec<_> = steps.iter().map(outgoing).collect();
+        let (bytes, sent) = link.send(steps[0].call.method.name, &calls);
+        let mut exchange =
+            Exchange { link, pending: steps.iter().zip(&calls).collect(), reply: None };
+        let outcome = sent.and_then(|()| self.await_replies(&mut exchange));
+        match outcome {
+            Ok(()) => {
+                self.link = Some(exchange.link);
+                Ok(())
+            }
+            Err(trouble) => exchange.miss(trouble, bytes),
+        }
+    }
+
+    /// On failure, leaves the step at fault first among those pending.
+    fn await_replies(&mut self, exchange: &mut Exchange<'_>) -> Result<(), Trouble> {
+        let Exchange { link, pending, reply } = exchange;
+        let stack = self.options.common.stack();
+        let is_http = stack.transport == Transport::Http;
+        if let (true, [(step, _)]) = (is_http, &pending[..])
+            && step.call.method.is_oneway
+        {
+            return link.await_empty_response(step.expect == Expect::EmptyResponse);
+        }
+        // Should the server reply to a oneway call, the next call finds that in place of its own.
+        pending.retain(|(step, _)| !step.call.method.is_oneway);
+        while !pending.is_empty() {
+            *reply = None;
+            let received = &*reply.insert(link.receive()?);
+            self.has_read_reply = true;
+            let sequence = received.message.head.sequence;
+            let index = pending.iter().position(|(_, call)| call.message.head.sequence == sequence);
+            pending.swap(0, index.unwrap_or(0));
+            let (step, call) = pending[0];
+            if stack.header {
+                judge_envelope(call, received)?;
+            }
+            judge(step, call, received)?;
+            if pending.len() == 1 {
+                link.expect_no_more()?;
+            }
+            if step.expect == Expect::AnswerAndKeepAlive && !link.is_open {
+                return Err(Trouble::Closes);
+            }
+            link.is_open &= step.expect != Expect::Refusal;
+            pending.remove(0);
+        }
+        Ok(())
+    }
+
+    /// Whether `miss` is that of an optional method which the server lacks.
+    pub fn lacks_method(&mut self, miss: &Miss) -> bool {
+        let method = miss.step.call.method;
+        match (&miss.reply, &miss.trouble) {
+            _ if !method.is_optional => false,
+            (Some(reply), _) => reply.says_unknown_method(),
+            // A library from before the uuid type cannot skip the argument, and hangs up before it
+            // can say that the method is unknown. Without the argument it can.
+            (
+                None,
+                Trouble::HungUp | Trouble::Io(_) | Trouble::EmptyResponse | Trouble::Fault(_),
+            ) => {
+                let bare = Step {
+                    call: Call { method, arguments: Value::record([]) },
+                    ..miss.step.clone()
+                };
+                let outcome = self.call(&[bare], |_| {});
+                self.hang_up();
+                matches!(outcome, Err(Failure::Miss(miss))
+                    if miss.reply.as_ref().is_some_and(Reply::says_unknown_method))
+            }
+            (None, _) => false,
+        }
+    }
+}
+
+struct Exchange<'a> {
+    link: Link,
+    /// The calls whose replies are yet to be found right.
+    pending: Vec<(&'a Step, &'a Outgoing)>,
+    reply: Option<Received>,
+}
+
+impl Exchange<'_> {
+    fn miss(self, trouble: Trouble, bytes: String) -> Result<(), Failure> {
+        let (step, call) = self.pending[0];
+        let is_silence = matches!(trouble, Trouble::Silence { .. });
+        let is_result = self.reply.as_ref().is_some_and(|it| it.message.head.kind == Kind::Reply);
+        if step.expect == Expect::Refusal && !is_silence && !is_result {
+            return Ok(());
+        }
+        let method = step.call.method;
+        let received = match (&self.reply, &trouble) {
+            (Some(received), _) => show(&received.message),
+            (None, Trouble::Fault(fault)) if fault.message.is_some() => bytes_at_fault(fault),
+            (None, _) => self.link.received_so_far(),
+        };
+        let finding = if is_silence { Finding::NoAnswer } else { Finding::Failed };
+        let subject = format_args!("{} ({})", method.name, method.group.name());
+        let report = Report {
+            sent: show(&call.message),
+            bytes,
+            expected: expected(step),
+            received,
+            fault: trouble.to_string(),
+            ..Report::new(finding, subject)
+        };
+        let reply = self.reply.and_then(|received| read_reply(call, &received).ok());
+        Err(Failure::Miss(Box::new(Miss { step: step.clone(), trouble, report, reply })))
+    }
+}
+
+fn expected(step: &Step) -> String {
+    match (step.expect, step.call.answer(Unset::LeftOut)) {
+        (Expect::Refusal, _) => "an exception, or the end of the connection".to_owned(),
+        (Expect::AnyResult, _) => "a result".to_owned(),
+        (Expect::EmptyResponse, _) => "an HTTP response with no body".to_owned(),
+        (Expect::Exception(Some(kind)), _) => format!("a TApplicationException of type {kind}"),
+        (Expect::Exception(None), _) | (_, Some(Reply::Exception { .. })) => {
+            "a TApplicationException".to_owned()
+        }
+        (_, Some(result)) => result.show(step.call.method.name),
+        (_, None) => "no reply".to_owned(),
+    }
+}
+
+fn read_reply(call: &Outgoing, received: &Received) -> Result<Reply, Trouble> {
+    let head = &call.message.head;
+    Ok(Reply::read(Method::split_name(&head.name, true).1, head.sequence, received)?)
+}
+
+fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Fault> {
+    let words = |envelope: Option<&Envelope>| match envelope {
+        Some(Envelope::None) => "no frame",
+        Some(Envelope::Frame) => "a frame with no header",
+        Some(Envelope::Header(_)) | None => "a header",
+    };
+    match (words(call.form.envelope.as_ref()), words(Some(&received.envelope))) {
+        (sent, found) if sent == found => Ok(()),
+        (sent, found) => Err(received.fault(0, format_args!("{sent}, as the call had"), found)),
+    }
+}
+
+fn judge(step: &Step, call: &Outgoing, received: &Received) -> Result<(), Trouble> {
+    let is_right = match (step.expect, read_reply(call, received)?) {
+        (Expect::AnyResult, reply) => matches!(reply, Reply::Result(_)),
+        (Expect::Refusal | Expect::Exception(None), reply) => {
+            matches!(reply, Reply::Exception { .. })
+        }
+        (Expect::Exception(wanted), reply) => {
+            matches!(reply, Reply::Exception { kind, .. } if kind == wanted)
+        }
+        (expect, _) => {
+            step.call.judge(call.message.head.sequence, received)?;
+            if expect == Expect::AnswerWithHeaderSequence {
+                received.check_header_sequence()?;
+            }
+            true
+        }
+    };
+    match is_right {
+        true => Ok(()),
+        false => Err(received.fault_of_kind(expected(step), show(&received.message)).into()),
+    }
+}

@@ -1,0 +1,133 @@
+//! Messages over one socket, for the server and the client alike.
+
+use crate::net::Stream;
+use futures::io::{AsyncReadExt, AsyncWriteExt};
+use std::io::{self, ErrorKind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+use thrift_cross_conformance::Outgoing;
+use thrift_cross_wire::{Decoder, Encoder, Event, Fault, hex};
+
+/// Room for two TLS records.
+const READ_BYTES: usize = 32 * 1024;
+/// How many bytes a report shows.
+const SHOWN_BYTES: usize = 128;
+
+/// Long enough for the other side to read one piece of a split message before the next comes.
+pub const SPLIT_PAUSE: Duration = Duration::from_millis(1);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectionError {
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Each future of this type can be dropped and started again with nothing lost.
+pub struct Connection {
+    pub stream: Stream,
+    pub decoder: Decoder,
+    pub encoder: Encoder,
+    /// Read and written, to tell a slow side from a silent one.
+    pub bytes_moved: usize,
+    read_buffer: Vec<u8>,
+    unsent: io::Cursor<Vec<u8>>,
+    has_ended: bool,
+}
+
+impl Connection {
+    pub fn new(stream: Stream, decoder: Decoder, encoder: Encoder) -> Self {
+        let (read_buffer, unsent) = (vec![0; READ_BYTES], io::Cursor::default());
+        Self { stream, decoder, encoder, bytes_moved: 0, read_buffer, unsent, has_ended: false }
+    }
+
+    /// `None` once the other side has hung up between messages.
+    pub async fn next_event(&mut self) -> Result<Option<Event>, ConnectionError> {
+        loop {
+            let event = self.decoder.next_event()?;
+            if event.is_some() || self.has_ended {
+                return Ok(event);
+            }
+            match self.stream.read(&mut self.read_buffer).await {
+                Ok(count @ 1..) => {
+                    self.bytes_moved += count;
+                    self.decoder.push(&self.read_buffer[..count]);
+                }
+                Err(error) if error.kind() != ErrorKind::ConnectionReset => {
+                    return Err(error.into());
+                }
+                _ => {
+                    self.has_ended = true;
+                    self.decoder.close();
+                }
+            }
+        }
+    }
+
+    /// The message in its envelope, ready for [`Encoder::carry`].
+    pub fn seal(&self, out: &Outgoing) -> Vec<u8> {
+        let mut bytes = self.encoder.encoding(&out.form).encode(&out.message, &out.form);
+        if let Some((old, new)) = out.damage
+            && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
+        {
+            bytes.splice(at..at + old.len(), new.iter().copied());
+        }
+        self.encoder.seal(bytes, out.message.head.sequence, &out.form)
+    }
+
+    /// Sets what [`Self::flush`] sends.
+    pub fn queue(&mut self, bytes: Vec<u8>) {
+        self.unsent = io::Cursor::new(bytes);
+    }
+
+    pub async fn flush(&mut self) -> io::Result<()> {
+        while let rest @ [_, ..] = &self.unsent.get_ref()[self.unsent.position() as usize..] {
+            let count = self.stream.write(rest).await?;
+            self.bytes_moved += count;
+            self.unsent.set_position(self.unsent.position() + count as u64);
+        }
+        self.queue(Vec::new());
+        self.stream.flush().await
+    }
+}
+
+/// The pieces in which to send `bytes`. Each costs a pause, so a program that splits sends only
+/// its first few hundred bytes one by one, and cuts each later message in two, at a new place.
+pub fn pieces(bytes: Vec<u8>, is_split: bool) -> Vec<Vec<u8>> {
+    const ONE_BY_ONE: usize = 200;
+    static CUTS: AtomicUsize = AtomicUsize::new(0);
+    if !is_split || bytes.len() < 2 {
+        return vec![bytes];
+    }
+    let singles = ONE_BY_ONE.saturating_sub(CUTS.load(Ordering::Relaxed)).min(bytes.len() - 1);
+    let cuts = CUTS.fetch_add(singles.max(1), Ordering::Relaxed);
+    let first_size = if singles > 0 { 1 } else { 1 + cuts % (bytes.len() - 1) };
+    let (start, rest) = bytes.split_at(singles.max(first_size));
+    start.chunks(first_size).chain([rest]).map(<[u8]>::to_vec).collect()
+}
+
+/// JSON and HTTP as text, and anything else in hex.
+pub fn shown_bytes(bytes: &[u8]) -> String {
+    if ![&b"[1,"[..], b"POST ", b"HTTP/"].iter().any(|start| bytes.starts_with(start)) {
+        return hex(bytes, SHOWN_BYTES);
+    }
+    let shown = bytes.iter().take(3 * SHOWN_BYTES).flat_map(|&byte| match byte {
+        b'"' | b'\'' => vec![byte],
+        _ => byte.escape_ascii().collect(),
+    });
+    let rest = (bytes.len() > 3 * SHOWN_BYTES).then(|| format!("... ({} bytes)", bytes.len()));
+    shown.map(char::from).collect::<String>() + &rest.unwrap_or_default()
+}
+
+/// The bytes of the message that `fault` is in, from a little before the fault if that is far in.
+pub fn bytes_at_fault(fault: &Fault) -> String {
+    match fault.message.as_deref() {
+        None => String::new(),
+        Some(place) if place.offset < SHOWN_BYTES => shown_bytes(&place.bytes),
+        Some(place) => {
+            let start = place.offset - SHOWN_BYTES / 2;
+            format!("from byte {start} on: {}", shown_bytes(&place.bytes[start..]))
+        }
+    }
+}

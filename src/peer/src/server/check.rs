@@ -1,0 +1,114 @@
+//! Puts a client to one conformance check, and reports as it goes.
+
+use crate::connection::{Connection, ConnectionError, bytes_at_fault, shown_bytes};
+use crate::net::reactor::block_on;
+use crate::output::warn;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use thrift_cross_conformance::{Check, Finding, Level, OfClient, Outgoing, Report};
+use thrift_cross_wire::service::show;
+use thrift_cross_wire::{Event, Form, Received, Value};
+
+/// How long a client may wait on after a wrong reply.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct ClientCheck {
+    check: &'static Check,
+    test: OfClient,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// About the reply that is about to be sent, if the check has changed it.
+    varied: Option<Report>,
+    /// About the latest changed reply, if that is not yet printed.
+    unprinted: Option<Report>,
+    printed: Vec<Finding>,
+    awaits_reaction: bool,
+}
+
+impl ClientCheck {
+    pub fn new(check: &'static Check) -> Option<Self> {
+        Some(Self { check, test: check.of_client?, state: Mutex::default() })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn see_call(&self, call: &Received) {
+        let OfClient::Sends(judge) = self.test else { return };
+        let subject =
+            format_args!("the client's call of {}", Value::string(&call.message.head.name));
+        let report = match judge(call) {
+            None => return,
+            Some(Ok(())) => Report::new(Finding::Tested, subject),
+            Some(Err(fault)) => {
+                let finding =
+                    if self.check.level == Level::Must { Finding::Failed } else { Finding::Should };
+                let (received, fault) = (bytes_at_fault(&fault), fault.to_string());
+                Report { received, fault, ..Report::new(finding, subject) }
+            }
+        };
+        self.state().print_once(report);
+    }
+
+    /// Only a reply that comes out different tests anything.
+    pub fn vary(&self, reply: &mut Outgoing, connection: &Connection) {
+        let on_the_wire = |out: &Outgoing| {
+            let Form { empty_frame_first, extra_flushes, http, .. } = out.form;
+            (connection.seal(out), out.is_split, empty_frame_first, extra_flushes, http)
+        };
+        let (usual, method) = (on_the_wire(reply), reply.message.head.name.clone());
+        (self.check.vary)(reply);
+        if on_the_wire(reply) != usual {
+            let is_wrong = matches!(self.test, OfClient::Notices);
+            let finding = if is_wrong { Finding::WrongOnPurpose } else { Finding::Tested };
+            let report = Report::new(finding, format_args!("the reply to {method}"));
+            self.state().varied = Some(Report { sent: show(&reply.message), ..report });
+        }
+    }
+
+    pub fn sending(&self, bytes: &[u8]) {
+        let mut state = self.state();
+        let Some(report) = state.varied.take() else { return };
+        let is_wrong = report.finding == Finding::WrongOnPurpose;
+        let repeated = state.print_once(Report { bytes: shown_bytes(bytes), ..report });
+        state.awaits_reaction = is_wrong && repeated.is_none();
+        state.unprinted = repeated.filter(|_| !is_wrong);
+    }
+
+    /// A client that fails has most likely failed on the last reply that it got.
+    pub fn connection_ended(&self) {
+        self.state().unprinted.take().inspect(|report| warn(report));
+    }
+
+    /// The client's next move. One that drops the first wrong reply and waits for another would
+    /// wait until it is killed. It is hung up on, which leaves open what it would have done.
+    pub fn await_reaction(
+        &self,
+        connection: &mut Connection,
+    ) -> Result<Option<Event>, ConnectionError> {
+        let has_limit = std::mem::take(&mut self.state().awaits_reaction);
+        let event =
+            block_on(has_limit.then_some(PATIENCE), async { Ok(connection.next_event().await) });
+        event.unwrap_or_else(|_| {
+            let subject = "the client neither went on nor hung up within 1 s of a wrong reply";
+            warn(Report::new(Finding::NotTested, subject));
+            Ok(None)
+        })
+    }
+}
+
+impl State {
+    /// Gives the report back if one like it has been printed.
+    fn print_once(&mut self, report: Report) -> Option<Report> {
+        if self.printed.contains(&report.finding) {
+            return Some(report);
+        }
+        self.printed.push(report.finding);
+        warn(report);
+        None
+    }
+}

@@ -1,0 +1,371 @@
+//! Each check passes a sound program, and catches one with the flaw that it names.
+
+use crate::flawed::Flaw::{self, *};
+use crate::flawed::{Arrival, FlawedServer, run_client};
+use crate::support::{Server, contains, run};
+use thrift_cross_conformance::{Check, ClientEnding, Conclusion, Level, ReportReader};
+use thrift_cross_wire::{Encoding, Envelope, Form, Header, Kind, Stack, Type, Uuid, Value};
+
+/// Flaws in reading, which a server and a client can have alike.
+const OF_EITHER: &[(&str, Flaw)] = &[
+    ("bool-text", Mirrors(invert)),
+    (
+        "bool-list-text",
+        Mirrors(|it| if let Value::List(..) = it { it.rewritten(&invert) } else { it }),
+    ),
+    (
+        "i64-text",
+        Mirrors(|it| if let Value::I64(n) = it { Value::I64(n.swap_bytes()) } else { it }),
+    ),
+    (
+        "double-text",
+        Mirrors(|it| if let Value::Double(n) = it { Value::Double(n.swap_bytes()) } else { it }),
+    ),
+    (
+        "binary-text",
+        Mirrors(|it| match it {
+            Value::Binary(bytes) => Value::Binary(bytes.iter().rev().copied().collect()),
+            other => other,
+        }),
+    ),
+    (
+        "uuid-text",
+        Mirrors(|it| match it {
+            Value::Uuid(uuid) => Value::Uuid(Uuid::from_u128(uuid.as_u128().rotate_left(64))),
+            other => other,
+        }),
+    ),
+    ("unknown-fields", ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Bool))),
+    ("unknown-binary-field", ChokesOn(|it| has_unknown(it, |value| value.as_str().is_none()))),
+    (
+        "unknown-nested-fields",
+        ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Set)),
+    ),
+    ("unknown-uuid-field", ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Uuid))),
+    ("fields-out-of-order", ChokesOnValue(|it| !it.fields().is_sorted_by_key(|field| field.0))),
+    ("distant-fields", ChokesOnValue(|it| it.fields().iter().any(|field| field.0 > 255))),
+    ("negative-field-ids", ChokesOnValue(|it| it.fields().iter().any(|field| field.0 < 0))),
+    ("binary-unused-byte", ChokesOn(|it| it.received.bytes()[2] != 0)),
+    (
+        "compact-long-field-ids",
+        ChokesOn(|it| is_written_as(it, Form { long_field_ids: true, ..Form::default() })),
+    ),
+    ("compact-long-sizes", ChokesOnBytes(b"\xf5\x03")),
+    ("compact-padded-varints", ChokesOnBytes(b"\x81\0")),
+    ("compact-bool-type-1", ChokesOnBytes(b"\x21\x01\x02")),
+    ("compact-bool-type-2", ChokesOnBytes(b"\x22\x01\x02")),
+    ("json-short-escapes", ChokesOnBytes(b"\\/")),
+    ("json-unicode-escapes", ChokesOnBytes(b"\\u002F")),
+    ("json-surrogate-pairs", ChokesOnBytes(b"\\uD83D\\ude00")),
+    ("json-padded-base64", ChokesOnBytes(b"==\"")),
+    (
+        "json-unpadded-base64",
+        ChokesOn(|it| {
+            it.has_value(|value| {
+                it.received.message.head.name == "testBinary"
+                    && value.as_str().is_some_and(|text| text.len() % 4 != 0)
+            })
+        }),
+    ),
+    ("json-exponents", ChokesOnBytes(b"E+")),
+    ("json-whole-doubles", ChokesOn(|it| contains(&it.raw, "dbl") && !contains(&it.raw, "."))),
+    ("header-info", ChokesOn(|it| header(it).is_some_and(|header| !header.info.is_empty()))),
+    ("header-unknown-info", ChokesOn(|it| it.raw.get(16).is_some_and(|info| *info > 1))),
+    ("header-zlib", ChokesOn(|it| header(it).is_some_and(|header| !header.transforms.is_empty()))),
+    ("empty-frame", ChokesOn(|it| it.raw.starts_with(&[0; 4]))),
+    (
+        "zlib-flushes",
+        ChokesOn(|it| it.raw.windows(4).filter(|it| it == b"\0\0\xff\xff").count() > 1),
+    ),
+    ("http-lower-case", ChokesOn(|it| !contains(&it.raw, "Content-Length"))),
+    ("http-upper-case", ChokesOn(|it| !contains(&it.raw, "ength:"))),
+    ("http-unusual-fields", ChokesOn(|it| !contains(&it.raw, "Content-Length: "))),
+    ("http-chunked", ChokesOnBytes(b"chunked")),
+    (
+        "http-chunk-extras",
+        ChokesOn(|it| contains(&it.raw, "chunked") && !it.raw.ends_with(b"0\r\n\r\n")),
+    ),
+];
+
+const OF_SERVERS: &[(&str, Flaw)] = &[
+    ("void", Writes(b"Void\0\0\0\x01\0", b"Void\0\0\0\x01")),
+    ("bools", Writes(b"\x02\0\0\x01", b"\x02\0\0\xff")),
+    (
+        "integers",
+        Misreads(|it| if let Value::I64(n) = it { Value::I64(n as f64 as i64) } else { it }),
+    ),
+    ("doubles", Misreads(|it| with_double(it, |number| f64::from(number as f32)))),
+    ("negative-zero", Misreads(|it| with_double(it, |number| number + 0.0))),
+    (
+        "subnormal",
+        Misreads(|it| with_double(it, |number| if number.is_subnormal() { 0.0 } else { number })),
+    ),
+    ("non-finite", Misreads(|it| with_double(it, |number| number.min(f64::MAX)))),
+    ("ascii", Misreads(|it| with_text(it, |text| text.replace("\\\"", "\"")))),
+    ("unicode", Misreads(|it| with_text(it, |text| text.bytes().map(char::from).collect()))),
+    ("non-bmp", Misreads(|it| with_text(it, |text| text.replace(|it| it > '\u{ffff}', "?")))),
+    ("control-characters", Misreads(|it| with_text(it, |text| text.replace('\u{1f}', "")))),
+    ("nul", Misreads(|it| with_text(it, |text| text.split('\0').take(1).collect()))),
+    ("binary", ChokesOnValue(|it| it.wire_type() == Type::String && it.as_str().is_none())),
+    ("large-strings", ChokesOn(|it| it.raw.len() > 65_535)),
+    ("uuid", Writes(b"\x10\0\0\0\x11", b"\x10\0\0\0\0\0\x10\0\x11")),
+    ("structs", Writes(b"\x03\0\x04", b"\x03\0\x02")),
+    ("enums", Misreads(|it| if it == Value::I32(8) { Value::I32(5) } else { it })),
+    ("unknown-enum-value", ChokesOnValue(|it| *it == Value::I32(4))),
+    ("containers", Writes(b"\x0f\0\0\x08\0\0\0\0", b"\x0f\0\0\x0c\0\0\0\0")),
+    (
+        "large-containers",
+        ChokesOnValue(|it| matches!(it, Value::Map(_, entries) if entries.len() > 255)),
+    ),
+    ("large-sequence-ids", Sends(|reply, _| reply.head.sequence &= 0xffff)),
+    ("negative-sequence-ids", Sends(|reply, _| reply.head.sequence &= i32::MAX)),
+    ("repeated-sequence-ids", Sends(|reply, _| reply.head.sequence = reply.head.sequence.max(1))),
+    ("declared-exceptions", Writes(b"\x0c\0\x02\x08", b"\x0c\0\x01\x08")),
+    ("undeclared-exception", Sends(|reply, _| reply.head.sequence = 1)),
+    ("unknown-method", ChokesOnBytes(b"Unknown")),
+    ("unknown-method-type", Writes(b"\x08\0\x02\0\0\0\x01", b"")),
+    ("empty-method-name", ChokesOn(|it| it.received.message.head.name.is_empty())),
+    ("multiplexed-services", KnowsOnly(|method| method.service == "ThriftTest")),
+    ("unknown-service", AnswersAnything),
+    ("oneway", AnswersOneway(|_| true)),
+    ("oneway-as-call", AnswersOneway(|head| head.kind == Kind::Call)),
+    ("unknown-oneway", AnswersOneway(|head| head.name != "testOneway")),
+    ("back-to-back", ChokesOn(|it| it.has_followers)),
+    ("pipelining", ChokesOn(|it| it.has_followers)),
+    ("missing-fields", ChokesOnValue(|it| it.field(9).is_some() && it.field(1).is_none())),
+    ("missing-argument", ChokesOn(|it| it.received.message.body.fields().len() < 6)),
+    ("binary-old-head", ChokesOn(|it| it.raw[0] != 0x80)),
+    ("binary-bad-version", AnswersAnything),
+    ("binary-negative-length", AnswersAnything),
+    ("binary-negative-size", AnswersAnything),
+    ("compact-bad-version", AnswersAnything),
+    ("header-sequence-id", Sends(zero_in_header)),
+    ("header-compact", ChokesOn(|it| it.received.encoding == Encoding::Compact)),
+    ("header-unknown-transform", AnswersAnything),
+    ("header-older-clients", Sends(|_, form| form.envelope = Option::None)),
+    ("http-keep-alive", HangsUp),
+    ("http-oneway", AnswersOneway(|_| true)),
+    ("string-limit", LimitsOffBy(1)),
+    ("string-limit", LimitsOffBy(-1)),
+    ("container-limit", LimitsOffBy(1)),
+    ("deep-nesting", ChokesOnBytes(b"\x0c\0\x01\x0c\0\x01\x0c\0\x01")),
+    ("recursion-limit", AnswersAnything),
+    ("large-message", ChokesOn(|it| it.raw.len() > 500_000)),
+    ("frame-limit", AnswersAnything),
+];
+
+const OF_CLIENTS: &[(&str, Flaw)] = &[
+    ("usual-replies", ChokesOnBytes(b"testSet")),
+    (
+        "bare-exception",
+        ChokesOn(|it| {
+            it.received.message.head.kind == Kind::Exception
+                && it.received.message.body.field(1).is_none()
+        }),
+    ),
+    ("oneway", ChokesOn(|it| it.received.message.head.sequence > 10)),
+    ("oneway-type", Sends(|call, _| call.head.kind = Kind::Call)),
+    (
+        "unset-in-reply",
+        ChokesOnValue(|it| it.fields() == [(1, Value::string("This is an Xception2"))]),
+    ),
+    (
+        "reordered-containers",
+        ChokesOnValue(|it| matches!(it, Value::Set(_, items) if !items.is_sorted())),
+    ),
+    ("header-call-sequence-id", Sends(zero_in_header)),
+    ("http-connection-close", ChokesOnBytes(b"Connection: close")),
+    ("http-interim-response", ChokesOn(|it| !it.raw.starts_with(b"HTTP/1.1 200"))),
+    ("http-oneway", ChokesOnBytes(b"Content-Length: 0")),
+    ("wrong-value", Overlooks(", in ")),
+    ("wrong-method-name", Overlooks("a reply to")),
+    ("wrong-sequence-id", Overlooks("the sequence id")),
+    ("wrong-message-type", Overlooks("")),
+    ("missing-result", Overlooks("it unset")),
+    ("unexpected-exception", Overlooks("found TApplicationException")),
+];
+
+/// Whether its pieces arrive apart depends on the scheduler, so it has a test of its own.
+const SPLIT_BYTES: &str = "split-bytes";
+
+fn invert(value: Value) -> Value {
+    if let Value::Bool(value) = value { Value::Bool(!value) } else { value }
+}
+
+fn with_double(value: Value, change: fn(f64) -> f64) -> Value {
+    if let Value::Double(bits) = value {
+        Value::double(change(f64::from_bits(bits)))
+    } else {
+        value
+    }
+}
+
+fn with_text(value: Value, change: fn(&str) -> String) -> Value {
+    value.as_str().map(change).map_or(value, Value::string)
+}
+
+fn has_unknown(arrival: &Arrival, is_it: fn(&Value) -> bool) -> bool {
+    arrival.has_value(|value| value.fields().iter().any(|(id, value)| *id > 11 && is_it(value)))
+}
+
+fn is_written_as(arrival: &Arrival, form: Form) -> bool {
+    let written = |form| arrival.received.encoding.encode(&arrival.received.message, form);
+    written(&form) == arrival.raw && written(&Form::default()) != arrival.raw
+}
+
+fn header(arrival: &Arrival) -> Option<&Header> {
+    if let Envelope::Header(header) = &arrival.received.envelope {
+        Some(header)
+    } else {
+        Option::None
+    }
+}
+
+fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
+    form.envelope = Some(Envelope::Header(Header { sequence: Some(0), ..Header::default() }));
+}
+
+fn read(output: &str) -> ReportReader {
+    let mut reports = ReportReader::default();
+    output.lines().for_each(|line| reports.read_line(line));
+    reports
+}
+
+fn ending(has_passed: bool) -> ClientEnding {
+    if has_passed { ClientEnding::Passed } else { ClientEnding::Failed }
+}
+
+/// The first protocol and transport that the check applies to, and the peer's flags for them.
+fn layers(check: &Check) -> (Stack, String) {
+    let (protocol, transport) = (check.protocols[0], check.transports[0]);
+    let flags = format!("--check={} --protocol={protocol} --transport={transport}", check.name);
+    (Stack::named(protocol, transport).unwrap(), flags)
+}
+
+fn of_server(name: &str, flaw: Flaw) -> Conclusion {
+    let check = Check::named(name).unwrap();
+    let (stack, flags) = layers(check);
+    let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
+    // Only these flaws make the client wait.
+    let patience = if matches!(flaw, Writes(..) | NeverRespondsToOneway) { 1 } else { 60 };
+    let client = run(&format!("client {flags} --port={} --timeout={patience}", server.port));
+    read(&client.output).conclude_of_server(ending(client.status == Some(0)))
+}
+
+fn of_client(name: &str, flaw: Flaw) -> Conclusion {
+    let check = Check::named(name).unwrap();
+    let (stack, flags) = layers(check);
+    let mut server = Server::start(&format!("{flags} --server-type=threaded"));
+    let has_passed = run_client(stack, flaw, server.port);
+    read(&server.stop(libc::SIGHUP).output).conclude_of_client(Some(check), ending(has_passed))
+}
+
+fn assert_all_caught(
+    own: &[(&str, Flaw)],
+    tests: fn(&Check) -> bool,
+    conclude: fn(&str, Flaw) -> Conclusion,
+) {
+    let mut wrong = Vec::new();
+    for check in Check::all().filter(|check| tests(check)) {
+        let sound = conclude(check.name, None);
+        if !matches!(sound, Conclusion::AsEnded | Conclusion::Noticed) {
+            wrong.push(format!("{}, with no flaw: {sound:?}", check.name));
+        }
+        let flaws: Vec<_> = OF_EITHER.iter().chain(own).filter(|it| it.0 == check.name).collect();
+        assert!(!flaws.is_empty() || check.name == SPLIT_BYTES, "no flaw for {}", check.name);
+        for (name, flaw) in flaws {
+            match (check.level, conclude(name, *flaw)) {
+                (Level::Must, Conclusion::Failed(_))
+                | (Level::Should, Conclusion::BrokeShould(_)) => {}
+                (_, other) => wrong.push(format!("{name}: {other:?}")),
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn each_check_of_servers_catches_its_flaw() {
+    assert_all_caught(OF_SERVERS, |check| check.of_server.is_some(), of_server);
+}
+
+#[test]
+fn each_check_of_clients_catches_its_flaw() {
+    assert_all_caught(OF_CLIENTS, |check| check.of_client.is_some(), of_client);
+}
+
+#[test]
+fn a_program_that_takes_one_read_for_a_whole_length_is_caught() {
+    let flaw = ChokesOn(|it| it.first_read < 4);
+    for conclude in [of_server, of_client] {
+        assert!((0..50).any(|_| matches!(conclude(SPLIT_BYTES, flaw), Conclusion::Failed(_))));
+    }
+}
+
+#[test]
+fn an_echo_hides_what_the_text_methods_show() {
+    assert_eq!(of_server("bools", Mirrors(invert)), Conclusion::AsEnded);
+    let Conclusion::Failed(report) = of_server("bool-text", Mirrors(invert)) else { panic!() };
+    assert_eq!(
+        [report.sent, report.expected, report.received],
+        ["{thing: true}", r#"{success: "true"}"#, r#"{success: "false"}"#]
+    );
+    assert!(report.bytes.ends_with("02 00 01 01 00"), "{}", report.bytes);
+}
+
+#[test]
+fn what_a_library_lacks_is_not_tested() {
+    let not_tested = |method| Conclusion::NotTested(format!("the server has no {method}"));
+    assert_eq!(
+        of_server("double-text", KnowsOnly(|it| !it.is_optional)),
+        not_tested("doubleToText")
+    );
+    let hangs_up_on_unknown = ChokesOn(|it| !it.received.message.head.name.starts_with("test"));
+    assert_eq!(of_server("double-text", hangs_up_on_unknown), not_tested("doubleToText"));
+    assert!(matches!(of_server("uuid", ChokesOnBytes(b"testUuid\0")), Conclusion::Failed(_)));
+    let only_void = Sends(|call, _| call.head.name = "testVoid".into());
+    let mut server = Server::start("--check=json-surrogate-pairs --protocol=json");
+    run_client(Stack::named("json", "buffered").unwrap(), only_void, server.port);
+    let reports = read(&server.stop(libc::SIGHUP).output);
+    let conclusion =
+        reports.conclude_of_client(Check::named("json-surrogate-pairs"), ClientEnding::Passed);
+    assert!(matches!(conclusion, Conclusion::NotTested(_)), "{conclusion:?}");
+}
+
+#[test]
+fn a_limit_that_has_no_effect_and_a_missing_response_are_told_apart_from_faults() {
+    assert!(matches!(of_server("string-limit", LimitsOffBy(1000)), Conclusion::BrokeShould(_)));
+    assert!(matches!(of_server("http-oneway", NeverRespondsToOneway), Conclusion::Failed(_)));
+}
+
+#[test]
+fn the_peer_passes_its_own_checks_on_every_layer() {
+    let layers = ["binary", "compact", "json", "header", "multih"]
+        .into_iter()
+        .zip(["zlib", "http", "framed", "buffered", "http"]);
+    for (protocol, transport) in layers {
+        let flags = format!("--protocol={protocol} --transport={transport}");
+        let server = Server::start(&flags);
+        let stack = Stack::named(protocol, transport).unwrap();
+        let applies = |it: &&Check| {
+            it.of_server.is_some() && it.server_flags.is_empty() && it.applies_to(stack)
+        };
+        for check in Check::all().filter(applies) {
+            let client = server.client(&format!("{flags} --check={}", check.name));
+            assert!(
+                client.output.starts_with("TESTED "),
+                "{} {flags}: {}",
+                check.name,
+                client.output
+            );
+        }
+    }
+}
+
+#[test]
+fn a_check_is_refused_where_it_would_test_nothing() {
+    run("client --check=http-chunked").expect(64, "applies only to the protocols");
+    run("client --check=wrong-value").expect(64, "tests only clients");
+    run("server --check=nul").expect(64, "tests only servers");
+    run("client --check=nul --skip=control-characters").expect(0, "NOT TESTED");
+}

@@ -1,0 +1,265 @@
+//! A small server and a small client, in which a test can plant one flaw.
+
+use crate::support::{PATIENCE, contains};
+use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use thrift_cross_wire::service::{Call, Method, Reply, Unset, xtruct};
+use thrift_cross_wire::*;
+
+#[derive(Clone, Copy)]
+pub enum Flaw {
+    None,
+    /// Hangs up on a message for which this is true.
+    ChokesOn(fn(&Arrival) -> bool),
+    /// The same, for a message whose bytes hold these.
+    ChokesOnBytes(&'static [u8]),
+    /// The same, for a message that holds such a value.
+    ChokesOnValue(fn(&Value) -> bool),
+    /// Changes each value as it is read.
+    Misreads(fn(Value) -> Value),
+    /// Changes each value as it is read and as it is written, so that an echo is right.
+    Mirrors(fn(Value) -> Value),
+    /// Changes each message that it sends.
+    Sends(fn(&mut Message, &mut Form)),
+    /// Replaces these bytes in what it sends by those.
+    Writes(&'static [u8], &'static [u8]),
+    /// A server answers what it cannot read, as if it were `testI32(0)`.
+    AnswersAnything,
+    /// A server's limits are this much wider than 50.
+    LimitsOffBy(isize),
+    /// A server answers a oneway call for which this is true, after a while.
+    AnswersOneway(fn(&Head) -> bool),
+    NeverRespondsToOneway,
+    /// A server knows only the methods for which this is true.
+    KnowsOnly(fn(&Method) -> bool),
+    /// A server hangs up after each reply, and does not say so.
+    HangsUp,
+    /// A client takes a wrong reply if the fault has these words.
+    Overlooks(&'static str),
+}
+
+pub struct Arrival {
+    pub received: Received,
+    /// All that was read while it was waited for.
+    pub raw: Vec<u8>,
+    /// How many bytes the first of those reads gave.
+    pub first_read: usize,
+    pub has_followers: bool,
+}
+
+impl Arrival {
+    pub fn has_value(&self, is_it: impl Fn(&Value) -> bool) -> bool {
+        let found = std::cell::Cell::new(false);
+        self.received.message.body.rewritten(&|value| {
+            found.set(found.get() || is_it(&value));
+            value
+        });
+        found.get()
+    }
+}
+
+struct End {
+    stream: TcpStream,
+    decoder: Decoder,
+    encoder: Encoder,
+    flaw: Flaw,
+    raw: Vec<u8>,
+    first_read: usize,
+    keeps_alive: bool,
+}
+
+impl End {
+    fn new(stream: TcpStream, decoder: Decoder, encoder: Encoder, flaw: Flaw) -> Self {
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_nodelay(true).unwrap();
+        Self { stream, decoder, encoder, flaw, raw: Vec::new(), first_read: 0, keeps_alive: true }
+    }
+
+    fn next_event(&mut self) -> io::Result<Event> {
+        loop {
+            if let Some(event) = self.decoder.next_event().map_err(io::Error::other)? {
+                return Ok(event);
+            }
+            let mut buffer = [0; 65536];
+            let count = self.stream.read(&mut buffer)?;
+            if count == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            if self.raw.is_empty() {
+                self.first_read = count;
+            }
+            self.decoder.push(&buffer[..count]);
+            self.raw.extend(&buffer[..count]);
+        }
+    }
+
+    fn receive(&mut self, stack: Stack) -> io::Result<Received> {
+        let received = loop {
+            if let Event::Message(received) = self.next_event()? {
+                break received;
+            }
+        };
+        if stack.transport == Transport::Http {
+            self.keeps_alive = self.next_event()? == Event::HttpEnd { keep_alive: true };
+        }
+        let has_followers = self.decoder.unfinished().is_some();
+        let arrival = Arrival {
+            received,
+            raw: std::mem::take(&mut self.raw),
+            first_read: self.first_read,
+            has_followers,
+        };
+        let chokes = match self.flaw {
+            Flaw::ChokesOn(is_it) => is_it(&arrival),
+            Flaw::ChokesOnBytes(bytes) => contains(&arrival.raw, bytes),
+            Flaw::ChokesOnValue(is_it) => arrival.has_value(is_it),
+            _ => false,
+        };
+        if chokes { Err(io::ErrorKind::InvalidData.into()) } else { Ok(arrival.received) }
+    }
+
+    fn as_read(&self, value: &Value) -> Value {
+        match self.flaw {
+            Flaw::Misreads(change) | Flaw::Mirrors(change) => value.rewritten(&change),
+            _ => value.clone(),
+        }
+    }
+
+    fn send(&mut self, mut message: Message, mut form: Form) -> io::Result<()> {
+        match self.flaw {
+            Flaw::Mirrors(change) => message.body = message.body.rewritten(&change),
+            Flaw::Sends(change) => change(&mut message, &mut form),
+            _ => {}
+        }
+        let mut bytes = self.encoder.encoding(&form).encode(&message, &form);
+        if let Flaw::Writes(old, new) = self.flaw
+            && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
+        {
+            bytes.splice(at..at + old.len(), new.iter().copied());
+        }
+        let sealed = self.encoder.seal(bytes, message.head.sequence, &form);
+        self.stream.write_all(&self.encoder.carry(sealed, &form))
+    }
+}
+
+/// Serves until it is dropped.
+pub struct FlawedServer {
+    pub port: u16,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl FlawedServer {
+    pub fn start(stack: Stack, flaw: Flaw, has_limits: bool) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server =
+            Self { port: listener.local_addr().unwrap().port(), is_stopped: Arc::default() };
+        let is_stopped = server.is_stopped.clone();
+        let limit =
+            50usize.saturating_add_signed(if let Flaw::LimitsOffBy(by) = flaw { by } else { 0 });
+        let limits = Limits { string_bytes: limit, container_elements: limit };
+        let limits = if has_limits { limits } else { Limits::default() };
+        std::thread::spawn(move || {
+            for stream in listener.incoming().take_while(|_| !is_stopped.load(Ordering::Relaxed)) {
+                let decoder = Decoder::new(stack, Direction::Calls).with_limits(limits);
+                let mut end = End::new(stream.unwrap(), decoder, Encoder::for_replies(stack), flaw);
+                while answer_next(&mut end, stack).is_ok() && !matches!(flaw, Flaw::HangsUp) {}
+            }
+        });
+        server
+    }
+}
+
+impl Drop for FlawedServer {
+    fn drop(&mut self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
+
+fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
+    let received = match (end.receive(stack), end.flaw) {
+        (Err(error), Flaw::AnswersAnything) => {
+            let zero = Reply::Result(Value::record([(0, Value::I32(0))]));
+            end.send(zero.to_message("testI32", 2), Form::default())?;
+            io::copy(&mut end.stream, &mut io::sink())?;
+            return Err(error);
+        }
+        (outcome, _) => outcome?,
+    };
+    let head = &received.message.head;
+    let method = Method::called(&head.name, stack.multiplexed);
+    let reply = match (method, end.flaw) {
+        (None, Flaw::AnswersAnything) => Some(Reply::Result(Value::record([]))),
+        (None, _) => Some(Reply::exception(Reply::UNKNOWN_METHOD, "")),
+        (Some(method), Flaw::KnowsOnly(knows)) if !knows(method) => {
+            Some(Reply::exception(Reply::UNKNOWN_METHOD, ""))
+        }
+        (Some(_), _) => {
+            let call = Call::read(&received, stack.multiplexed).map_err(io::Error::other)?;
+            Call { arguments: end.as_read(&call.arguments), ..call }.answer(Unset::Zero)
+        }
+    };
+    let reply = match (reply.filter(|_| head.kind == Kind::Call), end.flaw) {
+        (Some(reply), _) => reply,
+        (None, Flaw::AnswersOneway(is_it)) if is_it(head) => {
+            std::thread::sleep(Duration::from_millis(300));
+            Reply::Result(Value::record([]))
+        }
+        (None, Flaw::NeverRespondsToOneway) => return Ok(()),
+        (None, _) if stack.transport == Transport::Http => {
+            return end.stream.write_all(&end.encoder.carry(Vec::new(), &Form::default()));
+        }
+        (None, _) => return Ok(()),
+    };
+    let envelope = Some(received.envelope.clone()).filter(|it| !matches!(it, Envelope::Header(_)));
+    let form = Form { encoding: Some(received.encoding), envelope, ..Form::default() };
+    end.send(reply.to_message(Method::split_name(&head.name, true).1, head.sequence), form)
+}
+
+fn calls() -> Vec<Call> {
+    let numbers = || [1, 2, 3].map(Value::I32);
+    [
+        ("boolToText", Value::Bool(true)),
+        ("boolListToText", Value::list(Type::Bool, [Value::Bool(true)])),
+        ("i64ToText", Value::I64(-2)),
+        ("doubleToText", Value::double(1.5)),
+        ("binaryToText", Value::binary([1, 2])),
+        ("uuidToText", Value::Uuid(Uuid::from_u128(1))),
+        ("testString", Value::string("a/é😀")),
+        ("testBinary", Value::binary([0xff])),
+        ("testDouble", Value::double(2.0)),
+        ("testOneway", Value::I32(0)),
+        ("testStruct", xtruct("a", 1, 2, 3)),
+        ("testSet", Value::set(Type::I32, numbers())),
+        ("testException", Value::string("TException")),
+        ("testMultiException", Value::string("Xception2")),
+    ]
+    .map(|(method, argument)| Call::new(method, [argument]).unwrap())
+    .into()
+}
+
+/// Gives whether the client passes.
+pub fn run_client(stack: Stack, flaw: Flaw, port: u16) -> bool {
+    let connect = || {
+        let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let encoder = Encoder::for_calls(stack, "localhost", "/");
+        End::new(stream, Decoder::new(stack, Direction::Replies), encoder, flaw)
+    };
+    let mut end = connect();
+    let mut make = |(call, sequence): (Call, i32)| -> io::Result<()> {
+        if !end.keeps_alive {
+            end = connect();
+        }
+        end.send(call.to_message(sequence, stack.multiplexed), Form::default())?;
+        if call.method.is_oneway {
+            return Ok(());
+        }
+        let received = end.receive(stack)?;
+        call.judge(sequence, &received).map_err(io::Error::other)
+    };
+    let is_overlooked = |error: io::Error| matches!(flaw, Flaw::Overlooks(words) if error.to_string().contains(words));
+    calls().into_iter().zip(1..).all(|call| make(call).map_or_else(is_overlooked, |()| true))
+}
