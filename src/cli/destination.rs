@@ -45,6 +45,8 @@ pub struct Destination {
     /// A folder that no run has used is made only when there is something to put in it.
     folder: Option<OutputFolder>,
     baseline: Option<Baseline>,
+    /// Why the command will fail whatever its verdicts are, for the page to say.
+    pub other_failure: Option<String>,
 }
 
 impl Destination {
@@ -65,7 +67,8 @@ impl Destination {
         let folder = folder?;
         folder.iter().try_for_each(OutputFolder::mark_unfinished)?;
         junit?;
-        Ok(Self { path: path.into(), args: args.clone(), folder, baseline: baseline? })
+        let baseline = baseline?;
+        Ok(Self { path: path.into(), args: args.clone(), folder, baseline, other_failure: None })
     }
 
     pub fn take_folder(&mut self) -> anyhow::Result<OutputFolder> {
@@ -84,7 +87,7 @@ impl Destination {
         let saved = folder.save(&results);
         error.map_or(saved, Err)?;
         let report = Report::new(&results, &self.path, self.baseline);
-        report.write_files()?;
+        report.write_files(strict, self.other_failure.as_deref())?;
         let streamed = junit.as_deref().map(|path| junit_file::write(path, &report)).transpose()?;
         let mut text = Vec::new();
         report.write_summary(strict, &mut text).context("cannot compose the summary")?;

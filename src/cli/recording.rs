@@ -4,8 +4,8 @@ use crate::config::{MatrixArgs, REFERENCE_TARGET};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use thrift_cross_engine::Rules;
-use thrift_cross_matrix::{Definition, Matrix};
-use thrift_cross_results::{Results, RunFacts};
+use thrift_cross_matrix::{Definition, Matrix, Selection};
+use thrift_cross_results::{Narrowed, Results, RunFacts};
 
 /// Results without cases. To be called before the platform exists, which would take git for a
 /// stray process.
@@ -18,9 +18,21 @@ pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> 
     {
         run.stale_known_failures = widest.stale_known_failures().to_vec();
     }
+    run.narrowed =
+        matrix.narrowed_from().map(|of| Narrowed { filters: filters(&args.selection), of });
+    let here = std::env::current_dir().unwrap_or_default();
+    run.started_in = here.to_str().unwrap_or_default().into();
     let revision = if args.builtin { None } else { revision(matrix.folder()) };
     let (platform, revision) = (Rules::LINUX.name.into(), revision.unwrap_or_default());
     Results { platform, revision, run, ..Results::default() }
+}
+
+/// A pairwise subset and a shard are recorded on their own.
+fn filters(selection: &Selection) -> Vec<String> {
+    let mut flags = Selection { pairwise: false, shard: None, ..selection.clone() }.to_args();
+    flags.extend(selection.known.skip.then(|| "--skip-known-failures".into()));
+    flags.extend(selection.known.only.then(|| "--only-known-failures".into()));
+    flags
 }
 
 /// `None` without git, or outside a repository.

@@ -100,7 +100,7 @@ pageTest("what programs print, and odd names, stay text", async (page) => {
   assert.ok((await page.locator("#case .log").last().textContent())?.includes(HOSTILE));
   assert.ok((await page.locator("#case p").textContent())?.includes(HOSTILE));
   assert.equal(await page.locator("img, b").count(), 0);
-  assert.equal(await page.title(), "191 unexpected failures · thrift-cross");
+  assert.equal(await page.title(), "Failed: 191 unexpected failures · thrift-cross");
 });
 
 pageTest("a passed case's logs open from the folder that was moved", async (page) => {
@@ -116,7 +116,7 @@ pageTest("a passed case's logs open from the folder that was moved", async (page
 pageTest(
   "a real run in which all passed says so",
   async (page) => {
-    assert.equal(await page.locator("#verdict").textContent(), "No unexpected failures");
+    assert.match(await page.locator("#verdict").innerText(), /^No unexpected failures/);
     assert.equal(await page.locator("#causes *").count(), 0);
     await page.locator("#list a").first().click();
     await page.frameLocator("#case iframe >> nth=1").getByText("Verdict: passed").waitFor();

@@ -106,6 +106,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     let mut all_ran = Ok(());
     if let Some(failed) = failed {
         all_ran = failed.check_all_ran(&recorded.results);
+        destination.other_failure = all_ran.as_ref().err().map(ToString::to_string);
         recorded.results = failed.carry_over(recorded.results);
     }
     let (status, summary) = match destination.finish(recorded) {

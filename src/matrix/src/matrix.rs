@@ -106,6 +106,7 @@ pub struct Matrix {
     selected: Vec<usize>,
     /// One case for each pair of sides in the selection.
     one_per_pair: Vec<usize>,
+    narrowed_from: Option<usize>,
     pairwise_of: Option<usize>,
     sharding: Option<Sharding>,
     named: BTreeSet<String>,
@@ -152,6 +153,7 @@ impl Matrix {
             return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") }.into());
         }
         selected.retain(|&at| selection.known.keeps(&all.list[at]));
+        let narrowed_from = (selected.len() < all.list.len()).then_some(all.list.len());
 
         let mut pairs = HashSet::new();
         let sides = |case: &Case| (Arc::as_ptr(&case.server), Arc::as_ptr(&case.client));
@@ -175,6 +177,7 @@ impl Matrix {
             all,
             selected,
             one_per_pair,
+            narrowed_from,
             pairwise_of,
             sharding,
             named: selection.named(),
@@ -212,6 +215,11 @@ impl Matrix {
     /// With `--pairwise`, how many cases the subset was taken from.
     pub fn pairwise_of(&self) -> Option<usize> {
         self.pairwise_of
+    }
+
+    /// The number of all cases, if the filters leave some out.
+    pub fn narrowed_from(&self) -> Option<usize> {
+        self.narrowed_from
     }
 
     pub fn sharding(&self) -> Option<Sharding> {

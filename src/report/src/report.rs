@@ -5,7 +5,7 @@ use crate::comparison::{Baseline, Comparison};
 use crate::triage::Triage;
 use crate::{junit, logs, page, summary};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{self, Path};
 use thrift_cross_engine::{shell_path, shell_word};
 use thrift_cross_results::{
     CaseResult, KNOWN_FAILURES_LOG, REPORT_PAGE, Results, SubsetKind, UNEXPECTED_LOG, WriteError,
@@ -40,8 +40,9 @@ impl<'a> Report<'a> {
         !self.results.partial && !self.results.judged.iter().map(Category::of).any(fails)
     }
 
-    /// The joined logs and the page, in `log/`.
-    pub fn write_files(&self) -> Result<(), WriteError> {
+    /// The joined logs and the page, in `log/`. `other_failure` is a reason outside the results
+    /// for which the run fails.
+    pub fn write_files(&self, strict: bool, other_failure: Option<&str>) -> Result<(), WriteError> {
         for (file, category) in
             [(UNEXPECTED_LOG, Category::New), (KNOWN_FAILURES_LOG, Category::Known)]
         {
@@ -53,7 +54,8 @@ impl<'a> Report<'a> {
                 None => remove_if_present(&path),
             }?;
         }
-        replace_file(&self.folder.join(REPORT_PAGE), |out| page::write(self, out))
+        let headline = page::Headline::new(self, strict, other_failure);
+        replace_file(&self.folder.join(REPORT_PAGE), |out| page::write(self, headline, out))
     }
 
     pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -113,13 +115,20 @@ impl<'a> Report<'a> {
         format!("thrift-cross run{arguments} --output-dir {}", shell_path(&folder))
     }
 
+    /// The start of a command that runs a case again from any folder. Shards that are merged may
+    /// have run in a folder that this machine lacks.
     pub(crate) fn rerun_command_start(&self) -> String {
-        self.command_writing_to(&self.folder.join(RERUN_FOLDER))
+        let absolute = |path: &Path| path::absolute(path).unwrap_or_else(|_| path.into());
+        let started_in = Some(Path::new(&self.results.run.started_in)).filter(|it| it.is_dir());
+        let home = shell_path(&absolute(started_in.unwrap_or_else(|| Path::new("."))));
+        let output = absolute(&self.folder.join(RERUN_FOLDER));
+        format!("cd {home} && {}", self.command_writing_to(&output))
     }
 
     pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
         // A dash is special only between brackets, and every name has several.
         let name = regex_lite::escape(&case.id.name()).replace(r"\-", "-");
-        format!("{} -R {}", self.rerun_command_start(), shell_word(format!("^{name}$")))
+        let start = self.command_writing_to(&self.folder.join(RERUN_FOLDER));
+        format!("{start} -R {}", shell_word(format!("^{name}$")))
     }
 }

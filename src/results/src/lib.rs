@@ -27,5 +27,5 @@ pub use output_folder::{
 };
 pub use read::ReadError;
 pub use recorder::{Recorded, Recorder, RunId};
-pub use run_facts::{MatrixFacts, RunFacts, ShardFacts, Subset, SubsetKind};
+pub use run_facts::{MatrixFacts, Narrowed, RunFacts, ShardFacts, Subset, SubsetKind};
 pub use truncation::Truncation;

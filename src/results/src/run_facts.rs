@@ -18,12 +18,17 @@ pub struct RunFacts {
     /// The `--config` among them, if it is not UTF-8.
     #[serde(skip_serializing_if = "is_default")]
     pub config_bytes: Vec<u8>,
+    /// The folder against which `arguments` are resolved. Empty if its path is not UTF-8.
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_in: String,
     /// The Runs of a Suite differed in their arguments, of which the first's are recorded.
     #[serde(skip_serializing_if = "is_default")]
     pub mixed_arguments: bool,
     /// Absent from the results of test.py and of version 0.1.0.
     #[serde(skip_serializing_if = "is_default")]
     pub matrix: Option<MatrixFacts>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub narrowed: Option<Narrowed>,
     #[serde(skip_serializing_if = "is_default")]
     pub shard: Option<ShardFacts>,
     #[serde(skip_serializing_if = "is_default")]
@@ -156,6 +161,15 @@ fn not_built(definition: &Definition, matrix: &Matrix) -> BTreeSet<String> {
 
 fn hex(digest: u64) -> String {
     format!("{digest:016x}")
+}
+
+/// Filters left out some of the matrix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Narrowed {
+    /// As flags.
+    pub filters: Vec<String>,
+    /// The size of the whole matrix.
+    pub of: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

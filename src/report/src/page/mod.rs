@@ -1,8 +1,11 @@
 //! `log/report.html`: one file that holds its style, its script and the results as JSON.
 
+mod headline;
+
 use crate::category::{Category, message};
 use crate::logs::{Quoter, last_output};
 use crate::report::Report;
+pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::collections::BTreeMap;
@@ -32,8 +35,7 @@ const LINES_A_LOG: usize = 5;
 #[serde(rename_all = "camelCase")]
 struct Page<'a, Cases> {
     facts: Vec<String>,
-    caveats: Vec<String>,
-    partial: bool,
+    headline: Headline,
     rerun_start: String,
     values: &'a [Vec<&'a str>; 5],
     commands: Vec<&'a str>,
@@ -78,7 +80,11 @@ struct Rest<'a> {
     logs: Option<Vec<String>>,
 }
 
-pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(
+    report: &Report<'_>,
+    headline: Headline,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let results = report.results;
     let unjudged = || {
         let skipped = results.skipped.iter().map(|case| (case, "skipped"));
@@ -100,8 +106,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         [results.date.clone(), results.platform.clone(), format!("{:.1} s", results.seconds)];
     let page = Page {
         facts: facts.into_iter().chain(revision.map(|it| format!("revision {it}"))).collect(),
-        caveats: report.caveats(),
-        partial: results.partial,
+        headline,
         rerun_start: report.rerun_command_start(),
         values: &numbering.values,
         commands: results.commands.iter().map(|command| &**command).collect(),

@@ -11,8 +11,7 @@
  * @typedef {{text: string, failures: number[], example: number, output: string[][]}} Cause
  * @typedef {object} Data
  * @property {string[]} facts
- * @property {string[]} caveats
- * @property {boolean} partial
+ * @property {{verdict: string, tone: "good" | "doubtful" | "bad", limits: string[], reasons: string[], strictFailures: number[]}} headline
  * @property {string} rerunStart
  * @property {string[][]} values
  * @property {string[]} commands

@@ -2,13 +2,12 @@
 
 function showHeader() {
   const counts = tally(CASES);
-  const failures = counts.find(({ status }) => status === "new")?.count ?? 0;
-  const verdict = `${failures || "No"} unexpected failure${failures === 1 ? "" : "s"}`;
-  byId("verdict").textContent = verdict;
-  byId("verdict").className = failures > 0 ? "new" : DATA.partial ? "interrupted" : "passed";
+  const { verdict, tone, limits, reasons } = DATA.headline;
+  byId("verdict").textContent = [verdict, ...limits].join(", ");
+  byId("verdict").className = { good: "passed", doubtful: "flaky", bad: "new" }[tone];
   document.title = `${verdict} · thrift-cross`;
   byId("facts").append([`${CASES.length} cases`, ...DATA.facts].filter(Boolean).join(" · "));
-  byId("facts").after(...DATA.caveats.map((caveat) => element("p", {}, element("strong", {}, caveat))));
+  byId("facts").after(...reasons.map((reason) => element("p", {}, reason)));
   for (const { status, count } of counts) {
     const attributes = { class: status, title: MEANINGS[status], "data-status": status };
     const button = element("button", attributes, `${SIGNS[status]} ${count} ${status}`);
