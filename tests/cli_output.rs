@@ -3,7 +3,9 @@
 mod cli_support;
 mod support;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use cli_support::{HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_known};
+use flate2::read::GzDecoder;
 use serde_json::json;
 use std::fs::File;
 use std::io::{self, Read};
@@ -55,9 +57,10 @@ fn what_a_program_prints_stays_text_everywhere() {
     assert_has(output.text().unwrap(), shown);
 
     let page = project.read("log/report.html");
-    let data = page.split_once("application/json\">").unwrap().1.split_once('<').unwrap().0;
-    let data: serde_json::Value = serde_json::from_str(data).unwrap();
-    assert_has(data["quotes"]["0"][1].as_str().unwrap(), shown);
+    let packed = page.split_once("text/plain\">").unwrap().1.split_once('<').unwrap().0;
+    let packed = BASE64_STANDARD.decode(packed).unwrap();
+    let logs: serde_json::Value = serde_json::from_reader(GzDecoder::new(&*packed)).unwrap();
+    assert!(logs[0][2].as_array().unwrap().contains(&shown.into()), "{logs}");
 }
 
 #[test]

@@ -1,12 +1,16 @@
 // Makes the output folder of a large run, without running it: one shard, which `merge` completes.
 
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+export const RUNNER = process.env.THRIFT_CROSS ?? "thrift-cross";
 export const HOSTILE = `</script><img src=x onerror="document.title='broken'"><!-- ]]>`;
 /** A name that means something in markup, in an address, in a regex and in a shell. */
 export const ODD_CLIENT = "<b>c++ #1?%'";
+/** In the middle of a long log of a case that passed, and nowhere else. */
+export const NEEDLE = { name: "s5-c5_json_framed-ip", text: "Länge (a+b) differs from that of s19" };
+const FLOODED = "s6-c6_json_framed-ip";
 
 const SERVERS = Array.from({ length: 20 }, (_, at) => `s${at}`);
 const CLIENTS = [...Array.from({ length: 24 }, (_, at) => `c${at}`), ODD_CLIENT];
@@ -28,12 +32,23 @@ function detailsOf([server, client, protocol, transport]) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} role
+ */
+function logOf(name, role) {
+  const lines = ["=== Attempt 1 ===", `${role} of ${name}`, HOSTILE];
+  const calls = (/** @type {number} */ count) => "testVoid()\n".repeat(count);
+  if (role === "server" && name === NEEDLE.name) lines.push(calls(200), NEEDLE.text, calls(200));
+  if (role === "server" && name === FLOODED) lines.push(`${"flood ".repeat(99)}\n`.repeat(2000), "the end of the flood");
+  return `${lines.join("\n")}\n`;
+}
+
+/**
  * 10,000 cases, of which the 500 of server s19 are skipped.
- * @param {string} runner
  * @param {string} scratch
  * @param {string} output
  */
-export function writeSample(runner, scratch, output) {
+export function writeSample(scratch, output) {
   mkdirSync(join(scratch, "log"), { recursive: true });
   const pairs = SERVERS.flatMap((server) => CLIENTS.map((client) => [server, client]));
   const cases = pairs.flatMap((pair) => PROTOCOLS.flatMap((protocol) => WAYS.map((way) => [...pair, protocol, ...way])));
@@ -42,7 +57,7 @@ export function writeSample(runner, scratch, output) {
     const name = `${values[0]}-${values[1]}_${values[2]}_${values[3]}-${values[4]}`;
     const logs = { server: `log/${name}_server.log`, client: `log/${name}_client.log` };
     for (const [role, path] of Object.entries(logs)) {
-      writeFileSync(join(scratch, path), `=== Attempt 1 ===\n${role} of ${name}\n${HOSTILE}\n`);
+      writeFileSync(join(scratch, path), logOf(name, role));
     }
     const { code, known_failure: known = false } = detailsOf(values);
     return [...values, code === 0, (code === 0) !== known, code, logs];
@@ -56,15 +71,6 @@ export function writeSample(runner, scratch, output) {
     commands: ["./server --port=9090", "./client --port=9090"],
   };
   writeFileSync(join(scratch, "results.json"), JSON.stringify(document));
-  const merged = spawnSync(runner, ["merge", scratch, "--output-dir", output], { encoding: "utf8" });
+  const merged = spawnSync(RUNNER, ["merge", scratch, "--output-dir", output], { encoding: "utf8" });
   if (merged.stderr !== "") throw new Error(merged.stderr);
-}
-
-/**
- * A real run of the reference peer.
- * @param {string} runner
- * @param {string} output
- */
-export function runBuiltin(runner, output) {
-  execFileSync(runner, ["run", "--builtin", "-R", "_binary_framed-ip$", "--output-dir", output]);
 }

@@ -18,11 +18,16 @@ fn open(folder: &Path, case: &CaseResult, role: Role) -> Option<File> {
     File::open(folder.join(case.logs.path(&case.id, role)?)).ok()
 }
 
-/// At most `bytes` of the end of a log, from the start of a line where that loses little.
 fn end_of_log(folder: &Path, case: &CaseResult, role: Role, bytes: usize) -> Option<String> {
-    let mut file = open(folder, case, role)?;
-    let start = file.metadata().ok()?.len().saturating_sub(bytes as u64);
-    let mut end = Vec::with_capacity(bytes);
+    end_of_file(&folder.join(case.logs.path(&case.id, role)?), bytes)
+}
+
+/// At most `bytes` of the end of a log, from the start of a line where that loses little.
+pub(crate) fn end_of_file(path: &Path, bytes: usize) -> Option<String> {
+    let mut file = File::open(path).ok()?;
+    let length = file.metadata().ok()?.len();
+    let start = length.saturating_sub(bytes as u64);
+    let mut end = Vec::with_capacity((length - start) as usize);
     file.seek(SeekFrom::Start(start)).ok()?;
     file.take(bytes as u64).read_to_end(&mut end).ok()?;
     if start == 0 {

@@ -1,14 +1,14 @@
-//! `log/report.html`: one file that holds its style, its script and the results as JSON.
+//! `log/report.html`: one file that holds its style, its script, the results and the logs.
 
 mod headline;
+mod packed_logs;
 
 use crate::category::{Category, message};
-use crate::logs::{Quoter, last_output};
+use crate::logs::last_output;
 use crate::report::Report;
 pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use thrift_cross_matrix::{Numbering, Role};
 use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord};
@@ -20,12 +20,15 @@ const SCRIPT: &str = concat!(
     include_str!("script/data.js"),
     include_str!("script/address.js"),
     include_str!("script/elements.js"),
+    include_str!("script/logs.js"),
     include_str!("script/filters.js"),
     include_str!("script/header.js"),
     include_str!("script/list.js"),
     include_str!("script/causes.js"),
     include_str!("script/grids.js"),
     include_str!("script/case.js"),
+    include_str!("script/keyboard.js"),
+    include_str!("script/navigation.js"),
     include_str!("script/main.js"),
 );
 const LINES_A_LOG: usize = 5;
@@ -44,8 +47,6 @@ struct Page<'a, Cases> {
     singles: &'a [usize],
     trends: Vec<String>,
     changes: Option<Changes<'a>>,
-    /// The ends of some cases' logs, which a page may not read from files.
-    quotes: BTreeMap<usize, [Option<String>; 2]>,
 }
 
 #[derive(Serialize)]
@@ -119,13 +120,14 @@ pub(crate) fn write(
             failing: &comparison.newly_failing,
             passing: &comparison.newly_passing,
         }),
-        quotes: quotes(report),
     };
     write!(
         out,
         "{MARKUP}<style>\n{STYLE}</style>\n<script id=\"data\" type=\"application/json\">"
     )?;
     page.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InScript))?;
+    write!(out, "</script>\n<script id=\"packed-logs\" type=\"text/plain\">")?;
+    packed_logs::write(report, out)?;
     writeln!(out, "</script>\n<script type=\"module\">\n{SCRIPT}</script>")
 }
 
@@ -154,22 +156,6 @@ fn shown_cause<'a>(report: &Report<'_>, cause: &'a crate::Cause<'_>) -> Cause<'a
     let example = &report.results.judged[cause.example];
     let output = Role::BOTH.map(|role| last_output(report.folder, example, role, LINES_A_LOG));
     Cause { text: cause.to_string(), failures: &cause.failures, example: cause.example, output }
-}
-
-/// The cases that are likeliest to be opened come first, while the budget lasts.
-fn quotes(report: &Report<'_>) -> BTreeMap<usize, [Option<String>; 2]> {
-    let cases = &report.results.judged;
-    let examples = report.triage.causes.iter().map(|cause| cause.example);
-    let mut notable: Vec<_> =
-        (0..cases.len()).filter(|&at| Category::of(&cases[at]) != Category::Passed).collect();
-    notable.sort_by_key(|&at| Category::of(&cases[at]));
-    let mut quoter = Quoter::new(report.folder, notable.len());
-    let mut quotes = BTreeMap::new();
-    for at in examples.chain(report.triage.singles.iter().copied()).chain(notable) {
-        quotes.entry(at).or_insert_with(|| quoter.quote(&cases[at]));
-    }
-    quotes.retain(|_, quote| quote.iter().any(Option::is_some));
-    quotes
 }
 
 /// An array that is never in memory as a whole.

@@ -2,16 +2,21 @@
 
 /**
  * @typedef {keyof typeof SIGNS} Status
- * @typedef {[string | null, string | null]} Quotes
  * @typedef {object} Rest
  * @property {string} [message]
  * @property {[reason: string, seconds: number, message: string][]} [attempts]
  * @property {{left_by: string, id: number, name: string}[]} [strays]
  * @property {string[]} [logs]
+ * @typedef {object} Headline
+ * @property {string} verdict
+ * @property {"good" | "doubtful" | "bad"} tone
+ * @property {string[]} limits
+ * @property {string[]} reasons
+ * @property {number[]} strictFailures
  * @typedef {{text: string, failures: number[], example: number, output: string[][]}} Cause
  * @typedef {object} Data
  * @property {string[]} facts
- * @property {{verdict: string, tone: "good" | "doubtful" | "bad", limits: string[], reasons: string[], strictFailures: number[]}} headline
+ * @property {Headline} headline
  * @property {string} rerunStart
  * @property {string[][]} values
  * @property {string[]} commands
@@ -20,9 +25,7 @@
  * @property {number[]} singles
  * @property {string[]} trends
  * @property {{since: string, failing: number[], passing: number[]} | null} changes
- * @property {Record<number, Quotes | undefined>} quotes
  * @typedef {(typeof CASES)[number]} Case
- * @typedef {Record<"text" | "status" | "cause" | "server" | "client" | "case", string>} Choices
  */
 
 /** Each status has a sign as well as a colour. The most urgent comes first. */
@@ -85,8 +88,18 @@ function logFiles(one) {
   return one.logs?.map((path) => path.slice("log/".length)) ?? ROLES.map((role) => `${one.name}_${role}.log`);
 }
 
+/** @param {string} text */
+function escapedForRegex(text) {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
+}
+
 /** @param {Case} one */
 function rerunCommand(one) {
-  const pattern = `^${one.name.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`;
+  const pattern = `^${escapedForRegex(one.name)}$`;
   return `${DATA.rerunStart} -R '${pattern.replaceAll("'", "'\\''")}'`;
+}
+
+/** @param {number} count */
+function countedCases(count) {
+  return `${count} ${count === 1 ? "case" : "cases"}`;
 }

@@ -24,34 +24,24 @@ function grid(cases, down, across, cell) {
     const shown = cells.map((inCell) => element("td", {}, ...(inCell ? cell(inCell) : [])));
     return element("tr", {}, element("th", { scope: "row" }, name), ...shown);
   });
-  return element("table", { class: "grid" }, element("thead", {}, head), element("tbody", {}, ...body));
+  const attributes = { class: "grid", role: "grid", "aria-label": `Cases by ${down} and ${across}` };
+  const table = element("table", attributes, element("thead", {}, head), element("tbody", {}, ...body));
+  addArrowKeys(table);
+  return element("div", { class: "scrolls" }, table);
 }
 
-/**
- * @param {Case[]} cases
- * @param {Choices} choices
- */
-function matrixView(cases, choices) {
-  const cause = chosenCause(choices);
-  const only = cause
-    ? [element("p", {}, `Only ${cause.text}. `, element("a", { href: addressWith({ cause: "" }) }, "Show all"))]
-    : [];
-  if (cases.length === 0) return [...only, element("p", {}, "No case matches the filters.")];
+/** @param {Case[]} cases */
+function matrixView(cases) {
+  if (cases.length === 0) return [];
   const cell = (/** @type {Case[]} */ inCell) => {
     const [{ server, client }, counts] = [inCell[0], tally(inCell)];
     const [{ status, count }, all] = [counts[0], counts.map((each) => `${each.count} ${each.status}`)];
     const description = `server ${server}, client ${client}: ${all.join(", ")}`;
-    const attributes = {
-      href: addressWith({ server, client, case: "" }),
-      class: status,
-      title: description,
-      "aria-label": description,
-      "aria-current": String(server === choices.server && client === choices.client),
-    };
-    return [element("a", attributes, `${SIGNS[status]} ${count}`)];
+    const attributes = { class: status, title: description, "aria-label": description };
+    return [choiceLink({ server, client, case: "" }, attributes, `${SIGNS[status]} ${count}`)];
   };
-  const hint = element("p", { class: "quiet" }, "A cell counts the cases of its most urgent status.");
-  return [element("h2", {}, "Servers and clients"), ...only, grid(cases, "server", "client", cell), hint];
+  const hint = "A cell counts the cases of its most urgent status. Arrow keys move in a grid.";
+  return [heading("Servers and clients"), grid(cases, "server", "client", cell), element("p", { class: "quiet" }, hint)];
 }
 
 /**
@@ -59,13 +49,24 @@ function matrixView(cases, choices) {
  * @param {Choices} choices
  */
 function pairView(cases, choices) {
-  const ofPair = cases.filter((one) => one.server === choices.server && one.client === choices.client);
-  if (ofPair.length === 0) return [];
+  if (!CASES.some((one) => isOfChosenPair(one, choices))) return [];
+  const title = heading(`Server ${choices.server}, client ${choices.client}`);
+  const ofPair = cases.filter((one) => isOfChosenPair(one, choices));
+  if (ofPair.length === 0) return [title, element("p", {}, "The filters leave none of their cases.")];
   const link = (/** @type {Case} */ one) => {
-    const [title, current] = [`${one.name}: ${one.status}`, String(one.name === choices.case)];
-    const attributes = { href: caseAddress(one), class: one.status, title, "aria-label": title };
-    return element("a", { ...attributes, "aria-current": current }, `${SIGNS[one.status]} ${one.socket}`);
+    const description = `${one.name}: ${one.status}`;
+    const attributes = { class: one.status, title: description, "aria-label": description };
+    return caseLink(one, attributes, `${SIGNS[one.status]} ${one.socket}`);
   };
-  const title = element("h2", {}, `Server ${choices.server}, client ${choices.client}`);
   return [title, grid(ofPair, "protocol", "transport", (inCell) => inCell.map(link))];
+}
+
+/** @param {Choices} choices */
+function markChosenCells(choices) {
+  for (const link of choiceLinks(byId("grids"))) {
+    const { server, client, case: name } = changesOf(link);
+    const isChosen = name ? name === choices.case : server === choices.server && client === choices.client;
+    link.ariaCurrent = String(isChosen);
+    if (isChosen) makeTabStop(link);
+  }
 }

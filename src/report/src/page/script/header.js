@@ -1,21 +1,19 @@
 // What the run came to.
 
+const TONES = { good: "passed", doubtful: "flaky", bad: "new" };
+
 function showHeader() {
-  const counts = tally(CASES);
   const { verdict, tone, limits, reasons } = DATA.headline;
-  byId("verdict").textContent = [verdict, ...limits].join(", ");
-  byId("verdict").className = { good: "passed", doubtful: "flaky", bad: "new" }[tone];
-  document.title = `${verdict} · thrift-cross`;
-  byId("facts").append([`${CASES.length} cases`, ...DATA.facts].filter(Boolean).join(" · "));
+  byId("verdict").textContent = verdict;
+  byId("verdict").className = TONES[tone];
+  byId("verdict").after(...limits.flatMap((limit) => [" ", element("span", { class: "limit" }, limit)]));
+  document.title = [verdict, ...limits, "thrift-cross"].join(" · ");
+  byId("facts").append([countedCases(CASES.length), ...DATA.facts].filter(Boolean).join(" · "));
   byId("facts").after(...reasons.map((reason) => element("p", {}, reason)));
-  for (const { status, count } of counts) {
-    const attributes = { class: status, title: MEANINGS[status], "data-status": status };
-    const button = element("button", attributes, `${SIGNS[status]} ${count} ${status}`);
-    button.addEventListener("click", () => {
-      const chosen = new Set(currentChoices().status.split(",").filter(Boolean));
-      if (!chosen.delete(status)) chosen.add(status);
-      location.hash = addressWith({ status: [...chosen].join(",") });
-    });
-    byId("statuses").append(button);
-  }
+}
+
+function strictView() {
+  const cases = DATA.headline.strictFailures.map((position) => CASES[position]);
+  if (cases.length === 0) return [];
+  return [heading("Passes that --strict refuses"), caseTable(cases, (one) => [MEANINGS[one.status]])];
 }

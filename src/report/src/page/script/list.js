@@ -6,18 +6,21 @@ const ADDED_ON_REQUEST = 1000;
 /**
  * A table that grows on request, so that ten thousand cases cost no more than a hundred.
  * @param {Case[]} cases
+ * @param {(one: Case) => Child[]} remark
  */
-function caseTable(cases) {
-  const [table, more] = [element("table", {}), element("button", {})];
+function caseTable(cases, remark = (one) => [one.message ?? ""]) {
+  const [table, more] = [element("table", { class: "cases" }), element("button", { class: "more" })];
   const extend = (/** @type {number} */ count) => {
-    for (const one of cases.slice(table.rows.length, table.rows.length + count)) {
-      const cells = [statusTag(one.status), caseLink(one), one.message ?? ""];
-      table.append(element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
-    }
+    const rows = cases.slice(table.rows.length, table.rows.length + count).map((one) => {
+      const cells = [[statusTag(one.status)], [caseLink(one)], remark(one)];
+      return element("tr", {}, ...cells.map((cell) => element("td", {}, ...cell)));
+    });
+    table.append(...rows);
     more.textContent = `Show more (${cases.length - table.rows.length} left)`;
     more.hidden = table.rows.length === cases.length;
+    return rows;
   };
-  more.addEventListener("click", () => extend(ADDED_ON_REQUEST));
+  more.addEventListener("click", () => extend(ADDED_ON_REQUEST)[0]?.querySelector("a")?.focus());
   extend(LISTED_AT_ONCE);
   return element("div", {}, table, more);
 }
@@ -34,9 +37,26 @@ function foldedCases(title, positions, open) {
   return [element("details", open ? { open: "" } : {}, summary, table)];
 }
 
-/** @param {Case[]} cases */
-function listView(cases) {
-  if (cases.length === 0) return [];
+/**
+ * @param {Filtered} found
+ * @param {Choices} choices
+ */
+function listView({ cases, inLogs }, choices) {
+  const remark = (/** @type {Case} */ one) => {
+    const found = inLogs.get(one);
+    const line = found ? [element("code", {}, `${found.role} | `, ...excerpt(found.line, choices.text))] : [];
+    return [one.message ?? "", ...line];
+  };
   const urgentFirst = [...cases].sort((a, b) => a.urgency - b.urgency);
-  return [element("h2", {}, `Cases (${cases.length})`), caseTable(urgentFirst)];
+  return [heading(`Cases (${cases.length})`), caseTable(urgentFirst, remark)];
+}
+
+function listedRows() {
+  return byId("list").querySelectorAll("tr").length;
+}
+
+/** @param {number} rows */
+function growListTo(rows) {
+  const more = byId("list").querySelector("button");
+  while (more && !more.hidden && listedRows() < rows) more.click();
 }

@@ -1,37 +1,44 @@
-// Keeps the page in step with its address, so that every view can be linked to and gone back to.
+// Keeps the sections in step with the page's address.
 
-const search = /** @type {HTMLInputElement} */ (byId("search"));
+/** What each section was last built from. @type {Map<string, string>} */
+const BUILT_FROM = new Map();
 
-/** @type {Partial<Choices>} */
-let shown = {};
+/**
+ * Builds a section only if its inputs have changed, so that it keeps its focus and its scrolling.
+ * @param {string} id
+ * @param {string[]} inputs
+ * @param {() => Child[]} view
+ */
+function update(id, inputs, view) {
+  const isStale = BUILT_FROM.get(id) !== JSON.stringify(inputs);
+  if (isStale) byId(id).replaceChildren(...view());
+  BUILT_FROM.set(id, JSON.stringify(inputs));
+  return isStale;
+}
 
-function show() {
+/** @type {Promise<void> | undefined} */
+let logsUnpacked;
+
+async function show() {
+  if (currentChoices().text || currentChoices().case) await (logsUnpacked ??= unpackLogs());
   const choices = currentChoices();
-  const cases = filteredCases(choices);
-  if (search.value !== choices.text) search.value = choices.text;
-  for (const button of byId("statuses").querySelectorAll("button")) {
-    button.ariaPressed = String(choices.status.split(",").includes(button.dataset.status ?? ""));
-  }
-  byId("matrix").replaceChildren(...matrixView(cases, choices));
-  byId("pair").replaceChildren(...pairView(cases, choices));
-  byId("list").replaceChildren(...listView(cases));
-  const changed = (/** @type {keyof Choices} */ key) => choices[key] !== "" && choices[key] !== shown[key];
-  if (choices.case !== shown.case) {
-    byId("case").replaceChildren(...caseView(CASES.find((one) => one.name === choices.case)));
-    for (const log of byId("case").querySelectorAll(".log")) log.scrollTop = log.scrollHeight;
-  }
-  if (changed("case")) byId("case").scrollIntoView();
-  else if (changed("server") || changed("client")) byId("pair").scrollIntoView({ block: "nearest" });
-  else if (changed("cause")) byId("matrix").scrollIntoView();
-  shown = choices;
+  const found = filtered(choices);
+  const filters = [choices.text, choices.logs, choices.status, choices.cause];
+  updateFilterControls(found, choices);
+  update("notice", Object.values(choices), () => noticeView(choices));
+  update("matrix", filters, () => matrixView(found.cases));
+  update("pair", [...filters, choices.server, choices.client], () => pairView(found.cases, choices));
+  update("list", filters, () => listView(found, choices));
+  if (update("case", [choices.case, choices.text], () => caseView(choices))) scrollLogs();
+  updateLinks(choices);
+  markChosenCells(choices);
 }
 
 showHeader();
+byId("strict").append(...strictView());
 byId("causes").append(...causesView());
 byId("changes").append(...changesView());
-search.addEventListener("input", () => {
-  history.replaceState(null, "", addressWith({ text: search.value }));
-  show();
-});
-addEventListener("hashchange", show);
-show();
+addFilterControls();
+addNavigation();
+addShortcuts();
+arrive();
