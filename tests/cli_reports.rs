@@ -36,6 +36,12 @@ Causes (1):
 }
 
 #[test]
+fn a_cause_has_a_symptom_when_the_status_names_no_group() {
+    let ran = expect(&project(&HTTP_FAILS.replace("exit:8", "exit:1")), 1, "run");
+    assert_has(&ran.stdout, "2 of 2 fail (client exited 1)");
+}
+
+#[test]
 fn the_printed_commands_work_whatever_the_names_and_keep_the_results() {
     let project = Project::empty();
     let odd = with(

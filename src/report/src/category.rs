@@ -52,9 +52,10 @@ pub(crate) fn message(case: &CaseResult) -> String {
 
 /// How a case failed, in words that it shares with cases that failed in the same way.
 pub(crate) fn symptom(case: &CaseResult) -> String {
+    let groups = failed_groups(case.code);
     match case.code {
         _ if case.details.timed_out => "time-out".into(),
-        1..CODE_ERROR => failed_groups(case.code).join(", "),
+        1..CODE_ERROR if !groups.is_empty() => groups.join(", "),
         _ => message(case),
     }
 }
