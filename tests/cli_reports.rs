@@ -30,7 +30,7 @@ Causes (1):
   client b + transport http: 2 of 2 fail (exceptions)
     example: a-b_binary_http-ip: client exited 8: exceptions
     client | no http
-    rerun: thrift-cross run --output-dir ./log/rerun -R '^a-b_binary_http-ip$'
+    rerun: thrift-cross run --output-dir ./log/rerun a-b_binary_http-ip
 ";
     assert!(ran.stdout.contains(expected), "{}", ran.stdout);
 }

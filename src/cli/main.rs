@@ -80,7 +80,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
     let cli = match command().try_get_matches_from(&words).and_then(|it| Cli::from_arg_matches(&it))
     {
         Ok(cli) => cli,
-        Err(error) => return help_or_mistake(&error, &words),
+        Err(error) => return help_or_mistake(error, &words),
     };
     if matches!(cli.command, Command::Run(_) | Command::Suite(_)) {
         check_system().inspect_err(|_| mark_as_refused(&cli.command))?;
@@ -95,7 +95,8 @@ fn dispatch() -> anyhow::Result<ExitCode> {
     }
 }
 
-fn help_or_mistake(error: &clap::Error, words: &[OsString]) -> anyhow::Result<ExitCode> {
+fn help_or_mistake(mut error: clap::Error, words: &[OsString]) -> anyhow::Result<ExitCode> {
+    usage::suggest_near_flag(&mut error, command(), words);
     let text = error.to_string();
     if !error.use_stderr() {
         output::print_lines(text.lines())?;

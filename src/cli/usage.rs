@@ -1,7 +1,7 @@
 //! A command line that is refused. Like any refused run, it must not leave an earlier run's results
 //! to pass for its own.
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use std::ffi::OsString;
 
 /// How the flags start with which `run` only reads the last results. A slip in one of them must not
@@ -14,7 +14,8 @@ pub fn without_mistakes(
     words: &[OsString],
 ) -> Option<clap::ArgMatches> {
     let reads = |word: &OsString| {
-        READING_FLAGS.iter().any(|flag| word.as_encoded_bytes().starts_with(flag.as_bytes()))
+        let starts_with = |flag: &str| word.as_encoded_bytes().starts_with(flag.as_bytes());
+        READING_FLAGS.into_iter().any(starts_with) && !starts_with("--pro")
     };
     if words.iter().any(reads) {
         return None;
@@ -30,6 +31,29 @@ pub fn without_mistakes(
         rest = &rest[taken.map_or(1, <[_]>::len)..];
     }
     command.try_get_matches_from(kept).ok()
+}
+
+/// Suggests a flag only if it is near. Clap's own choice may be a far one, or a hidden abbreviation.
+pub fn suggest_near_flag(error: &mut clap::Error, mut command: clap::Command, words: &[OsString]) {
+    let Some(ContextValue::String(typed)) = error.get(ContextKind::InvalidArg) else { return };
+    let is_unknown = error.kind() == ErrorKind::UnknownArgument;
+    let Some(typed) = typed.strip_prefix("--").filter(|_| is_unknown) else { return };
+    command.build();
+    let inner = |outer: clap::Command, word| outer.find_subcommand(word).cloned().unwrap_or(outer);
+    let mut command = words.iter().skip(1).fold(command, inner);
+    let flags =
+        command.get_arguments().filter(|it| !it.is_hide_set()).filter_map(|it| it.get_long());
+    let edits = |flag: &str| match flag.starts_with(typed) || typed.starts_with(flag) {
+        true => 1,
+        false => strsim::osa_distance(typed, flag),
+    };
+    let near = flags.filter(|flag| edits(flag) <= typed.len().div_ceil(4));
+    let nearest = near.min_by_key(|flag| (edits(flag), flag.len().abs_diff(typed.len())));
+    let nearest = nearest.map(|flag| ContextValue::String(format!("--{flag}")));
+    error.remove(ContextKind::Suggested);
+    error.remove(ContextKind::SuggestedArg);
+    nearest.and_then(|flag| error.insert(ContextKind::SuggestedArg, flag));
+    error.insert(ContextKind::Usage, ContextValue::StyledStr(command.render_usage()));
 }
 
 fn is_incomplete(kind: ErrorKind) -> bool {

@@ -3,7 +3,6 @@
 use crate::config::MatrixArgs;
 use crate::destination::ReportArgs;
 use crate::output::note;
-use clap::{Arg, ArgAction};
 use std::env;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -15,12 +14,10 @@ const JOBS_VARIABLE: &str = "THRIFT_CROSSTEST_CONCURRENCY";
 const EXIT_CODES: &str = "\
 Exit status:
   0      nothing failed unexpectedly
-  1      an unexpected failure, or an error such as filters that match no case
+  1      an unexpected failure, nothing but skips, or an error such as filters that match no case
   2      bad usage
   128+N  stopped by signal N";
 
-// Like argparse, this takes any unambiguous start of a flag, and the last of a repeated one.
-// The short aliases are the starts that are unambiguous only among test.py's flags.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXIT_CODES)]
 #[command(infer_long_args = true, args_override_self = true)]
@@ -33,7 +30,7 @@ pub struct RunArgs {
     pub skip_known_failures: bool,
 
     /// Only the cases in known_failures_Linux.json
-    #[arg(short, long, aliases = ["only-known_failures", "o"], help_heading = "Selection")]
+    #[arg(short, long, help_heading = "Selection")]
     pub only_known_failures: bool,
 
     /// Only the unexpected failures of the last run in the output folder
@@ -46,7 +43,7 @@ pub struct RunArgs {
 
     /// How many cases run at once [default: $THRIFT_CROSSTEST_CONCURRENCY, else as many as the
     /// machine can take]
-    #[arg(short, long, alias = "j", value_name = "N", help_heading = "Running")]
+    #[arg(short, long, value_name = "N", help_heading = "Running")]
     jobs: Option<usize>,
 
     #[command(flatten, next_help_heading = "Running")]
@@ -70,7 +67,7 @@ pub struct RunArgs {
     pub update_expected_failures: Option<Update>,
 
     /// Like -U, but print them instead
-    #[arg(short = 'P', long, alias = "p", value_name = "HOW", help_heading = "Known failures")]
+    #[arg(short = 'P', long, value_name = "HOW", help_heading = "Known failures")]
     pub print_expected_failures: Option<Update>,
 }
 
@@ -78,16 +75,6 @@ pub struct RunArgs {
 pub enum Update {
     Merge,
     Overwrite,
-}
-
-/// Gives the flags that `run` shares with other commands the habits that they have in test.py.
-pub fn like_test_py(run: clap::Command) -> clap::Command {
-    run.mut_args(|arg: Arg| match arg.get_id().as_str() {
-        "server" => arg.action(ArgAction::Set).aliases(["se", "ser", "serv", "serve"]),
-        "client" => arg.action(ArgAction::Set).aliases(["c", "cl", "cli", "clie", "clien"]),
-        "features" => arg.action(ArgAction::Set),
-        _ => arg,
-    })
 }
 
 impl RunArgs {

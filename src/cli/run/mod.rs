@@ -1,5 +1,6 @@
 //! `thrift-cross run`: what test.py does.
 
+mod abbreviations;
 mod args;
 mod failed;
 mod known_failures;
@@ -8,8 +9,9 @@ mod watch;
 use crate::destination::{Destination, lock_if_used};
 use crate::output::{READER_GRACE, in_background, note, print_lines, wait_for_reader};
 use crate::recording;
+pub use abbreviations::like_test_py;
 use anyhow::Context;
-pub use args::{RunArgs, like_test_py};
+pub use args::RunArgs;
 use failed::Failures;
 use fuchsia_async::LocalExecutor;
 use std::path::{Path, PathBuf};

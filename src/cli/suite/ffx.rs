@@ -57,11 +57,12 @@ pub struct RunArgs {
     #[arg(long, alias = "output-directory", value_name = "DIR")]
     pub output_dir: Option<PathBuf>,
 
-    #[arg(last = true, value_name = "ARGS", help = format!("For the suite: {}", Arguments::usage()))]
-    arguments: Vec<String>,
-
     #[command(flatten)]
     matrix: MatrixArgs,
+
+    #[arg(last = true, value_name = "ARGS", help_heading = None::<&str>)]
+    #[arg(help = format!("For the suite: {}", Arguments::usage()))]
+    arguments: Vec<String>,
 }
 
 pub(super) async fn list_cases(matrix: &MatrixArgs) -> anyhow::Result<ExitCode> {

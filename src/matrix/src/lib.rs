@@ -15,6 +15,7 @@ mod side;
 mod source;
 mod spelling;
 mod unpaired;
+mod wildcard;
 
 pub use case::{Address, Case, Role, SocketKind};
 pub use digest::digest;

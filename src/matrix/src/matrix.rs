@@ -146,6 +146,7 @@ impl Matrix {
             ));
         }
 
+        selection.check_words(&all.list)?;
         let matches = selection.matcher();
         let mut selected: Vec<_> =
             (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
@@ -172,6 +173,12 @@ impl Matrix {
             Sharding { shard, total_cases, digest }
         });
 
+        let mut named = selection.named();
+        let named_cases = selection.cases.iter().filter_map(|name| all.by_name.get(name.as_str()));
+        named.extend(
+            named_cases.flat_map(|&at| Role::BOTH.map(|it| all.list[at].side(it).name.clone())),
+        );
+
         Ok(Self {
             folder: definition.folder.clone(),
             all,
@@ -180,7 +187,7 @@ impl Matrix {
             narrowed_from,
             pairwise_of,
             sharding,
-            named: selection.named(),
+            named,
             stale_known_failures,
             unpaired: unpaired.into_iter().collect(),
         })
@@ -226,7 +233,7 @@ impl Matrix {
         self.sharding
     }
 
-    /// Whether `--server` or `--client` asked for this side's target.
+    /// Whether this side's target, or a case of it, was asked for by name.
     pub fn is_named(&self, side: &Side) -> bool {
         self.named.contains(&side.name)
     }

@@ -1,10 +1,20 @@
 //! The flags that choose cases, shared by the command line and the component's manifest.
 
-use crate::case::Case;
+use crate::case::{Case, Choice};
 use crate::shard::Shard;
+use crate::wildcard;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
+
+/// Thrift's names for other implementations of a protocol or transport, and for its multiplexed form.
+const VARIANTS: [(&str, &[&str]); 5] = [
+    ("binary", &["accel", "multi", "multia"]),
+    ("compact", &["accelc", "multic", "multiac"]),
+    ("header", &["multih"]),
+    ("json", &["multij"]),
+    ("framed", &["fastframed"]),
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectionError {
@@ -12,6 +22,10 @@ pub enum SelectionError {
     FeaturesWithClient,
     #[error("{flag} {name}: tests.json has no such target; the nearest is \"{nearest}\"")]
     UnknownTarget { flag: &'static str, name: String, nearest: String },
+    #[error("{flag} {value}: no case has that; the nearest is \"{nearest}\"")]
+    UnknownValue { flag: &'static str, value: String, nearest: String },
+    #[error("no case is named {name}; the nearest is {nearest}")]
+    UnknownCase { name: String, nearest: String },
     #[error("no case matches {filters}")]
     NoMatch { filters: String },
     #[error("{file} pairs no server with a client on {platform}")]
@@ -62,6 +76,10 @@ impl KnownFilter {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct Selection {
+    /// Only these cases. A * stands for any text
+    #[arg(value_name = "CASE")]
+    pub cases: Vec<String>,
+
     /// Only these servers, separated by spaces or commas
     #[arg(long, value_name = "NAME", num_args = 0..)]
     pub server: Vec<String>,
@@ -69,6 +87,22 @@ pub struct Selection {
     /// Only these clients, separated by spaces or commas
     #[arg(long, value_name = "NAME", num_args = 0..)]
     pub client: Vec<String>,
+
+    /// Only cases with one of these targets on either side, separated by commas
+    #[arg(long, value_name = "NAME")]
+    pub involving: Vec<String>,
+
+    /// Only these protocols, with their variants: compact also finds accelc, multic and multiac
+    #[arg(long, value_name = "NAME")]
+    pub protocol: Vec<String>,
+
+    /// Only these transports
+    #[arg(long, value_name = "NAME")]
+    pub transport: Vec<String>,
+
+    /// Only these kinds of socket
+    #[arg(long, value_name = "NAME")]
+    pub socket: Vec<String>,
 
     /// Only cases with this regular expression somewhere in their name
     #[arg(short = 'R', long, value_name = "RE")]
@@ -96,12 +130,39 @@ fn split_names(lists: &[String]) -> BTreeSet<&str> {
     lists.iter().flat_map(|list| list.split(separator)).filter(|name| !name.is_empty()).collect()
 }
 
+/// The words by which `--protocol` or `--transport` finds a case.
+fn words(choice: &Choice) -> Vec<&str> {
+    let passed = [&*choice.server, &*choice.client];
+    let plain = VARIANTS.iter().filter(|(_, all)| passed.iter().any(|it| all.contains(it)));
+    plain.map(|&(name, _)| name).chain(passed).chain([&*choice.label]).collect()
+}
+
+/// A flag that chooses by value, what it was given, and the words by which it finds a case.
+type ValueFilter<'a> = (&'static str, &'a [String], fn(&Case) -> Vec<&str>);
+
 impl Selection {
+    fn value_filters(&self) -> impl Iterator<Item = ValueFilter<'_>> {
+        let all: [ValueFilter<'_>; 6] = [
+            ("--server", &self.server, |case| vec![&case.server.name]),
+            ("--client", &self.client, |case| vec![&case.client.name]),
+            ("--involving", &self.involving, |case| vec![&case.server.name, &case.client.name]),
+            ("--protocol", &self.protocol, |case| words(&case.protocol)),
+            ("--transport", &self.transport, |case| words(&case.transport)),
+            ("--socket", &self.socket, |case| vec![&case.socket]),
+        ];
+        all.into_iter().filter(|(_, lists, _)| !lists.is_empty())
+    }
+
+    fn target_flags(&self) -> [(&'static str, &[String]); 3] {
+        [("--server", &self.server), ("--client", &self.client), ("--involving", &self.involving)]
+    }
+
     /// The flags that give this selection again, `known` aside.
     pub fn to_args(&self) -> Vec<String> {
-        let mut args = Vec::new();
-        args.extend(self.server.iter().map(|names| format!("--server={names}")));
-        args.extend(self.client.iter().map(|names| format!("--client={names}")));
+        let mut args = self.cases.clone();
+        for (flag, lists, _) in self.value_filters() {
+            args.extend(lists.iter().map(|names| format!("{flag}={names}")));
+        }
         args.extend(self.regex.iter().map(|regex| format!("--regex={}", regex.as_str())));
         match self.features.as_deref() {
             Some([]) => args.push("--features=.*".into()),
@@ -116,7 +177,7 @@ impl Selection {
 
     /// The targets that were asked for by name.
     pub(crate) fn named(&self) -> BTreeSet<String> {
-        let names = split_names(&self.server).into_iter().chain(split_names(&self.client));
+        let names = self.target_flags().into_iter().flat_map(|(_, lists)| split_names(lists));
         names.map(String::from).collect()
     }
 
@@ -124,7 +185,7 @@ impl Selection {
         if self.features.is_some() && !self.client.is_empty() {
             return Err(SelectionError::FeaturesWithClient);
         }
-        for (flag, lists) in [("--server", &self.server), ("--client", &self.client)] {
+        for (flag, lists) in self.target_flags() {
             let unknown = split_names(lists).into_iter().find(|&name| !targets.contains(name));
             if let Some(name) = unknown
                 && let Some(nearest) = targets.iter().min_by_key(|known| distance(name, known))
@@ -136,14 +197,41 @@ impl Selection {
         Ok(())
     }
 
+    /// One mistyped word among several must not quietly leave its cases out.
+    pub(crate) fn check_words(&self, cases: &[Case]) -> Result<(), SelectionError> {
+        let is_about_targets = |flag| self.target_flags().iter().any(|it| it.0 == flag);
+        for (flag, lists, words) in self.value_filters().filter(|it| !is_about_targets(it.0)) {
+            let known: BTreeSet<_> = cases.iter().flat_map(words).collect();
+            if let Some(&value) = split_names(lists).difference(&known).next()
+                && let Some(&nearest) = known.iter().min_by_key(|known| distance(value, known))
+            {
+                let (value, nearest) = (value.into(), nearest.into());
+                return Err(SelectionError::UnknownValue { flag, value, nearest });
+            }
+        }
+        let names = || cases.iter().map(Case::name);
+        let unknown = self.cases.iter().find(|it| !names().any(|name| wildcard::matches(it, name)));
+        if let Some(name) = unknown
+            && let Some(nearest) = names().min_by_key(|known| distance(name, known))
+        {
+            return Err(SelectionError::UnknownCase {
+                name: name.clone(),
+                nearest: nearest.into(),
+            });
+        }
+        Ok(())
+    }
+
     /// Whether a case passes the filters on names.
     pub(crate) fn matcher(&self) -> impl Fn(&Case) -> bool {
-        let (servers, clients) = (split_names(&self.server), split_names(&self.client));
+        let filters: Vec<_> =
+            self.value_filters().map(|(_, lists, words)| (split_names(lists), words)).collect();
         let features = self.features.as_deref().unwrap_or_default();
         // A list of nothing but empty names selects nothing: no language was built.
         move |case| {
-            (self.server.is_empty() || servers.contains(&*case.server.name))
-                && (self.client.is_empty() || clients.contains(&*case.client.name))
+            let is_named = |pattern: &String| wildcard::matches(pattern, &case.name);
+            filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
+                && (self.cases.is_empty() || self.cases.iter().any(is_named))
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))
         }

@@ -3,7 +3,7 @@
 
 use crate::category::{Category, message, symptom};
 use crate::logs::Quoter;
-use crate::report::Report;
+use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::safe;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::collections::BTreeMap;
@@ -59,7 +59,9 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     let left =
         left.map(|name| (&**name, "it failed in the last run, and has no verdict in this one"));
     let stopped = (UNFINISHED, "the run that found these failures was interrupted");
-    let errors = errors(left.chain(results.run.after_partial_run.then_some(stopped)));
+    let untested = report.has_only_skips().then_some(("nothing tested", ONLY_SKIPS));
+    let errors =
+        errors(left.chain(results.run.after_partial_run.then_some(stopped)).chain(untested));
     serialize(suites.into_values().chain(errors), duration(results.seconds), out)
 }
 

@@ -15,6 +15,8 @@ use thrift_cross_results::{
 /// Where a single case is run again, so that the results being looked into stay as they are.
 const RERUN_FOLDER: &str = "log/rerun";
 
+pub(crate) const ONLY_SKIPS: &str = "every selected case was skipped";
+
 #[derive(Debug)]
 pub struct Report<'a> {
     pub(crate) results: &'a Results,
@@ -37,7 +39,14 @@ impl<'a> Report<'a> {
             true => category.fails_strict_run(),
             false => category == Category::New,
         };
-        !self.results.partial && !self.results.judged.iter().map(Category::of).any(fails)
+        let is_whole = !self.results.partial && !self.has_only_skips();
+        is_whole && !self.results.judged.iter().map(Category::of).any(fails)
+    }
+
+    /// A shard may have drawn nothing else. `merge` then judges the whole.
+    pub(crate) fn has_only_skips(&self) -> bool {
+        let Results { skipped, run, .. } = self.results;
+        !skipped.is_empty() && skipped.len() == self.results.case_count() && run.shard.is_none()
     }
 
     /// The joined logs and the page, in `log/`. `other_failure` is a reason outside the results
@@ -126,9 +135,9 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
-        // A dash is special only between brackets, and every name has several.
-        let name = regex_lite::escape(&case.id.name()).replace(r"\-", "-");
+        let name = case.id.name();
         let start = self.command_writing_to(&self.folder.join(RERUN_FOLDER));
-        format!("{start} -R {}", shell_word(format!("^{name}$")))
+        let end_of_flags = if name.starts_with('-') { "-- " } else { "" };
+        format!("{start} {end_of_flags}{}", shell_word(name))
     }
 }

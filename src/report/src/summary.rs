@@ -2,7 +2,7 @@
 
 use crate::category::{Category, counted, message, strict_failures};
 use crate::logs::last_output;
-use crate::report::Report;
+use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::{colour, heading, row, safe};
 use console::style;
 use std::collections::BTreeMap;
@@ -173,6 +173,9 @@ impl Summary<'_> {
             writeln!(self.out, "{}", red.apply_to(line))?;
         }
         let verdict = match new {
+            _ if report.has_only_skips() => {
+                red.apply_to(format!("Nothing was tested: {ONLY_SKIPS}."))
+            }
             0 => colour(Category::Passed).apply_to("No unexpected failures.".into()),
             _ => red.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
         };
