@@ -1,11 +1,14 @@
 //! The flags that say which matrix to use, shared by `run`, `list` and `suite`.
 
 use crate::output::note;
+use crate::remotes::Remotes;
 use std::ffi::OsString;
 use std::io;
 use std::path::{self, Path, PathBuf};
 use thrift_cross_engine::Rules;
-use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, SourceError};
+use thrift_cross_matrix::{
+    Definition, LoadError, Matrix, Named, RemoteMatrices, Selection, Source, SourceError,
+};
 use thrift_cross_peer::reference_matrix;
 
 pub const REFERENCE_TARGET: &str = "ref";
@@ -30,7 +33,7 @@ pub enum ConfigError {
     Load(#[from] LoadError),
 }
 
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct MatrixArgs {
     /// A tests.json, or its folder [default: test/tests.json, else tests.json]
     #[arg(long, value_name = "PATH", help_heading = "Matrix")]
@@ -44,13 +47,33 @@ pub struct MatrixArgs {
     #[arg(long, help_heading = "Matrix")]
     pub with_reference: bool,
 
+    /// Add the targets of the agent that this command leads to, as TARGET@NAME; may be repeated.
+    /// For example arm='ssh board thrift-cross agent'
+    #[arg(long, value_name = "NAME=COMMAND", help_heading = "Matrix")]
+    pub remote: Vec<Named>,
+
+    #[command(flatten)]
+    pub remote_matrices: RemoteMatrices,
+
     #[command(flatten)]
     pub selection: Selection,
 }
 
 impl MatrixArgs {
-    /// Reads the files. The built-in matrix has the current folder as its own.
-    pub fn definition(&self) -> Result<Definition, ConfigError> {
+    /// Reads the files, and asks the agents, which run until the [`Remotes`] are dropped.
+    pub fn definition(&self) -> Result<(Definition, Remotes), ConfigError> {
+        let definition = self.local_definition()?;
+        let remotes = Remotes::start(&self.remote, self.remote_matrices.read()?);
+        Ok((Definition { remotes: remotes.targets(), ..definition }, remotes))
+    }
+
+    /// The built-in matrix has none, and agents need none.
+    pub fn has_file(&self) -> bool {
+        !self.builtin && (self.remote.is_empty() || self.file().is_ok())
+    }
+
+    /// A matrix without a file has the current folder as its own.
+    pub fn local_definition(&self) -> Result<Definition, ConfigError> {
         let platform = Rules::LINUX.name;
         if self.builtin {
             if self.selection.features.is_some() {
@@ -59,8 +82,14 @@ impl MatrixArgs {
             let source = Source::built_in("the built-in matrix", reference_matrix(None));
             return Ok(Definition::new(absolute(Path::new("."))?, platform, source));
         }
-        let mut definition =
-            Definition::read(&absolute(&self.file()?)?, platform, &self.selection)?;
+        let mut definition = match self.has_file() || self.selection.features.is_some() {
+            true => Definition::read(&absolute(&self.file()?)?, platform, &self.selection)?,
+            false => Definition::new(
+                absolute(Path::new("."))?,
+                platform,
+                Source::built_in("the matrix", "[]"),
+            ),
+        };
         definition.runnable.is_built = thrift_cross_linux::is_built;
         if self.with_reference {
             add_reference(&mut definition);
@@ -68,8 +97,10 @@ impl MatrixArgs {
         Ok(definition)
     }
 
-    pub fn load(&self) -> Result<Matrix, ConfigError> {
-        Ok(Matrix::new(&self.definition()?, &self.selection).inspect(note_unpaired)?)
+    pub fn load(&self) -> anyhow::Result<Matrix> {
+        let (definition, remotes) = self.definition()?;
+        remotes.check()?;
+        Ok(Matrix::new(&definition, &self.selection).inspect(note_unpaired)?)
     }
 
     /// Every case that the known failures may name. They serve runs with and without
@@ -90,7 +121,10 @@ impl MatrixArgs {
         let joined = |path: &PathBuf| OsString::from_iter(["--config=".as_ref(), path.as_os_str()]);
         let config = self.config.iter().map(joined);
         let flags = [(self.builtin, "--builtin"), (self.with_reference, "--with-reference")];
-        config.chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
+        let flags = flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        let remotes = self.remote.iter().map(|it| format!("--remote={}={}", it.name, it.value));
+        let remotes = remotes.chain(self.remote_matrices.to_args()).map(OsString::from);
+        config.chain(flags).chain(remotes).collect()
     }
 
     pub fn file(&self) -> Result<PathBuf, ConfigError> {

@@ -44,6 +44,8 @@ struct ListedSide<'a> {
     argv: Vec<String>,
     workdir: &'a Path,
     env: &'a BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a str>,
 }
 
 impl<'a> Listed<'a> {
@@ -54,6 +56,7 @@ impl<'a> Listed<'a> {
                 argv: case.argv(role, address, &[]),
                 workdir: &side.workdir,
                 env: &side.env,
+                agent: side.agent(),
             }
         });
         let (delay, timeout) = (seconds(case.delay()), seconds(case.timeout()));

@@ -1,5 +1,6 @@
 //! The `thrift-cross` command.
 
+mod agent;
 mod completions;
 mod config;
 mod destination;
@@ -9,6 +10,7 @@ mod list;
 mod merge;
 mod output;
 mod recording;
+mod remotes;
 mod run;
 mod suite;
 mod usage;
@@ -19,6 +21,7 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 use thrift_cross_linux::{GUARDIAN_COMMAND, check_system, guard};
+use thrift_cross_remote::without_tokens;
 
 const BAD_USAGE: u8 = 2;
 
@@ -37,6 +40,8 @@ enum Command {
     /// Run the cases as a fuchsia.test.Suite component, as `ffx test` does
     #[command(subcommand)]
     Suite(suite::SuiteCommand),
+    /// Start the programs of this machine for a runner on another
+    Agent(agent::AgentArgs),
     /// Write a tests.json to edit, and the IDL of the service, into the current folder
     Init,
     /// List the cases of a matrix
@@ -70,7 +75,7 @@ fn main() -> ExitCode {
         if closed == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::from(128 + libc::SIGPIPE as u8);
         }
-        output::say(&format!("error: {error:#}"));
+        output::say(&without_tokens(&format!("error: {error:#}")));
         ExitCode::FAILURE
     })
 }
@@ -82,12 +87,13 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Ok(cli) => cli,
         Err(error) => return help_or_mistake(error, &words),
     };
-    if matches!(cli.command, Command::Run(_) | Command::Suite(_)) {
+    if matches!(cli.command, Command::Run(_) | Command::Suite(_) | Command::Agent(_)) {
         check_system().inspect_err(|_| mark_as_refused(&cli.command))?;
     }
     match cli.command {
         Command::Run(args) => run::main(*args),
         Command::Suite(command) => suite::main(command),
+        Command::Agent(args) => agent::main(&args),
         Command::Init => init::main(),
         Command::List(args) => list::main(&args),
         Command::Merge(args) => merge::main(&args),
@@ -102,7 +108,7 @@ fn help_or_mistake(mut error: clap::Error, words: &[OsString]) -> anyhow::Result
         output::print_lines(text.lines())?;
         return Ok(ExitCode::SUCCESS);
     }
-    output::say(text.trim_end());
+    output::say(&without_tokens(text.trim_end()));
     let meant = usage::without_mistakes(command(), words);
     if let Some(cli) = meant.and_then(|matches| Cli::from_arg_matches(&matches).ok()) {
         mark_as_refused(&cli.command);

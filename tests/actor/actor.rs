@@ -10,6 +10,9 @@
 //! | `accept` | serves one client; exits 9 at a connection that sends nothing |
 //! | `serve`, `serve:anyone` | accepts for ever; the second bears a connection that sends nothing |
 //! | `call` | dials the server and exits 64 unless it answers with the same `ID` variable |
+//! | `pour:BYTES`, `count` | dials, sends that much, half-closes and exits 1 unless it is told the count; serves that |
+//! | `abort`, `await-reset` | serves a client a byte and a reset; dials and exits 1 unless it gets both |
+//! | `slow:MS:PROGRAM+ARG` | runs a program, passing its input and output on that much later |
 //! | `sleep:MS`, `burn:MS`, `hang` | waits, uses that much CPU, waits for ever |
 //! | `out:TEXT`, `err:TEXT`, `args` | prints a line; `\xNN` stands for a byte |
 //! | `flood:BYTES`, `errflood:BYTES` | prints that much, in lines of 100 bytes |
@@ -29,6 +32,7 @@
 //!
 //! It uses only the standard library, so that `rustc` alone can compile it.
 
+mod slow;
 mod sockets;
 
 use sockets::Server;
@@ -98,6 +102,13 @@ impl Actor {
                 self.server.accept(whom == "anyone")?;
             },
             ("call", _) => sockets::call(&self.flags)?,
+            ("pour", bytes) => sockets::pour(&self.flags, number(bytes))?,
+            ("count", _) => self.server.count()?,
+            ("abort", _) => self.server.abort()?,
+            ("await-reset", _) => sockets::await_reset(&self.flags)?,
+            ("slow", rest) => {
+                slow::run(Duration::from_millis(number(split(rest).0)), split(rest).1)?
+            }
             ("sleep", ms) => thread::sleep(Duration::from_millis(number(ms))),
             ("burn", ms) => burn(Duration::from_millis(number(ms))),
             ("hang", _) => loop {

@@ -10,12 +10,14 @@ use std::{env, process};
 const AF_UNIX: u16 = 1;
 const AF_INET: u16 = 2;
 const AF_INET6: u16 = 10;
+const SHUT_WR: c_int = 1;
 const SOCK_STREAM: c_int = 1;
 
 unsafe extern "C" {
     safe fn socket(family: c_int, kind: c_int, protocol: c_int) -> c_int;
     safe fn listen(socket: c_int, backlog: c_int) -> c_int;
     safe fn accept(socket: c_int, no_address: usize, no_length: usize) -> c_int;
+    safe fn shutdown(socket: c_int, how: c_int) -> c_int;
     fn bind(socket: c_int, address: *const u8, length: u32) -> c_int;
     fn connect(socket: c_int, address: *const u8, length: u32) -> c_int;
 }
@@ -65,6 +67,26 @@ pub fn call(flags: &[String]) -> io::Result<()> {
     }
 }
 
+pub fn pour(flags: &[String], bytes: usize) -> io::Result<()> {
+    let (mut connection, mut answer) = (open(flags, "", connect)?, String::new());
+    let block = vec![0; 256 << 10];
+    for sent in (0..bytes).step_by(block.len()) {
+        connection.write_all(&block[..block.len().min(bytes - sent)])?;
+    }
+    check(shutdown(connection.as_raw_fd(), SHUT_WR))?;
+    connection.read_to_string(&mut answer)?;
+    if answer == bytes.to_string() { Ok(()) } else { Err(io::Error::other(answer)) }
+}
+
+pub fn await_reset(flags: &[String]) -> io::Result<()> {
+    let (mut connection, mut answer) = (open(flags, "", connect)?, Vec::new());
+    connection.write_all(b"??")?;
+    match connection.read_to_end(&mut answer) {
+        Err(error) if error.kind() == io::ErrorKind::ConnectionReset && answer == b"!" => Ok(()),
+        other => Err(io::Error::other(format!("{other:?} after {answer:?}"))),
+    }
+}
+
 pub struct Server {
     flags: Vec<String>,
     /// The newest is the one in use.
@@ -91,10 +113,27 @@ impl Server {
         check(listen(self.socket()?, 16)).map(drop)
     }
 
+    fn next_client(&mut self) -> io::Result<File> {
+        self.listen()?;
+        own(accept(self.socket()?, 0, 0))
+    }
+
+    pub fn count(&mut self) -> io::Result<()> {
+        let mut connection = io::BufReader::with_capacity(256 << 10, self.next_client()?);
+        let count = io::copy(&mut connection, &mut io::sink())?;
+        connection.get_mut().write_all(count.to_string().as_bytes())
+    }
+
+    /// Closing with a byte unread is a reset.
+    pub fn abort(&mut self) -> io::Result<()> {
+        let mut connection = self.next_client()?;
+        connection.read_exact(&mut [0])?;
+        connection.write_all(b"!")
+    }
+
     /// The server closes first, so that its port is the one left in TIME_WAIT.
     pub fn accept(&mut self, anyone: bool) -> io::Result<()> {
-        self.listen()?;
-        let mut connection = own(accept(self.socket()?, 0, 0))?;
+        let mut connection = self.next_client()?;
         match connection.read(&mut [0])? {
             0 if anyone => Ok(()),
             0 => process::exit(9),

@@ -21,7 +21,12 @@ pub static ACTOR: LazyLock<PathBuf> = LazyLock::new(|| compile_actor(&[]));
 pub fn compile_actor(flags: &[&str]) -> PathBuf {
     let mut hasher = DefaultHasher::new();
     flags.hash(&mut hasher);
-    [include_str!("../actor/actor.rs"), include_str!("../actor/sockets.rs")].hash(&mut hasher);
+    [
+        include_str!("../actor/actor.rs"),
+        include_str!("../actor/slow.rs"),
+        include_str!("../actor/sockets.rs"),
+    ]
+    .hash(&mut hasher);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{:x}", hasher.finish()));
     fs::create_dir_all(&folder).unwrap();
     let lock = fs::File::create(folder.join("lock")).unwrap();

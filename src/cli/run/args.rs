@@ -47,7 +47,7 @@ pub struct RunArgs {
     jobs: Option<usize>,
 
     #[command(flatten, next_help_heading = "Running")]
-    arguments: Arguments,
+    pub arguments: Arguments,
 
     /// Say on standard error what each case is doing
     #[arg(short, long, help_heading = "Running")]

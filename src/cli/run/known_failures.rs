@@ -25,7 +25,9 @@ enum UpdateError {
 }
 
 pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
-    let mut definition = args.matrix.definition()?;
+    let (mut definition, remotes) = args.matrix.definition()?;
+    remotes.check()?;
+    drop(remotes);
     if args.matrix.builtin && args.update_expected_failures.is_some() {
         return Err(UpdateError::Builtin.into());
     }
@@ -43,7 +45,7 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     // As in test.py, the filters play no part.
     let matrix = args.matrix.widest(&definition)?;
     let mut names = results.judged.iter().map(|case| case.id.name());
-    if !results.judged.is_empty() && !names.any(|name| matrix.defines(&name)) {
+    if !results.judged.is_empty() && !names.any(|name| matrix.may_define(&name)) {
         return Err(UpdateError::OtherMatrix(file).into());
     }
     if results.partial {
@@ -54,7 +56,7 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     let updated = |how| match how {
         Update::Merge => merged_failures(old.clone(), &results),
         Update::Overwrite => {
-            overwritten_failures(old.clone(), &results, |name| matrix.defines(name))
+            overwritten_failures(old.clone(), &results, |name| matrix.may_define(name))
         }
     };
     if let Some(new) = args.update_expected_failures.map(updated) {

@@ -9,6 +9,7 @@ mod watch;
 use crate::destination::{Destination, lock_if_used};
 use crate::output::{READER_GRACE, in_background, note, print_lines, wait_for_reader};
 use crate::recording;
+use crate::remotes::Remotes;
 pub use abbreviations::like_test_py;
 use anyhow::Context;
 pub use args::RunArgs;
@@ -29,16 +30,17 @@ const BUILTIN_OUTPUT: &str = "thrift-cross-output";
 struct Chosen {
     definition: Definition,
     matrix: Matrix,
+    remotes: Remotes,
     /// With `--rerun-failed`.
     failed: Option<Failures>,
 }
 
 impl Chosen {
     fn load(args: &RunArgs, output: &Path) -> anyhow::Result<Self> {
-        let definition = args.matrix.definition()?;
+        let (definition, remotes) = args.matrix.definition()?;
         let matrix = Matrix::new(&definition, &args.matrix.selection)?;
         let failed = args.rerun_failed.then(|| Failures::read(&definition, &matrix, output));
-        Ok(Self { failed: failed.transpose()?, definition, matrix })
+        Ok(Self { failed: failed.transpose()?, definition, matrix, remotes })
     }
 }
 
@@ -53,7 +55,8 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
         return known_failures::main(&args, &output_folder(&args)?);
     }
     if args.dry_run {
-        let Chosen { matrix, failed, .. } = Chosen::load(&args, &output_folder(&args)?)?;
+        let Chosen { matrix, failed, remotes, .. } = Chosen::load(&args, &output_folder(&args)?)?;
+        remotes.check()?;
         let mut names: Vec<_> =
             cases(&matrix, failed.as_ref()).into_iter().map(Case::name).collect();
         names.sort_unstable();
@@ -81,7 +84,7 @@ pub fn begin(args: &RunArgs) -> anyhow::Result<Destination> {
 }
 
 fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::Result<ExitCode> {
-    let Chosen { definition, matrix, failed } = chosen;
+    let Chosen { definition, matrix, failed, mut remotes } = chosen;
     let mut described = recording::describe(&args.matrix, &definition, &matrix);
     let (mut options, mut policy) = (args.options(), LogPolicy::All);
     if let Some(failed) = &failed {
@@ -90,7 +93,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     let mut interrupts = Interrupts::install()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
     let mut recorder = Recorder::new(destination.take_folder()?, described, policy)?;
-    if args.matrix.builtin && args.output_dir.is_none() {
+    if !args.matrix.has_file() && args.output_dir.is_none() {
         note(&format!("results and logs go to {BUILTIN_OUTPUT}/; --output-dir changes that"));
     }
 
@@ -98,11 +101,14 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     let (progress, output_failure) = watch::start_progress(cases.len())?;
     let watcher =
         watch::Watcher { recorder: &mut recorder, progress: &progress, verbose: args.verbose };
-    let work = watcher.run(&engine, &cases, &options, output_failure);
+    let work = async {
+        options.agents = remotes.connect().places(&args.arguments.agent).await;
+        watcher.run(&engine, &cases, &options, output_failure).await;
+    };
     let mut executor = LocalExecutor::default();
     let signal =
         executor.run_singlethreaded(interrupts.supervise(work, || engine.interrupt())).signal;
-    drop(engine);
+    drop((options, remotes, engine));
 
     let mut recorded = recorder.finish();
     let mut all_ran = Ok(());
@@ -137,7 +143,7 @@ fn output_folder(args: &RunArgs) -> anyhow::Result<PathBuf> {
     if let Some(folder) = &args.output_dir {
         return Ok(folder.clone());
     }
-    if args.matrix.builtin {
+    if !args.matrix.has_file() {
         return Ok(BUILTIN_OUTPUT.into());
     }
     let mut home = std::path::absolute(args.matrix.file()?)?;

@@ -149,8 +149,8 @@ async fn with_component<T>(
 
 /// What stands in the place of a component's URL.
 fn url(matrix: &MatrixArgs) -> anyhow::Result<String> {
-    if matrix.builtin {
-        return Ok("thrift-cross:builtin".into());
+    if !matrix.has_file() {
+        return Ok(format!("thrift-cross:{}", if matrix.builtin { "builtin" } else { "agents" }));
     }
     Ok(format!("file://{}", std::path::absolute(matrix.file()?)?.display()))
 }

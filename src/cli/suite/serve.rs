@@ -57,7 +57,7 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         allow_more_descriptors();
     }
     super::warnings::show();
-    let definition = args.matrix.definition()?;
+    let (definition, mut remotes) = args.matrix.definition()?;
     let matrix = Matrix::new(&definition, &args.matrix.selection)?;
     note_unpaired(&matrix);
     let mut recorder = None;
@@ -75,8 +75,10 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
     let descriptors = rustix::process::getrlimit(Resource::Nofile).current;
     let backlog_handles = descriptors.unwrap_or(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
-    let suite =
-        Suite::new(engine).with_backlog_handles(backlog_handles as usize).with_recorder(recorder);
+    let suite = Suite::new(engine)
+        .with_backlog_handles(backlog_handles as usize)
+        .with_recorder(recorder)
+        .with_agents(remotes.connect());
 
     let channels = match &endpoint {
         Some(endpoint) => {

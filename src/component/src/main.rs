@@ -18,6 +18,7 @@ use package::Package;
 use platform::FuchsiaPlatform;
 use std::path::Path;
 use thrift_cross_engine::{Engine, Rules};
+use thrift_cross_remote::Agents;
 use thrift_cross_results::{FolderError, LogPolicy, OutputFolder, Recorder, Results, RunFacts};
 use thrift_cross_suite::Suite;
 
@@ -40,7 +41,7 @@ async fn main() -> anyhow::Result<()> {
 
 fn suite() -> Suite {
     let package = Package::at(Path::new(PACKAGE));
-    let (matrix, run) = match package.load_matrix(std::env::args_os().skip(1)) {
+    let (matrix, run, remotes) = match package.load_matrix(std::env::args_os().skip(1)) {
         Ok(loaded) => loaded,
         Err(cause) => return Suite::broken(cause),
     };
@@ -49,6 +50,7 @@ fn suite() -> Suite {
     Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
         .with_backlog_limit(MOST_UNREAD_BYTES)
         .with_recorder(recorder.ok())
+        .with_agents(Agents::new(remotes, |address| Box::pin(netstack::connect(address))))
         .waiting_for_backtraces()
 }
 

@@ -4,7 +4,7 @@ use clap::Parser;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::{Absence, Program, Rules};
-use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Side};
+use thrift_cross_matrix::{Definition, LoadError, Matrix, Remote, RemoteMatrices, Selection, Side};
 use thrift_cross_results::RunFacts;
 
 const MATRIX: &str = "data/tests.json";
@@ -23,6 +23,8 @@ pub enum MatrixError {
 struct Arguments {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    remotes: RemoteMatrices,
 }
 
 pub struct Package {
@@ -34,20 +36,21 @@ impl Package {
         Self { root: root.into() }
     }
 
-    /// The matrix as the manifest's `args` select it, and what the results say of it.
+    /// The matrix as the manifest's `args` select it, what the results say of it, and its agents.
     pub fn load_matrix(
         &self,
         args: impl IntoIterator<Item = OsString>,
-    ) -> Result<(Matrix, RunFacts), MatrixError> {
-        let Arguments { selection } = Arguments::try_parse_from(args)?;
+    ) -> Result<(Matrix, RunFacts, Vec<Remote>), MatrixError> {
+        let Arguments { selection, remotes } = Arguments::try_parse_from(args)?;
         let mut definition =
             Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
                 .map_err(LoadError::from)?;
+        definition.remotes = remotes.read().map_err(LoadError::from)?;
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
         let matrix = Matrix::new(&definition, &selection)?;
         let features = selection.features.map(|_| "--features".into());
         let facts = RunFacts::new(&definition, &matrix, features.as_slice());
-        Ok((matrix, facts))
+        Ok((matrix, facts, definition.remotes))
     }
 
     /// As on Linux, with `bin/` in the place of `PATH`. `folder` is that of `tests.json`.
@@ -104,7 +107,7 @@ mod tests {
 
     fn load(root: &TempDir, args: &[&str]) -> Result<Matrix, String> {
         let loaded = Package::at(root.path()).load_matrix(args.iter().map(OsString::from));
-        loaded.map(|(matrix, _)| matrix).map_err(|cause| shown(root, cause))
+        loaded.map(|(matrix, ..)| matrix).map_err(|cause| shown(root, cause))
     }
 
     /// The server's program and folder, or why there is none.

@@ -6,12 +6,14 @@ use crate::process::FuchsiaProcess;
 use crate::{netstack, tasks};
 use fuchsia_async as fasync;
 use futures::future::LocalBoxFuture;
+use std::net::{Ipv4Addr, UdpSocket};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{
-    Absence, Answer, Capacity, Command, Launcher, Lease, Load, Machine, Process, Program, Rules,
+    Absence, Answer, Capacity, Launch, Launcher, Lease, Load, Machine, Process, Program, Rules,
 };
 use thrift_cross_matrix::{Address, Side, SocketKind};
+use thrift_cross_relay::{Connection, Incoming};
 
 /// A hermetic test may not ask how much memory is free, and Fuchsia reboots when it runs out. So
 /// the number of cases is bounded by the memory that the device has.
@@ -65,24 +67,36 @@ impl Launcher for FuchsiaPlatform {
     /// Always a TCP port: [`Rules::FUCHSIA`] has the engine skip the other kinds.
     fn reserve(&self, _: SocketKind) -> Answer<'_, Box<dyn Lease>> {
         Box::pin(async {
-            let port = self.ports.reserve(netstack::probe).await?;
-            Ok(Box::new(PortLease(Address { port, path: String::new() })) as _)
+            let (port, claim) = self.ports.reserve(netstack::claim).await?;
+            Ok(
+                Box::new(PortLease {
+                    address: Address { port, path: String::new() },
+                    _claim: claim,
+                }) as _,
+            )
         })
     }
 
-    fn start<'a>(&'a self, command: &'a Command, _merge: bool) -> Answer<'a, Box<dyn Process>> {
+    fn start<'a>(&'a self, Launch { command, .. }: Launch<'a>) -> Answer<'a, Box<dyn Process>> {
         Box::pin(async { Ok(Box::new(FuchsiaProcess::start(command)?) as _) })
     }
 }
 
-struct PortLease(Address);
+struct PortLease {
+    address: Address,
+    _claim: UdpSocket,
+}
 
 impl Lease for PortLease {
     fn address(&self) -> &Address {
-        &self.0
+        &self.address
     }
 
-    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
-        Box::pin(netstack::hang_up_on_clients(self.0.port))
+    fn listen(&self) -> Answer<'_, Incoming> {
+        Box::pin(netstack::listen(self.address.port))
+    }
+
+    fn connect(&self) -> Answer<'_, Box<dyn Connection>> {
+        Box::pin(netstack::connect((Ipv4Addr::LOCALHOST, self.address.port).into()))
     }
 }

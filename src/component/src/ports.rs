@@ -18,7 +18,6 @@ pub trait Connect: AsyncFn(SocketAddr) -> io::Result<()> {}
 
 impl<F: AsyncFn(SocketAddr) -> io::Result<()>> Connect for F {}
 
-/// The netstack is the component's own, so handing the ports out in turn keeps them apart.
 pub struct Ports {
     next: Cell<u16>,
 }
@@ -28,14 +27,25 @@ impl Ports {
         Self { next: Cell::new(PORTS.start) }
     }
 
-    /// A port at which nothing answers, so that whatever answers later is the server. The first
-    /// call also waits for the netstack to start, which thus counts against no time limit.
-    pub async fn reserve(&self, connect: impl Connect) -> io::Result<u16> {
+    /// The next port that `claim` finds free, so that whatever answers there later is the server.
+    /// The first call also waits for the netstack to start, which thus counts against no limit.
+    pub async fn reserve<T>(
+        &self,
+        claim: impl AsyncFn(u16) -> io::Result<T>,
+    ) -> io::Result<(u16, T)> {
         for _ in PORTS {
             let port = self.next.get();
             self.next.set(if port + 1 == PORTS.end { PORTS.start } else { port + 1 });
-            if Probe::default().listeners(port, &connect).await?.is_empty() {
-                return Ok(port);
+            match claim(port).await {
+                Ok(claim) => return Ok((port, claim)),
+                Err(cause) if cause.kind() == ErrorKind::AddrInUse => {}
+                Err(cause) => {
+                    let hint = "does the package have its netstack?";
+                    return Err(io::Error::new(
+                        cause.kind(),
+                        format!("cannot bind a port: {cause}; {hint}"),
+                    ));
+                }
             }
         }
         Err(io::Error::new(ErrorKind::AddrInUse, "something listens on every port"))
@@ -73,10 +83,7 @@ async fn answers(address: SocketAddr, connect: &impl Connect) -> io::Result<bool
         ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset | ErrorKind::TimedOut => {
             Ok(false)
         }
-        kind => {
-            let hint = "does the package have its netstack?";
-            Err(io::Error::new(kind, format!("cannot connect to {address}: {cause}; {hint}")))
-        }
+        kind => Err(io::Error::new(kind, format!("cannot connect to {address}: {cause}"))),
     }
 }
 
@@ -145,25 +152,22 @@ mod tests {
 
     #[test]
     fn a_missing_netstack_is_an_error() {
-        let network = Network::expecting([(IPV4, Some(PermissionDenied))]);
-        let error = block_on(Ports::new().reserve(network.connect())).err().unwrap();
+        let denied = async |_| Err::<(), _>(PermissionDenied.into());
         assert_eq!(
-            error.to_string(),
-            "cannot connect to 127.0.0.1:10000: permission denied; \
-             does the package have its netstack?"
+            block_on(Ports::new().reserve(denied)).unwrap_err().to_string(),
+            "cannot bind a port: permission denied; does the package have its netstack?"
         );
     }
 
     #[test]
-    fn ports_go_round_and_one_that_answers_is_passed_over() {
-        let taken = async |address: SocketAddr| match address.port() {
-            10_000 => Ok(()),
-            _ => Err(ConnectionRefused.into()),
+    fn ports_go_round_and_one_that_is_taken_is_passed_over() {
+        let free_from = |first| {
+            async move |port| if port < first { Err(ErrorKind::AddrInUse.into()) } else { Ok(()) }
         };
         let ports = Ports { next: Cell::new(PORTS.end - 1) };
-        let given = [(); 3].map(|()| block_on(ports.reserve(taken)).unwrap());
+        let given = [(); 3].map(|()| block_on(ports.reserve(free_from(10_001))).unwrap().0);
         assert_eq!(given, [31_999, 10_001, 10_002]);
-        let error = block_on(ports.reserve(async |_| Ok(()))).err().unwrap();
+        let error = block_on(ports.reserve(free_from(PORTS.end))).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::AddrInUse);
     }
 }

@@ -7,11 +7,13 @@ use crate::outcome::{Attempt, Reason};
 use crate::pair::{Pair, Wake};
 use crate::plan::Job;
 use crate::platform::{Lease, Listener};
+use crate::route;
 use crate::run::Run;
 use crate::running::Running;
 use crate::time_limit::TimeLimit;
 use crate::verdict::{Fault, Verdict};
 use futures::future::{OptionFuture, join};
+use futures_lite::future::{or, pending};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
@@ -67,17 +69,36 @@ pub(crate) async fn run(
     server: &mut ServerAt,
     request: Request,
 ) -> (Attempt, Circumstances) {
-    let (started, paused) = (run.machine.now(), run.machine.paused());
+    let paused = || job.schedulers.iter().map(|it| it.machine.paused()).sum::<Duration>();
+    let (started, paused_before) = (run.machine.now(), paused());
+    let (route, mut relay_fault) = match route::open(job).await {
+        Ok(route) => (route, None),
+        Err(cause) => (None, Some(Fault::set_up(cause))),
+    };
+    let (client_lease, clients) = route.unzip();
     let (address, reason) = (server.lease.address(), request.reason);
-    let mut pair = Pair::new(run, job, address);
+    let mut pair =
+        Pair::new(run, job, [address, client_lease.as_ref().map_or(address, |it| it.address())]);
     pair.programs[Server as usize] = server.running.take();
     pair.emit(EventKind::AttemptStarted { number: request.number, reason });
-    let (verdict, circumstances) = Default::default();
+    let (in_transit, (verdict, circumstances)) = (pair.in_transit.clone(), Default::default());
     let mut steps = Steps { pair, address, request, verdict, circumstances };
-    steps.take().await;
+    if relay_fault.is_none() {
+        let relay = async {
+            if let Some(clients) = clients {
+                relay_fault = Some(route::relay(job, clients, &*server.lease, &in_transit).await);
+            }
+            pending().await
+        };
+        or(steps.take(), relay).await;
+    }
 
-    let Steps { mut pair, verdict, circumstances, .. } = steps;
-    if !verdict.passed() && (pair.runner_stood_still || run.machine.paused() > paused) {
+    let Steps { mut pair, mut verdict, circumstances, .. } = steps;
+    if let Some(fault) = job.lost_agent().or(relay_fault) {
+        // Ctrl-C reaches an agent's command too.
+        verdict = if run.interruption.is_raised.get() { Fault::Interrupted } else { fault }.into();
+        pair.programs = [None, None];
+    } else if !verdict.passed() && (pair.runner_stood_still || paused() > paused_before) {
         pair.blame_machine(Client, "A pause may have tripped a time limit of the programs' own.");
     }
     server.running = pair.programs[Server as usize].take();

@@ -5,6 +5,7 @@ use crate::plan::Job;
 use crate::run::Run;
 use crate::verdict::Fault;
 use futures::FutureExt;
+use futures_lite::StreamExt;
 use futures_lite::future::{or, pending};
 use thrift_cross_matrix::{Address, Role::Client, SocketKind};
 
@@ -14,7 +15,7 @@ async fn failure_at(
     job: &Job<'_>,
     address: &Address,
 ) -> Result<Option<Fault>, Fault> {
-    let mut pair = Pair::new(run, job, address);
+    let mut pair = Pair::new(run, job, [address; 2]);
     pair.is_recorded = false;
     match pair.run_client().await {
         Ok(()) => Ok(None),
@@ -37,9 +38,9 @@ pub(crate) async fn can_fail(run: &Run<'_>, job: &Job<'_>) -> Result<Option<Stri
     if can_fail.is_none() {
         let lease = job.launcher(Client).reserve(job.case.socket_kind()).await;
         let lease = lease.map_err(Fault::set_up)?;
-        let listener = lease.hang_up_on_clients().await.map_err(Fault::set_up)?;
-        let failure =
-            or(failure_at(run, job, lease.address()), listener.then(|()| pending())).await?;
+        let clients = lease.listen().await.map_err(Fault::set_up)?;
+        let hang_up = clients.take_while(Result::is_ok).for_each(drop).then(|()| pending());
+        let failure = or(failure_at(run, job, lease.address()), hang_up).await?;
         *can_fail = Some(failure.is_some());
         words = failure.map(|fault| {
             format!("To see that it can fail, it was also started against a listener that hangs up ({fault}).")

@@ -4,9 +4,10 @@ use crate::text::needs_escape;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use thrift_cross_matrix::Side;
 
 /// Where a side's program was found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Program {
     pub path: PathBuf,
     /// Arguments that belong to the program's name, such as a subcommand.
@@ -21,9 +22,18 @@ pub struct Command {
     pub workdir: PathBuf,
     /// Added to the inherited environment.
     pub env: BTreeMap<String, String>,
+    /// The agent on whose machine all this is.
+    pub agent: Option<String>,
 }
 
 impl Command {
+    /// `argv` is the side's, with `argv[0]` as written.
+    pub fn new(program: &Program, side: &Side, mut argv: Vec<String>) -> Self {
+        argv.splice(..1, program.leading_args.iter().cloned());
+        let (workdir, agent) = (program.workdir.clone(), side.agent().map(String::from));
+        Self { program: program.path.clone(), args: argv, workdir, env: side.env.clone(), agent }
+    }
+
     /// The variables, program and arguments as shell words, without the change of directory.
     pub fn line(&self) -> String {
         // A shell takes an assignment only to a name that one of its own variables could have.
@@ -39,9 +49,10 @@ impl Command {
     }
 }
 
-/// One line, ready to paste into a shell.
+/// One line, ready to paste into a shell. An agent's does nothing if it is pasted whole.
 impl fmt::Display for Command {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.agent.iter().try_for_each(|agent| write!(formatter, "# on {agent}: "))?;
         write!(formatter, "cd {} && {}", shell_path(&self.workdir), self.line())
     }
 }

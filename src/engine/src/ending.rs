@@ -19,7 +19,7 @@ const ZIRCON_VDSO_KILL: i32 = -1027;
 const ZIRCON_EXCEPTION_KILL: i32 = -1028;
 const ZIRCON_CRITICAL_PROCESS_KILL: i32 = -1029;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Ending {
     Exited(i32),
     Signalled(i32),

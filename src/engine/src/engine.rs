@@ -3,12 +3,12 @@
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
 use crate::outcome::Outcome;
-use crate::plan::{Job, Planner};
+use crate::place::Place;
+use crate::plan::Planner;
 use crate::platform::{Launcher, Machine};
 use crate::queue::{Durations, Kind, Queue};
 use crate::retry;
 use crate::run::{CheckedClients, Interruption, Run};
-use crate::scheduler::{Concurrency, Scheduler};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use futures_lite::future::yield_now;
@@ -23,23 +23,17 @@ use thrift_cross_matrix::{Case, Matrix};
 const READ_BYTES: usize = 64 << 10;
 
 pub struct Engine {
-    machine: Rc<dyn Machine>,
-    launcher: Rc<dyn Launcher>,
+    pub(crate) local: Rc<Place>,
     matrix: Matrix,
-    pub(crate) scheduler: Scheduler,
     durations: Durations,
     interruption: Interruption,
     checked_clients: RefCell<CheckedClients>,
 }
 
 impl Engine {
-    /// An engine whose programs run on its own machine.
     pub fn new(platform: impl Machine + Launcher + 'static, matrix: Matrix) -> Self {
-        let platform = Rc::new(platform);
         Self {
-            scheduler: Scheduler::new(platform.clone()),
-            machine: platform.clone(),
-            launcher: platform,
+            local: Place::new(Rc::new(platform)),
             matrix,
             durations: Durations::default(),
             interruption: Interruption::default(),
@@ -75,9 +69,8 @@ impl Engine {
         options: &RunOptions,
         mut sink: impl FnMut(Event<'_>),
     ) {
-        let run = Run {
-            machine: &*self.machine,
-            scheduler: &self.scheduler,
+        let run = &Run {
+            machine: &*self.local.scheduler.machine,
             interruption: &self.interruption,
             checked_clients: &self.checked_clients,
             options,
@@ -85,7 +78,7 @@ impl Engine {
             sink: RefCell::new(&mut sink),
         };
         let most_at_once = options.parallel.map_or(usize::MAX, NonZeroUsize::get);
-        let mut planner = Planner::new(&self.launcher, &self.matrix, options);
+        let mut planner = Planner::new(&self.local, &self.matrix, options);
         let mut running = FuturesUnordered::new();
 
         for positions in Queue::new(cases, options, &self.durations) {
@@ -94,8 +87,8 @@ impl Engine {
             }
             let (kind, mut jobs) = (Kind::of(cases[positions.start]), Vec::new());
             for (index, case) in positions.map(|index| (index, cases[index])) {
-                match planner.plan(case) {
-                    Ok(sides) => jobs.push(Job { index, case, sides }),
+                match planner.plan(index, case) {
+                    Ok(job) => jobs.push(job),
                     Err(status) => {
                         let outcome = Outcome { status, attempts: Vec::new() };
                         run.emit(index, case, EventKind::CaseStarted);
@@ -106,12 +99,12 @@ impl Engine {
                 alongside(&mut running, yield_now()).await;
             }
             if !jobs.is_empty() {
-                let admission = self.scheduler.admit(Concurrency::of(options));
-                let slot =
+                let admission = jobs[0].admit(options.concurrency());
+                let slots =
                     alongside(&mut running, self.interruption.unless_raised(admission)).await;
-                let started = self.machine.now();
-                let record = move |()| self.durations.record(kind, self.machine.now() - started);
-                running.push(retry::run_in_turn(&run, jobs, slot).map(record));
+                let started = run.machine.now();
+                let record = move |()| self.durations.record(kind, run.machine.now() - started);
+                running.push(retry::run_in_turn(run, jobs, slots).map(record));
             }
         }
         while running.next().await.is_some() {}

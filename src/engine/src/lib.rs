@@ -15,10 +15,12 @@ pub mod fake;
 mod options;
 mod outcome;
 mod pair;
+mod place;
 mod plan;
 mod platform;
 mod queue;
 mod retry;
+mod route;
 mod run;
 mod running;
 mod scheduler;
@@ -34,8 +36,9 @@ pub use engine::Engine;
 pub use event::{Event, EventKind, Stream};
 pub use options::RunOptions;
 pub use outcome::{Attempt, Outcome, Reason, Skip, Status};
+pub use place::Place;
 pub use platform::{
-    Absence, Answer, Capacity, Launcher, Lease, Listener, Load, Machine, Memory, Process, Rules,
-    Stray, Usage,
+    Absence, Answer, Capacity, Launch, Launcher, Lease, Listener, Load, Machine, Memory, Process,
+    Rules, Stray, Usage, is_shortage,
 };
 pub use verdict::{CODE_ERROR, CODE_TIMEOUT, Fault, Unbuilt, Verdict, failed_groups};

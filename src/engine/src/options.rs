@@ -1,8 +1,13 @@
 //! How one list of cases is run.
 
+use crate::place::Place;
+use crate::scheduler::Concurrency;
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::rc::Rc;
+use thrift_cross_matrix::Role;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct RunOptions {
     /// The most cases at once. `None` adapts to the machine's load.
     pub parallel: Option<NonZeroUsize>,
@@ -16,4 +21,16 @@ pub struct RunOptions {
     pub merge_output: bool,
     pub server_args: Vec<String>,
     pub client_args: Vec<String>,
+    /// For each agent of the matrix, its place or why there is none.
+    pub agents: BTreeMap<String, Result<Rc<Place>, String>>,
+}
+
+impl RunOptions {
+    pub fn added_to(&self, role: Role) -> &[String] {
+        if role == Role::Server { &self.server_args } else { &self.client_args }
+    }
+
+    pub(crate) fn concurrency(&self) -> Concurrency {
+        if self.parallel.is_some() { Concurrency::Fixed } else { Concurrency::Adaptive }
+    }
 }

@@ -4,16 +4,18 @@ use crate::command::Command;
 use crate::ending::Ending;
 use crate::event::EventKind;
 use crate::plan::Job;
-use crate::platform::{Stray, Usage};
+use crate::platform::{Launch, Stray, Usage, is_shortage};
 use crate::run::Run;
 use crate::running::Running;
 use crate::time_limit::{Crowding, TICK, TimeLimit};
 use crate::verdict::Fault;
 use futures::FutureExt;
 use futures_lite::future::{or, yield_now};
+use std::cell::Cell;
 use std::future::poll_fn;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::pin::pin;
+use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 use thrift_cross_matrix::Address;
@@ -32,9 +34,6 @@ const YOUNG: Duration = Duration::from_millis(50);
 const STARVED: Duration = Duration::from_millis(250);
 const STARVED_RATIO: u32 = 4;
 
-/// Too many open files, in the system or the process. The numbers are the same on Fuchsia.
-const DESCRIPTOR_ERRORS: [i32; 2] = [23, 24];
-
 /// What ended a wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wake {
@@ -48,6 +47,8 @@ pub(crate) struct Pair<'a, 'r> {
     pub job: &'a Job<'a>,
     pub programs: [Option<Running>; 2],
     pub commands: [Command; 2],
+    ports: [u16; 2],
+    pub in_transit: Rc<Cell<Duration>>,
     pub strays: Vec<(Role, Stray)>,
     /// False for a start that only checks the client, and sends no events.
     pub is_recorded: bool,
@@ -62,19 +63,24 @@ pub(crate) struct Pair<'a, 'r> {
 }
 
 impl<'a, 'r> Pair<'a, 'r> {
-    pub fn new(run: &'a Run<'r>, job: &'a Job<'a>, address: &Address) -> Self {
-        let (cores, other_cases) = (run.scheduler.cores(), run.scheduler.running() > 1);
+    /// `addresses` are what the server and the client are told.
+    pub fn new(run: &'a Run<'r>, job: &'a Job<'a>, addresses: [&Address; 2]) -> Self {
+        let mut crowding = Crowding::default();
+        job.schedulers.iter().for_each(|scheduler| crowding.observe(scheduler));
         Self {
             run,
             job,
+            ports: addresses.map(|address| address.port),
+            in_transit: Rc::default(),
             programs: [None, None],
-            commands: Role::BOTH.map(|role| job.command(role, address, run.options)),
+            commands: Role::BOTH
+                .map(|role| job.command(role, addresses[role as usize], run.options)),
             strays: Vec::new(),
             is_recorded: true,
             crowded: false,
             runner_stood_still: false,
             is_stopping: false,
-            crowding: Crowding { cores, other_cases, threads: 0 },
+            crowding,
             earlier_usage: Usage::default(),
         }
     }
@@ -99,9 +105,7 @@ impl<'a, 'r> Pair<'a, 'r> {
     }
 
     pub fn check_for_shortage(&mut self, role: Role, error: &io::Error) {
-        let shortage = matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory)
-            || error.raw_os_error().is_some_and(|code| DESCRIPTOR_ERRORS.contains(&code));
-        if shortage && self.crowding.other_cases {
+        if is_shortage(error) && self.crowding.other_cases {
             self.blame_machine(role, "Other cases may have used up what it needed.");
         }
     }
@@ -115,8 +119,14 @@ impl<'a, 'r> Pair<'a, 'r> {
         if self.running(role).is_none() {
             let command = &self.commands[role as usize];
             log::debug!("{}: starting the {role}: {command}", self.job.case.name());
-            let started =
-                self.job.launcher(role).start(command, self.run.options.merge_output).await;
+            let (case, options) = (self.job.case, self.run.options);
+            let (side, flags) = (case.side(role), case.flags(role, options.added_to(role)));
+            let (port, merge_output) = (self.ports[role as usize], options.merge_output);
+            let started = self
+                .job
+                .launcher(role)
+                .start(Launch { command, side, flags, port, merge_output })
+                .await;
             let process = started.map_err(|cause| {
                 self.check_for_shortage(role, &cause);
                 Fault::CannotStart { role, cause: cause.to_string() }
@@ -184,6 +194,7 @@ impl<'a, 'r> Pair<'a, 'r> {
         role: Role,
     ) -> Option<Wake> {
         let run = self.run;
+        limit.in_transit = self.in_transit.get();
         if limit.left(self.now()).is_zero() && !limit.extend(self.usage().await, self.crowding) {
             return Some(self.ending(role).await.map_or(Wake::TimeUp, Wake::Ended));
         }
@@ -192,7 +203,7 @@ impl<'a, 'r> Pair<'a, 'r> {
             true => self.unless_ended(role, timer.map(Some)).await,
             false => self.unless_ended(role, run.interruption.unless_raised(timer)).await,
         };
-        self.crowding.observe(run.scheduler.running(), run.scheduler.recent_load());
+        self.job.schedulers.iter().for_each(|scheduler| self.crowding.observe(scheduler));
         match woken {
             Ok(Some(())) => None,
             Ok(None) => Some(Wake::Interrupted),

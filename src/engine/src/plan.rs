@@ -3,15 +3,17 @@
 use crate::command::{Command, Program};
 use crate::options::RunOptions;
 use crate::outcome::{Skip, Status};
+use crate::place::Place;
 use crate::platform::{Absence, Launcher};
+use crate::scheduler::{Concurrency, Scheduler, Slot};
 use crate::verdict::{Fault, Unbuilt};
 use std::collections::HashMap;
 use std::rc::Rc;
 use thrift_cross_matrix::{Address, Case, Matrix, Role, Side, SocketKind};
 
-/// A side's program, and what starts it.
+/// A side's program, and where it is.
 pub(crate) struct Located {
-    pub launcher: Rc<dyn Launcher>,
+    place: Rc<Place>,
     program: Program,
 }
 
@@ -20,40 +22,47 @@ pub(crate) struct Job<'a> {
     pub index: usize,
     pub case: &'a Case,
     /// The server, then the client.
-    pub sides: [Rc<Located>; 2],
+    sides: [Rc<Located>; 2],
+    /// The runner's own first, which every case takes: so no two cases wait for each other's slots.
+    pub schedulers: Vec<Rc<Scheduler>>,
 }
 
 impl Job<'_> {
     pub fn launcher(&self, role: Role) -> &dyn Launcher {
-        &*self.sides[role as usize].launcher
+        &*self.sides[role as usize].place.launcher
+    }
+
+    pub async fn admit(&self, concurrency: Concurrency) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        for scheduler in &self.schedulers {
+            slots.push(scheduler.admit(concurrency).await);
+        }
+        slots
+    }
+
+    pub fn lost_agent(&self) -> Option<Fault> {
+        Role::BOTH.into_iter().find_map(|role| self.launcher(role).loss()).map(Fault::AgentLost)
     }
 
     pub fn command(&self, role: Role, address: &Address, options: &RunOptions) -> Command {
         const LOOPBACK: &str = "--host=127.0.0.1";
-        let Located { launcher, program } = &*self.sides[role as usize];
-        let added = if role == Role::Server { &options.server_args } else { &options.client_args };
+        let added = options.added_to(role);
         let mut argv = self.case.argv(role, address, added);
-        if role == Role::Client && !launcher.rules().resolves_localhost {
+        if role == Role::Client && !self.launcher(role).rules().resolves_localhost {
             if !argv.iter().any(|arg| arg.contains("--host")) {
-                argv = self.case.argv(role, address, &[added, &[LOOPBACK.into()][..]].concat());
+                argv = self.case.argv(role, address, &[added, &[LOOPBACK.into()]].concat());
             }
             for arg in argv.iter_mut().filter(|arg| *arg == "--host=localhost") {
                 *arg = LOOPBACK.into();
             }
         }
-        argv.splice(..1, program.leading_args.iter().cloned());
-        Command {
-            program: program.path.clone(),
-            args: argv,
-            workdir: program.workdir.clone(),
-            env: self.case.side(role).env.clone(),
-        }
+        Command::new(&self.sides[role as usize].program, self.case.side(role), argv)
     }
 }
 
 /// Lives for one run only, since programs may be built between two.
 pub(crate) struct Planner<'a> {
-    launcher: &'a Rc<dyn Launcher>,
+    local: &'a Rc<Place>,
     matrix: &'a Matrix,
     options: &'a RunOptions,
     located: HashMap<*const Side, Result<Rc<Located>, Absence>>,
@@ -61,17 +70,13 @@ pub(crate) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
-        launcher: &'a Rc<dyn Launcher>,
-        matrix: &'a Matrix,
-        options: &'a RunOptions,
-    ) -> Self {
-        Self { launcher, matrix, options, located: HashMap::new(), anything_can_run: None }
+    pub fn new(local: &'a Rc<Place>, matrix: &'a Matrix, options: &'a RunOptions) -> Self {
+        Self { local, matrix, options, located: HashMap::new(), anything_can_run: None }
     }
 
-    /// The programs to start, or else the case's status.
-    pub fn plan(&mut self, case: &Case) -> Result<[Rc<Located>; 2], Status> {
-        let rules = self.launcher.rules();
+    /// What to start, or else the case's status.
+    pub fn plan<'c>(&mut self, index: usize, case: &'c Case) -> Result<Job<'c>, Status> {
+        let rules = self.local.launcher.rules();
         if case.is_known_failure() && !self.options.run_known_failures {
             return Err(Status::Skipped(Skip::Disabled));
         }
@@ -79,7 +84,16 @@ impl<'a> Planner<'a> {
             return Err(Status::Skipped(Skip::NoUnixSockets { platform: rules.name }));
         }
         let unbuilt = match Role::BOTH.map(|role| self.locate(case, role)) {
-            [Ok(server), Ok(client)] => return Ok([server, client]),
+            [Ok(server), Ok(client)] => {
+                let agents = [&server.place, &client.place]
+                    .into_iter()
+                    .filter(|it| !Rc::ptr_eq(it, self.local));
+                let schedulers =
+                    [self.local].into_iter().chain(agents).map(|it| it.scheduler.clone());
+                let mut schedulers: Vec<_> = schedulers.collect();
+                schedulers[1..].sort_by_key(Rc::as_ptr);
+                return Ok(Job { index, case, sides: [server, client], schedulers });
+            }
             [Err(only), Ok(_)] | [Ok(_), Err(only)] => only,
             // A side that may not be skipped outweighs one that may.
             [Err(server), Err(client)] if self.may_skip(case, &client) => server,
@@ -93,16 +107,24 @@ impl<'a> Planner<'a> {
 
     fn locate(&mut self, case: &Case, role: Role) -> Result<Rc<Located>, Unbuilt> {
         let side = case.side(role);
-        let located = |program| Rc::new(Located { launcher: self.launcher.clone(), program });
-        let find = || self.launcher.locate(self.matrix.folder(), side).map(located);
+        let find = || {
+            let place = match side.agent().map(|name| self.options.agents.get(name)) {
+                None => self.local.clone(),
+                Some(Some(place)) => place.clone().map_err(Absence::Unusable)?,
+                Some(None) => return Err(Absence::Unusable("its agent was not given".into())),
+            };
+            let program = place.launcher.locate(self.matrix.folder(), side)?;
+            Ok(Rc::new(Located { place, program }))
+        };
         let found = self.located.entry(side).or_insert_with(find).clone();
         found.map_err(|absence| Unbuilt { role, target: side.name.clone(), absence })
     }
 
     fn may_skip(&mut self, case: &Case, unbuilt: &Unbuilt) -> bool {
-        self.launcher.rules().may_skip_unbuilt
-            && !matches!(unbuilt.absence, Absence::NotExecutable(_))
-            && !self.matrix.is_named(case.side(unbuilt.role))
+        let side = case.side(unbuilt.role);
+        (side.agent().is_some() || self.local.launcher.rules().may_skip_unbuilt)
+            && unbuilt.absence.is_not_built()
+            && !self.matrix.is_named(side)
             && self.anything_can_run()
     }
 

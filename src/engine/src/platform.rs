@@ -10,7 +10,8 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::task::{Context, Poll};
 use std::time::Duration;
-use thrift_cross_matrix::{Address, Side, SocketKind};
+use thrift_cross_matrix::{Address, Flags, Side, SocketKind};
+use thrift_cross_relay::{Connection, Incoming};
 
 /// The ways in which systems differ that decide a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,13 +52,24 @@ pub enum Absence {
     NoProgram { program: String, searched: String },
     #[error("there is no {}", .0.display())]
     NoRequiredPath(PathBuf),
-    /// Unlike the others, this never counts as "not built".
+    /// In an agent's words.
+    #[error("{0}")]
+    NotOnAgent(String),
+    /// This and the next never count as "not built".
+    #[error("{0}")]
+    Unusable(String),
     #[error("{} is not executable: it has no run bit", .0.display())]
     NotExecutable(PathBuf),
 }
 
+impl Absence {
+    pub fn is_not_built(&self) -> bool {
+        !matches!(self, Absence::Unusable(_) | Absence::NotExecutable(_))
+    }
+}
+
 /// A socket that listens at an attempt's address.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Listener {
     /// `None` for a Unix socket. An IPv6 socket that also takes IPv4 is two listeners.
     pub address: Option<SocketAddr>,
@@ -66,7 +78,7 @@ pub struct Listener {
 }
 
 /// How much of the machine is in use at this moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Load {
     /// The test programs' threads that are on a CPU or waiting for one.
     pub runnable: usize,
@@ -76,14 +88,14 @@ pub struct Load {
     pub memory: Option<Memory>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Memory {
     pub available_bytes: u64,
     pub total_bytes: u64,
 }
 
 /// What the machine allows, which does not change during a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Capacity {
     pub cores: usize,
     /// The most cases at once that descriptor and process limits allow.
@@ -91,7 +103,7 @@ pub struct Capacity {
 }
 
 /// How a program and its descendants have fared for CPU since it started.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Usage {
     pub cpu: Duration,
     /// How long its worst-off thread has waited for a CPU.
@@ -103,7 +115,7 @@ pub struct Usage {
 }
 
 /// A process that outlived the program that started it, and was ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Stray {
     pub id: u64,
     pub name: String,
@@ -118,7 +130,7 @@ pub trait Machine {
     /// Monotonic, from any starting point. It stands still while the user has the run paused.
     fn now(&self) -> Duration;
 
-    /// How long the user has had the run paused, in all.
+    /// How long it has been paused or out of touch, in all.
     fn paused(&self) -> Duration {
         Duration::ZERO
     }
@@ -135,13 +147,35 @@ pub trait Launcher {
 
     fn reserve(&self, kind: SocketKind) -> Answer<'_, Box<dyn Lease>>;
 
-    /// Starts a program with an empty standard input. With `merge_output`, its standard error may
-    /// be read as part of [`Stream::Stdout`], which keeps the order of the two.
-    fn start<'a>(
-        &'a self,
-        command: &'a Command,
-        merge_output: bool,
-    ) -> Answer<'a, Box<dyn Process>>;
+    /// Starts a program with an empty standard input.
+    fn start<'a>(&'a self, launch: Launch<'a>) -> Answer<'a, Box<dyn Process>>;
+
+    /// How long bytes take from the runner to this place.
+    fn latency(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Why it no longer answers, if it does not. Its programs then seem to have been killed.
+    fn loss(&self) -> Option<String> {
+        None
+    }
+}
+
+/// A program to start: its command, and what an agent would make that from.
+pub struct Launch<'a> {
+    pub command: &'a Command,
+    pub side: &'a Side,
+    pub flags: Flags<'a>,
+    pub port: u16,
+    /// Standard error may be read as part of [`Stream::Stdout`], which keeps the order of the two.
+    pub merge_output: bool,
+}
+
+/// Whether fewer cases at once might have avoided it.
+pub fn is_shortage(error: &io::Error) -> bool {
+    // Too many open files, in the system or the process. The numbers are the same on Fuchsia.
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory)
+        || matches!(error.raw_os_error(), Some(23 | 24))
 }
 
 pub type Answer<'a, T> = LocalBoxFuture<'a, io::Result<T>>;
@@ -150,8 +184,9 @@ pub type Answer<'a, T> = LocalBoxFuture<'a, io::Result<T>>;
 pub trait Lease {
     fn address(&self) -> &Address;
 
-    /// Listens there. While the future that it gives is polled, each connection is closed at once.
-    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>>;
+    fn listen(&self) -> Answer<'_, Incoming>;
+
+    fn connect(&self) -> Answer<'_, Box<dyn Connection>>;
 }
 
 /// A started program. Dropping it kills the program and all that it started.

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
-use thrift_cross_matrix::{Case, digest};
+use thrift_cross_matrix::{Case, Role::Client, digest};
 
 /// A reused server's clients run in turn, so one server for very many would idle the other cores.
 const MOST_CLIENTS_OF_A_SERVER: usize = 32;
@@ -63,8 +63,11 @@ impl<'a> Queue<'a> {
         };
         // A server's bad ending counts against its last case, which must not excuse it for others.
         let excused = |case: &Case| options.run_known_failures && case.is_known_failure();
-        let configurations = cases
-            .chunk_by(|one, next| one.shares_server_with(next) && excused(one) == excused(next));
+        let configurations = cases.chunk_by(|one, next| {
+            one.shares_server_with(next)
+                && excused(one) == excused(next)
+                && one.side(Client).agent() == next.side(Client).agent()
+        });
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
         for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
             let kind =

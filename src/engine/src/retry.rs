@@ -12,13 +12,13 @@ use thrift_cross_matrix::Role;
 const MOST_PORT_MOVES: usize = 3;
 const RERUNS_FOR_LOAD: [Concurrency; 2] = [Concurrency::Reduced, Concurrency::Alone];
 
-/// Runs cases that share a server: one, unless servers are reused. `slot` is `None` if the engine
+/// Runs cases that share a server: one, unless servers are reused. `slots` is `None` if the engine
 /// was interrupted before they could start.
-pub(crate) async fn run_in_turn<'r>(run: &Run<'r>, jobs: Vec<Job<'_>>, mut slot: Option<Slot<'r>>) {
+pub(crate) async fn run_in_turn(run: &Run<'_>, jobs: Vec<Job<'_>>, mut slots: Option<Vec<Slot>>) {
     let mut server = None;
     for (position, job) in jobs.iter().enumerate() {
         run.emit(job.index, job.case, EventKind::CaseStarted);
-        let outcome = run_case(run, job, &mut slot, &mut server, position + 1 < jobs.len()).await;
+        let outcome = run_case(run, job, &mut slots, &mut server, position + 1 < jobs.len()).await;
         run.emit(job.index, job.case, EventKind::CaseFinished(&outcome));
     }
 }
@@ -58,10 +58,10 @@ impl Used {
     }
 }
 
-async fn run_case<'r>(
-    run: &Run<'r>,
+async fn run_case(
+    run: &Run<'_>,
     job: &Job<'_>,
-    slot: &mut Option<Slot<'r>>,
+    slots: &mut Option<Vec<Slot>>,
     kept: &mut Option<ServerAt>,
     more_follow: bool,
 ) -> Outcome {
@@ -69,10 +69,10 @@ async fn run_case<'r>(
     let (mut attempts, mut reason) = (Vec::new(), Reason::First);
     let status = loop {
         let reduced = used.reruns_for_load.checked_sub(1).map(|rerun| RERUNS_FOR_LOAD[rerun]);
-        let concurrency = reduced.unwrap_or_else(|| Concurrency::of(run.options));
-        if slot.as_ref().is_none_or(|slot| slot.concurrency != concurrency) {
-            *slot = None;
-            *slot = run.interruption.unless_raised(run.scheduler.admit(concurrency)).await;
+        let concurrency = reduced.unwrap_or_else(|| run.options.concurrency());
+        if slots.as_ref().is_none_or(|slots| slots[0].concurrency != concurrency) {
+            *slots = None;
+            *slots = run.interruption.unless_raised(job.admit(concurrency)).await;
         }
         // A kept server is stopped by an attempt, even an interrupted one.
         let mut server = match kept.take() {
@@ -81,7 +81,11 @@ async fn run_case<'r>(
                 let reserve = job.launcher(Role::Server).reserve(job.case.socket_kind());
                 match run.interruption.unless_raised(reserve).await {
                     Some(Ok(lease)) => ServerAt { running: None, lease },
-                    Some(Err(cause)) => break Status::Judged(Fault::set_up(cause).into()),
+                    Some(Err(cause)) => {
+                        break Status::Judged(
+                            job.lost_agent().unwrap_or_else(|| Fault::set_up(cause)).into(),
+                        );
+                    }
                     None => break Status::Interrupted,
                 }
             }
@@ -95,7 +99,10 @@ async fn run_case<'r>(
         if verdict.interrupted() {
             break Status::Interrupted;
         }
-        run.scheduler.adjust_window(circumstances.crowded);
+        if job.lost_agent().is_some() {
+            break Status::Judged(verdict);
+        }
+        job.schedulers.iter().for_each(|it| it.adjust_window(circumstances.crowded));
         match used.next(verdict.passed(), &circumstances, run.options.retry_count) {
             Some(next) => reason = next,
             None if verdict.passed() && circumstances.used_tcp => {

@@ -3,7 +3,6 @@
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
 use crate::platform::Machine;
-use crate::scheduler::Scheduler;
 use futures::FutureExt;
 use futures::lock::Mutex;
 use std::cell::{Cell, RefCell};
@@ -35,7 +34,6 @@ pub(crate) type CheckedClients = HashMap<(*const Side, Vec<String>), Rc<Mutex<Op
 
 pub(crate) struct Run<'a> {
     pub machine: &'a dyn Machine,
-    pub scheduler: &'a Scheduler,
     pub interruption: &'a Interruption,
     pub checked_clients: &'a RefCell<CheckedClients>,
     pub options: &'a RunOptions,

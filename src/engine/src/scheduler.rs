@@ -1,6 +1,5 @@
 //! Decides when the machine can take another case. All runs of an engine share it.
 
-use crate::options::RunOptions;
 use crate::platform::{Capacity, Load, Machine, Memory};
 use event_listener::Event;
 use std::cell::Cell;
@@ -34,17 +33,11 @@ pub(crate) enum Concurrency {
     Alone,
 }
 
-impl Concurrency {
-    pub fn of(options: &RunOptions) -> Self {
-        if options.parallel.is_some() { Concurrency::Fixed } else { Concurrency::Adaptive }
-    }
-}
-
 /// One for each [`Concurrency`].
 type Counts = [Cell<usize>; 4];
 
 pub(crate) struct Scheduler {
-    machine: Rc<dyn Machine>,
+    pub machine: Rc<dyn Machine>,
     capacity: Capacity,
     running: Counts,
     /// Waiting or running.
@@ -59,19 +52,17 @@ pub(crate) struct Scheduler {
 }
 
 /// The right to run one case at a time.
-pub(crate) struct Slot<'a> {
-    scheduler: &'a Scheduler,
+pub(crate) struct Slot {
+    scheduler: Rc<Scheduler>,
     pub concurrency: Concurrency,
     admitted: bool,
 }
 
-impl Drop for Slot<'_> {
+impl Drop for Slot {
     fn drop(&mut self) {
-        let scheduler = self.scheduler;
-        scheduler.wanted[self.concurrency as usize].update(|count| count - 1);
-        if self.admitted {
-            scheduler.running[self.concurrency as usize].update(|count| count - 1);
-        }
+        let Self { scheduler, concurrency, admitted } = self;
+        scheduler.wanted[*concurrency as usize].update(|count| count - 1);
+        scheduler.running[*concurrency as usize].update(|count| count - usize::from(*admitted));
         scheduler.released.notify(usize::MAX);
     }
 }
@@ -119,9 +110,9 @@ impl Scheduler {
         });
     }
 
-    pub async fn admit(&self, concurrency: Concurrency) -> Slot<'_> {
+    pub async fn admit(self: &Rc<Self>, concurrency: Concurrency) -> Slot {
         self.wanted[concurrency as usize].update(|count| count + 1);
-        let mut slot = Slot { scheduler: self, concurrency, admitted: false };
+        let mut slot = Slot { scheduler: self.clone(), concurrency, admitted: false };
         let since = self.machine.now();
         while !self.can_start(concurrency) {
             // Short programs free their core soon; long ones need not be watched closely.

@@ -1,6 +1,7 @@
 //! When a time limit has been reached. The rule is in the Load section of docs/verdicts.md.
 
-use crate::platform::{Load, Usage};
+use crate::platform::Usage;
+use crate::scheduler::Scheduler;
 use std::time::Duration;
 
 /// The clock is read this often, so that it shows if the runner stands still.
@@ -19,31 +20,31 @@ const TIME_SLICE: Duration = Duration::from_millis(4);
 /// The competition for CPU that an attempt has met.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Crowding {
-    pub cores: usize,
+    cores: usize,
     pub other_cases: bool,
-    /// The most runnable threads at once.
-    pub threads: usize,
+    /// The most threads that stood in the queue of each core.
+    queue_length: f64,
 }
 
 impl Crowding {
-    pub fn observe(&mut self, running_cases: usize, load: Load) {
-        self.other_cases |= running_cases > 1;
+    /// To be called for each machine of the pair.
+    pub fn observe(&mut self, scheduler: &Scheduler) {
+        let (load, cores) = (scheduler.recent_load(), scheduler.cores());
+        self.cores = self.cores.max(cores);
+        self.other_cases |= scheduler.running() > 1;
         let tests = if self.other_cases { load.runnable.max(1) } else { 1 };
-        self.threads = self.threads.max(tests + load.foreign);
-    }
-
-    fn queue_length(self) -> f64 {
-        self.threads.saturating_sub(self.cores) as f64 / self.cores as f64
+        let queued = (tests + load.foreign).saturating_sub(cores) as f64 / cores as f64;
+        self.queue_length = self.queue_length.max(queued);
     }
 
     /// Measured for the worst-off thread. The others' waiting overlaps with it or has ended with
     /// them, so it is estimated from the load.
     pub fn waited(self, usage: Usage) -> Duration {
-        usage.waited + usage.other_cpu.mul_f64(self.queue_length())
+        usage.waited + usage.other_cpu.mul_f64(self.queue_length)
     }
 
     fn time_lost(self, elapsed: Duration, usage: Usage) -> Duration {
-        let turn = LEAST_TURN + TIME_SLICE.mul_f64(self.queue_length());
+        let turn = LEAST_TURN + TIME_SLICE.mul_f64(self.queue_length);
         let waited = self.waited(usage) + if usage.runnable { turn } else { Duration::ZERO };
         // Threads that wait for each other's cores would do so on an empty machine too.
         waited.min(elapsed.saturating_sub(usage.cpu.div_f64(self.cores as f64)))
@@ -71,6 +72,8 @@ pub(crate) struct TimeLimit {
     began: Duration,
     last_read: Duration,
     pub extra: Duration,
+    /// What the pair's bytes have spent between two places, which a user's limit does not count.
+    pub in_transit: Duration,
     /// The program was late, but other cases may have made it so.
     pub is_in_doubt: bool,
     pub runner_stood_still: bool,
@@ -97,14 +100,17 @@ impl TimeLimit {
     pub fn left(&mut self, now: Duration) -> Duration {
         self.runner_stood_still |= now - self.last_read > STANDSTILL;
         self.last_read = now;
-        (self.limit + self.extra).saturating_sub(self.elapsed())
+        let in_transit = self.in_transit.min(self.limit * MOST_EXTRA_TIME * self.is_users.into());
+        (self.limit + self.extra + in_transit).saturating_sub(self.elapsed())
     }
 
     /// For when no time is left. Returns whether there is some now.
     pub fn extend(&mut self, usage: Usage, crowding: Crowding) -> bool {
         let doubtful = self.is_users && crowding.other_cases;
         let most = if doubtful { self.limit / 2 } else { self.limit * MOST_EXTRA_TIME };
-        let lost = crowding.time_lost(self.elapsed(), usage);
+        // The time in transit is an estimate, and other cases share the link.
+        let in_queues = if doubtful { self.in_transit } else { Duration::ZERO };
+        let lost = crowding.time_lost(self.elapsed(), usage) + in_queues;
         if crowding.other_cases && lost > most {
             self.is_in_doubt = true;
             return false;

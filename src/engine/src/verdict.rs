@@ -40,7 +40,9 @@ impl fmt::Display for Unbuilt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { role, target, absence } = self;
         match absence {
-            Absence::NotExecutable(_) => write!(formatter, "{role} {target} cannot run: {absence}"),
+            _ if !absence.is_not_built() => {
+                write!(formatter, "{role} {target} cannot run: {absence}")
+            }
             _ => write!(formatter, "{role} {target} is not built: {absence}"),
         }
     }
@@ -57,6 +59,8 @@ pub enum Fault {
     /// The runner could not get a port, or learn who listens.
     #[error("the runner could not set the case up: {cause}")]
     SetUp { cause: String },
+    #[error("{0}")]
+    AgentLost(String),
     #[error("server {0} before it listened")]
     ServerEndedFirst(Ending),
     #[error("server did not listen within {} s", .delay.as_secs_f64())]
@@ -135,7 +139,10 @@ impl Verdict {
     /// A program could not be executed at all, which no known-failure entry excuses.
     pub fn could_not_run(&self) -> bool {
         self.faults.iter().any(|fault| match fault {
-            Fault::Unbuilt(_) | Fault::CannotStart { .. } | Fault::SetUp { .. } => true,
+            Fault::Unbuilt(_)
+            | Fault::CannotStart { .. }
+            | Fault::SetUp { .. }
+            | Fault::AgentLost(_) => true,
             // So a shell or the loader says that it could not execute what a script names.
             Fault::ServerEndedFirst(ending) | Fault::ClientFailed(ending) => {
                 matches!(ending, Ending::Exited(126 | 127))

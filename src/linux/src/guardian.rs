@@ -23,7 +23,7 @@ const SCRIPT: &str = r#"read -r _; exec /proc/self/fd/1 "$@""#;
 const GIVE_UP: Duration = Duration::from_secs(30);
 
 pub(crate) struct Guardian {
-    pub pid: Pid,
+    pid: Pid,
     _pipe: OwnedFd,
 }
 

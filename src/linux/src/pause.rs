@@ -1,5 +1,6 @@
 //! Ctrl-Z: stops the programs and the clock along with the runner, and lets both go on with it.
 
+use crate::guardian::GUARDIAN_COMMAND;
 use crate::procfs::{self, Stat};
 use rustix::process::{Pid, Signal, getpid, kill_process};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -7,13 +8,10 @@ use std::time::{Duration, Instant};
 
 pub(crate) struct Pause {
     pub total: Duration,
-    /// It must stay awake, since a runner can be killed while it is stopped.
-    pub guardian: Option<Pid>,
     runner_below: Option<Pid>,
 }
 
-static PAUSE: Mutex<Pause> =
-    Mutex::new(Pause { total: Duration::ZERO, guardian: None, runner_below: None });
+static PAUSE: Mutex<Pause> = Mutex::new(Pause { total: Duration::ZERO, runner_below: None });
 
 /// A pause holds this lock, so that nobody reads the clock or starts a program meanwhile.
 pub(crate) fn lock() -> MutexGuard<'static, Pause> {
@@ -23,6 +21,11 @@ pub(crate) fn lock() -> MutexGuard<'static, Pause> {
 /// For a child that is a runner itself, and has a clock of its own to stop.
 pub fn pass_pauses_on_to(child: Pid) {
     lock().runner_below = Some(child);
+}
+
+/// It must stay awake, since a runner or an agent can be killed while it is stopped.
+fn is_guardian(pid: Pid) -> bool {
+    procfs::read(format!("/proc/{pid}/cmdline")).split('\0').any(|word| word == GUARDIAN_COMMAND)
 }
 
 pub(crate) fn until_continued() {
@@ -39,7 +42,7 @@ pub(crate) fn until_continued() {
     } else {
         // Each is stopped before its children are read. One that was stopped already stays so.
         for process in procfs::tree(vec![own]) {
-            if process.pid != own && Some(process.pid) != pause.guardian && process.state != 'T' {
+            if process.pid != own && !is_guardian(process.pid) && process.state != 'T' {
                 let _ = kill_process(process.pid, Signal::STOP);
                 stopped.push(process.pid);
             }

@@ -17,7 +17,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{
-    Absence, Answer, Capacity, Command, Launcher, Lease, Load, Machine, Process, Program, Rules,
+    Absence, Answer, Capacity, Launch, Launcher, Lease, Load, Machine, Process, Program, Rules,
 };
 use thrift_cross_matrix::{Side, SocketKind};
 
@@ -54,7 +54,6 @@ impl LinuxPlatform {
         let (token, environment) = (Token::random(), Environment::inherited());
         spawn::prepare_runner();
         let guardian = step("start the guardian process", Guardian::start(token, &environment))?;
-        pause::lock().guardian = Some(guardian.pid);
         let around = Rc::new(Surroundings {
             descendants: step("adopt orphaned processes", Descendants::new(token, guardian))?,
             environment,
@@ -106,9 +105,12 @@ impl Launcher for LinuxPlatform {
         Box::pin(async move { Ok(Box::new(self.ports.reserve(kind).await?) as _) })
     }
 
-    fn start<'a>(&'a self, command: &'a Command, merge: bool) -> Answer<'a, Box<dyn Process>> {
+    fn start<'a>(
+        &'a self,
+        Launch { command, merge_output, .. }: Launch<'a>,
+    ) -> Answer<'a, Box<dyn Process>> {
         Box::pin(async move {
-            Ok(Box::new(LinuxProcess::start(&self.around, command, merge).await?) as _)
+            Ok(Box::new(LinuxProcess::start(&self.around, command, merge_output).await?) as _)
         })
     }
 }

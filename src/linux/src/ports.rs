@@ -2,9 +2,6 @@
 
 use crate::mark::Token;
 use crate::procfs;
-use crate::reactor::watch;
-use futures::FutureExt;
-use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
@@ -18,7 +15,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Answer, Lease};
 use thrift_cross_matrix::{Address, SocketKind};
-use tokio::io::Interest;
+use thrift_cross_relay::{Connection, Incoming, linux};
 
 /// Above the ports that web clients refuse to dial.
 const LOWEST_PORT: u16 = 10240;
@@ -62,23 +59,12 @@ impl Lease for PortLease {
         &self.address
     }
 
-    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
-        Box::pin(async {
-            let Address { port, path } = &self.address;
-            let address: net::SocketAddrAny = match self.kind {
-                SocketKind::Tcp => SocketAddr::from((Ipv4Addr::LOCALHOST, *port)).into(),
-                SocketKind::Domain => SocketAddrUnix::new(path)?.into(),
-                SocketKind::Abstract => SocketAddrUnix::new_abstract_name(path.as_bytes())?.into(),
-            };
-            let socket = stream_socket(address.address_family())?;
-            net::bind(&socket, &address).and_then(|()| net::listen(&socket, 128))?;
-            let socket = watch(socket)?;
-            let hang_up = async move {
-                let accept = |socket: &_| Ok(net::accept_with(socket, SocketFlags::CLOEXEC)?);
-                while socket.async_io(Interest::READABLE, accept).await.is_ok() {}
-            };
-            Ok(hang_up.boxed_local())
-        })
+    fn listen(&self) -> Answer<'_, Incoming> {
+        Box::pin(async { linux::listen(&self.address, self.kind) })
+    }
+
+    fn connect(&self) -> Answer<'_, Box<dyn Connection>> {
+        Box::pin(linux::connect(&self.address, self.kind))
     }
 }
 
@@ -183,7 +169,7 @@ impl Ports {
 }
 
 fn stream_socket(family: AddressFamily) -> Result<OwnedFd, Errno> {
-    net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK, None)
+    net::socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)
 }
 
 /// Binds for a moment, without listening, as the most demanding server would: on every address and

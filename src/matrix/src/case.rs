@@ -1,5 +1,6 @@
 //! One pairing of a server and a client, and the commands that it runs.
 
+use crate::flags::Flags;
 use crate::side::Side;
 use std::fmt;
 use std::sync::Arc;
@@ -51,6 +52,17 @@ pub enum SocketKind {
     Domain,
     /// A Unix socket in Linux's abstract namespace.
     Abstract,
+}
+
+impl SocketKind {
+    /// Of an entry in `sockets`.
+    pub fn of(socket: &str) -> Self {
+        match socket {
+            "domain" | "domain-socketactivated" => SocketKind::Domain,
+            "abstract" => SocketKind::Abstract,
+            _ => SocketKind::Tcp,
+        }
+    }
 }
 
 /// The port and socket path that one attempt passes to both programs.
@@ -131,11 +143,7 @@ impl Case {
     }
 
     pub fn socket_kind(&self) -> SocketKind {
-        match &*self.socket {
-            "domain" | "domain-socketactivated" => SocketKind::Domain,
-            "abstract" => SocketKind::Abstract,
-            _ => SocketKind::Tcp,
-        }
+        SocketKind::of(&self.socket)
     }
 
     /// The most time for the server to start listening.
@@ -152,38 +160,15 @@ impl Case {
         self.server.stop_signal.max(self.client.stop_signal).unwrap_or(DEFAULT_STOP_SIGNAL)
     }
 
-    /// The side's command line, with `argv[0]` as written. `added` follows the generated
-    /// arguments, so that it is joined with them where the side asks for `join_args`.
-    pub fn argv(&self, role: Role, address: &Address, added: &[String]) -> Vec<String> {
-        let side = self.side(role);
-        let mut generated = self.side(role.other()).remote_args.clone();
-        let transport = self.transport.of(role);
-        generated.push(["--protocol=", self.protocol.of(role)].concat());
-        generated.push(["--transport=", transport].concat());
-        if transport == "zlib" {
-            generated.push("--zlib".into());
-        }
-        let socket_flag = match (&*self.socket, role) {
-            ("ip-ssl", _) => Some("--ssl"),
-            ("abstract", _) => Some("--abstract-namespace"),
-            ("domain-socketactivated", Role::Server) => Some("--emulate-socketactivation"),
-            _ => None,
-        };
-        generated.extend(socket_flag.map(String::from));
-        if self.socket_kind() != SocketKind::Tcp {
-            generated.push(["--domain-socket=", &address.path].concat());
-        }
-        generated.push(format!("--port={}", address.port));
-        generated.extend_from_slice(added);
+    pub fn flags<'a>(&'a self, role: Role, added: &'a [String]) -> Flags<'a> {
+        let (protocol, transport) = (self.protocol.of(role), self.transport.of(role));
+        let from_partner = &self.side(role.other()).remote_args;
+        Flags { role, protocol, transport, socket: &self.socket, from_partner, added }
+    }
 
-        let mut argv = side.command.clone();
-        if side.join_args {
-            argv.push(generated.join(" "));
-        } else {
-            argv.append(&mut generated);
-        }
-        argv.extend_from_slice(&side.extra_args);
-        argv
+    /// The side's command line, with `argv[0]` as written.
+    pub fn argv(&self, role: Role, address: &Address, added: &[String]) -> Vec<String> {
+        self.side(role).argv(&self.flags(role, added), address)
     }
 
     /// Whether one server process could serve both cases.

@@ -5,6 +5,7 @@ use crate::digest::digest;
 use crate::known_failures::KnownFailures;
 use crate::pairing::{self, Cases, PairingError};
 use crate::pairwise::{self, Runnable};
+use crate::remote::{self, Remote};
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
 use crate::side::{self, Side, TargetError, Targets};
@@ -27,6 +28,8 @@ pub enum LoadError {
     Pairing(#[from] PairingError),
     #[error(transparent)]
     Selection(#[from] SelectionError),
+    #[error("two agents are named {0}")]
+    AgentNamedTwice(String),
 }
 
 /// The files that define a matrix.
@@ -40,6 +43,7 @@ pub struct Definition {
     pub targets: Vec<Source>,
     /// `features/tests.json`, whose entries then take the place of the clients.
     pub features: Option<Source>,
+    pub remotes: Vec<Remote>,
     pub known_failures: KnownFailures,
     pub runnable: Runnable,
 }
@@ -52,6 +56,7 @@ impl Definition {
             platform,
             targets: vec![targets],
             features: None,
+            remotes: Vec::new(),
             known_failures: KnownFailures::default(),
             runnable: Runnable::EVERYTHING,
         }
@@ -88,11 +93,18 @@ impl Definition {
     fn read_targets(&self) -> Result<Targets, LoadError> {
         let mut targets = Targets::default();
         self.targets.iter().try_for_each(|source| targets.add(source))?;
-        if let Some(features) = &self.features {
-            targets.clients = side::read_features(features)?;
-        }
         targets.servers.retain(|side| side.runs_on(self.platform));
         targets.clients.retain(|side| side.runs_on(self.platform));
+        for (position, remote) in self.remotes.iter().enumerate() {
+            if self.remotes[..position].iter().any(|earlier| earlier.name == remote.name) {
+                return Err(LoadError::AgentNamedTwice(remote.name.clone()));
+            }
+            remote.add_to(&mut targets)?;
+        }
+        if let Some(features) = &self.features {
+            targets.clients = side::read_features(features)?;
+            targets.clients.retain(|side| side.runs_on(self.platform));
+        }
         spelling::check_agreement(targets.servers.iter().chain(&targets.clients))?;
         Ok(targets)
     }
@@ -112,24 +124,35 @@ pub struct Matrix {
     named: BTreeSet<String>,
     stale_known_failures: Vec<String>,
     unpaired: Vec<String>,
+    /// Those whose targets are known.
+    agents: Vec<String>,
 }
 
 impl Matrix {
     /// Fails if the filters on names match nothing. The other filters may leave it empty.
     pub fn new(definition: &Definition, selection: &Selection) -> Result<Self, LoadError> {
-        let targets = definition.read_targets()?;
+        let mut targets = definition.read_targets()?;
+        let asked = definition.remotes.iter().filter(|remote| !remote.targets.is_empty());
+        let agents: Vec<_> = asked.map(|remote| remote.name.clone()).collect();
+        let placeholders: Vec<_> =
+            definition.remotes.iter().filter_map(Remote::placeholder).collect();
         let mut all = pairing::pair(&targets.servers, &targets.clients)?;
 
         let mut stale_known_failures = Vec::new();
         for name in &definition.known_failures.names {
             match all.by_name.get(name.as_str()) {
                 Some(&index) => all.list[index].known_failure = true,
+                None if remote::involves_other_agent(name, &agents) => {}
                 None => stale_known_failures.push(name.clone()),
             }
         }
 
+        if !placeholders.is_empty() {
+            let named = selection.named().into_iter();
+            targets.names.extend(named.filter(|name| remote::involves_other_agent(name, &agents)));
+        }
         selection.check(&targets.names)?;
-        if all.list.is_empty() {
+        if all.list.is_empty() && placeholders.is_empty() {
             let file = definition.targets.first().map_or("tests.json", Source::name).into();
             let platform = definition.platform.into();
             return Err(SelectionError::NoCases { file, platform }.into());
@@ -150,7 +173,7 @@ impl Matrix {
         let matches = selection.matcher();
         let mut selected: Vec<_> =
             (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
-        if selected.is_empty() {
+        if selected.is_empty() && placeholders.is_empty() {
             return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") }.into());
         }
         selected.retain(|&at| selection.known.keeps(&all.list[at]));
@@ -172,6 +195,10 @@ impl Matrix {
             selected = shard.take(&selected, &all.list);
             Sharding { shard, total_cases, digest }
         });
+        for placeholder in placeholders {
+            selected.push(all.list.len());
+            all.add(placeholder)?;
+        }
 
         let mut named = selection.named();
         let named_cases = selection.cases.iter().filter_map(|name| all.by_name.get(name.as_str()));
@@ -180,6 +207,7 @@ impl Matrix {
         );
 
         Ok(Self {
+            agents,
             folder: definition.folder.clone(),
             all,
             selected,
@@ -212,6 +240,11 @@ impl Matrix {
     /// Whether a case of this name exists, selected or not.
     pub fn defines(&self, name: &str) -> bool {
         self.all.by_name.contains_key(name)
+    }
+
+    /// Whether it does, or may with an agent that this matrix lacks.
+    pub fn may_define(&self, name: &str) -> bool {
+        self.defines(name) || remote::involves_other_agent(name, &self.agents)
     }
 
     /// One case for each pair of a server and a client in the selection.

@@ -92,7 +92,7 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 
 fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
     let sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
-    if sockets.is_empty() {
+    if sockets.is_empty() || (server.agent().is_some() && server.agent() == client.agent()) {
         return None;
     }
     let transports = choices(&server.transports, &client.transports);
@@ -163,7 +163,7 @@ fn origins(case: &Case) -> String {
 }
 
 impl Cases {
-    fn add(&mut self, case: Case) -> Result<(), PairingError> {
+    pub fn add(&mut self, case: Case) -> Result<(), PairingError> {
         match self.by_name.entry(case.name.clone()) {
             Entry::Vacant(slot) => {
                 slot.insert(self.list.len());

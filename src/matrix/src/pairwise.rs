@@ -22,6 +22,11 @@ pub struct Runnable {
 
 impl Runnable {
     pub const EVERYTHING: Self = Self { unix_sockets: true, is_built: |_, _| true };
+
+    /// For a side of an agent's, as the agent has told.
+    pub fn has(self, folder: &Path, side: &Side) -> bool {
+        side.on_agent.as_ref().map_or_else(|| (self.is_built)(folder, side), |place| place.is_built)
+    }
 }
 
 /// The reasons why a case might test nothing, the surest first.
@@ -41,7 +46,7 @@ fn by_doubts<'a>(
 ) -> impl Iterator<Item = Vec<usize>> {
     let mut built = HashMap::<*const Side, bool>::new();
     let mut is_built =
-        |side: &Side| *built.entry(side).or_insert_with(|| (runnable.is_built)(folder, side));
+        |side: &Side| *built.entry(side).or_insert_with(|| runnable.has(folder, side));
     let mut groups = BTreeMap::<Doubts, Vec<usize>>::new();
     for (position, case) in cases.enumerate() {
         let unix_socket = case.socket_kind() != SocketKind::Tcp;

@@ -45,6 +45,15 @@ pub enum TargetError {
 /// Each `spec` that a side offers, with the `impl`s that it can be passed for it.
 pub(crate) type Offers = BTreeMap<Box<str>, Box<[Arc<str>]>>;
 
+/// Where a side of an agent's is.
+#[derive(Clone, Debug)]
+pub struct OnAgent {
+    pub agent: String,
+    /// Among [`crate::agent_sides`], by which the runner names it to the agent.
+    pub position: usize,
+    pub(crate) is_built: bool,
+}
+
 /// A server or a client: a target's root merged with that side's object.
 #[derive(Debug)]
 pub struct Side {
@@ -54,6 +63,8 @@ pub struct Side {
     /// Normalised. Relative to the folder of `tests.json`, unless it was written as absolute.
     pub workdir: PathBuf,
     pub env: BTreeMap<String, String>,
+    /// If so, its paths are the agent's, and mean nothing on this machine.
+    pub on_agent: Option<OnAgent>,
     /// Paths in `workdir` without which the side counts as not built.
     pub(crate) requires: Vec<String>,
     pub(crate) built_in: bool,
@@ -91,6 +102,7 @@ impl Side {
             workdir: normalise(Path::new(&fields.text("workdir")?.unwrap_or_default())),
             requires: fields.joined("requires")?,
             env: fields.environment("env")?,
+            on_agent: None,
             built_in: source.built_in,
             origin: origin.into(),
             platforms: fields.innermost_list("platforms")?,
@@ -117,6 +129,10 @@ impl Side {
     /// Some feature tests, and some of the reference peer's checks, pass by being refused.
     pub fn may_pass_unanswered(&self) -> bool {
         self.is_feature || self.command[0] == "thrift-cross-peer"
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.on_agent.as_ref().map(|place| &*place.agent)
     }
 
     pub(crate) fn runs_on(&self, platform: &str) -> bool {

@@ -64,6 +64,10 @@ impl Source {
         &self.name
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.built_in
+    }
+
     fn json(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
     }

@@ -115,7 +115,9 @@ impl MatrixFacts {
     /// The reference peer plays no part: its definition holds a path of this machine.
     pub fn of(definition: &Definition) -> Self {
         let sources = || definition.targets.first().into_iter().chain(&definition.features);
-        let contents: Vec<_> = sources().map(|source| source.compact_text()).collect();
+        let remotes = definition.remotes.iter().filter_map(|remote| remote.targets.first());
+        let contents: Vec<_> =
+            sources().chain(remotes).map(|source| source.compact_text()).collect();
         let name = sources().last().map(|source| source.name()).unwrap_or_default();
         let known_failures = definition.known_failures.names.iter().map(String::as_str);
         Self {
@@ -154,7 +156,7 @@ fn not_built(definition: &Definition, matrix: &Matrix) -> BTreeSet<String> {
     cases
         .flat_map(|case| Role::BOTH.map(|role| (role, case.side(role))))
         .filter(|&(_, side)| seen.insert(std::ptr::from_ref(side)) && !matrix.is_named(side))
-        .filter(|(_, side)| !(definition.runnable.is_built)(matrix.folder(), side))
+        .filter(|(_, side)| !definition.runnable.has(matrix.folder(), side))
         .map(|(role, side)| format!("{role} {}", side.name))
         .collect()
 }

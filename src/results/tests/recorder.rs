@@ -29,7 +29,13 @@ fn recorder(folder: &Path, policy: LogPolicy) -> Recorder {
 
 fn command(program: &str, port: usize) -> Command {
     let args = vec![format!("--port={port}")];
-    Command { program: program.into(), args, workdir: "/w".into(), env: Default::default() }
+    Command {
+        program: program.into(),
+        args,
+        workdir: "/w".into(),
+        env: Default::default(),
+        agent: None,
+    }
 }
 
 /// One case in a run of its own.

@@ -4,6 +4,7 @@ use clap::{ArgAction, CommandFactory, Parser};
 use fidl_fuchsia_test as ftest;
 use std::num::NonZeroUsize;
 use thrift_cross_engine::RunOptions;
+use thrift_cross_remote::without_tokens;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}\nusage: {usage}", usage = Arguments::usage())]
@@ -27,6 +28,10 @@ pub struct Arguments {
     /// Keep one server for successive clients: faster, but cases are less isolated
     #[arg(long)]
     reuse_servers: bool,
+
+    /// Where the agent of a --remote-matrix listens, as it prints that; may be repeated
+    #[arg(long, value_name = "ADDRESS/TOKEN")]
+    pub agent: Vec<String>,
 }
 
 #[derive(Parser)]
@@ -59,14 +64,19 @@ impl Arguments {
     }
 }
 
-pub(crate) fn parse(options: ftest::RunOptions) -> Result<RunOptions, UsageError> {
-    let list = ArgumentList::try_parse_from(options.arguments.unwrap_or_default())
-        .map_err(|error| UsageError(error.to_string().lines().take(1).collect()))?;
+/// Also gives the values of `--agent`.
+pub(crate) fn parse(options: ftest::RunOptions) -> Result<(RunOptions, Vec<String>), UsageError> {
+    let list =
+        ArgumentList::try_parse_from(options.arguments.unwrap_or_default()).map_err(|error| {
+            UsageError(without_tokens(&error.to_string()).lines().take(1).collect())
+        })?;
     let at_least_one =
         |parallel: u16| NonZeroUsize::new(parallel.into()).unwrap_or(NonZeroUsize::MIN);
-    Ok(RunOptions {
+    let agents = list.arguments.agent.clone();
+    let options = RunOptions {
         parallel: options.parallel.map(at_least_one),
         run_known_failures: options.include_disabled_tests.unwrap_or(false),
         ..list.arguments.options()
-    })
+    };
+    Ok((options, agents))
 }

@@ -9,11 +9,14 @@ use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
 use futures::channel::oneshot;
 use futures::future::Shared;
+use futures::lock::Mutex;
 use futures::{FutureExt, StreamExt, future};
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::time::Duration;
 use thrift_cross_engine::Engine;
+use thrift_cross_remote::{Agents, Places};
 use thrift_cross_results::Recorder;
 
 /// The one case of a Suite whose matrix could not be loaded.
@@ -23,14 +26,20 @@ const DEFAULT_BACKLOG_LIMIT: u64 = 1 << 30;
 /// How long a cancelled Run's programs wait for a test manager that keeps its connection open.
 const BACKTRACE_LIMIT: Duration = Duration::from_secs(60);
 
-/// Ends when a connection's client has closed it.
-type Disconnection = Shared<oneshot::Receiver<()>>;
+/// What the Runs of one connection share.
+struct Client {
+    /// Ends when the client has closed it.
+    disconnection: Shared<oneshot::Receiver<()>>,
+    /// By the values of `--agent`, so that an agent is dialled once and not for each Run.
+    places: Mutex<HashMap<Vec<String>, Places>>,
+}
 
 /// Serves any number of connections at once, from one engine.
 pub struct Suite {
     /// Or why there is none.
     engine: Result<Engine, String>,
     recorder: Option<RefCell<Recorder>>,
+    agents: Option<Agents>,
     waits_for_backtraces: bool,
     limits: BacklogLimits,
     /// Each ends when the engine is done with one Run.
@@ -52,6 +61,7 @@ impl Suite {
         Self {
             engine,
             recorder: None,
+            agents: None,
             waits_for_backtraces: false,
             limits,
             runs: RefCell::default(),
@@ -63,6 +73,10 @@ impl Suite {
         let cases = self.engine.as_ref().map_or(0, |engine| engine.matrix().cases().len());
         self.recorder = recorder.map(|recorder| recorder.offering(cases).into());
         self
+    }
+
+    pub fn with_agents(self, agents: Agents) -> Self {
+        Self { agents: Some(agents), ..self }
     }
 
     pub fn into_recorder(self) -> Option<Recorder> {
@@ -101,16 +115,16 @@ impl Suite {
         // A connection is one run of the test manager's, in any number of Runs.
         self.engine.iter().for_each(Engine::check_clients_again);
         let (connected, disconnection) = oneshot::channel();
-        let disconnection = disconnection.shared();
+        let client = Client { disconnection: disconnection.shared(), places: Mutex::default() };
         // The sender is dropped with the stream, as soon as that has ended.
         let understood = requests.scan(connected, |_, request| {
             future::ready(request.inspect_err(|error| log::warn!("closing a Suite: {error}")).ok())
         });
-        let answer = |request| self.answer(request, disconnection.clone());
+        let answer = |request| self.answer(request, &client);
         understood.for_each_concurrent(None, answer).await;
     }
 
-    async fn answer(&self, request: ftest::SuiteRequest, disconnection: Disconnection) {
+    async fn answer(&self, request: ftest::SuiteRequest, client: &Client) {
         // A control handle that is kept would keep the connection open.
         match request {
             ftest::SuiteRequest::GetTests { iterator, control_handle } => {
@@ -121,7 +135,7 @@ impl Suite {
             }
             ftest::SuiteRequest::Run { tests, options, listener, control_handle } => {
                 drop(control_handle);
-                if let Err(error) = self.run(&tests, options, listener, disconnection).await {
+                if let Err(error) = self.run(&tests, options, listener, client).await {
                     log::warn!(
                         "cancelling a Run, as its listener cannot be called or no handle is left: {error}"
                     );
@@ -142,12 +156,21 @@ impl Suite {
         listing::serve(requests, cases).await
     }
 
+    async fn places(&self, client: &Client, addresses: Vec<String>) -> Places {
+        let Some(agents) = &self.agents else { return Places::new() };
+        let mut known = client.places.lock().await;
+        if !known.contains_key(&addresses) {
+            known.insert(addresses.clone(), agents.places(&addresses).await);
+        }
+        known[&addresses].clone()
+    }
+
     async fn run(
         &self,
         invocations: &[ftest::Invocation],
         options: ftest::RunOptions,
         listener: ClientEnd<ftest::RunListenerMarker>,
-        disconnection: Disconnection,
+        client: &Client,
     ) -> Result<(), fidl::Error> {
         let (listener, unread) = (listener.into_proxy(), UnreadOutput::new(&self.limits));
         let mut run = Run::new(invocations, &listener, &unread);
@@ -160,13 +183,19 @@ impl Suite {
                     recorder.end_run(refused);
                 }
             }
-            (Ok(engine), Ok(options)) => {
+            (Ok(engine), Ok((mut options, addresses))) => {
+                options.agents = self.places(client, addresses).await;
                 let (_running, ended) = oneshot::channel();
                 self.runs.borrow_mut().retain_mut(|ended| ended.try_recv().is_ok());
                 self.runs.borrow_mut().push(ended);
                 let backtraces = async {
                     if self.waits_for_backtraces {
-                        disconnection.map(drop).on_timeout(BACKTRACE_LIMIT, || ()).await;
+                        client
+                            .disconnection
+                            .clone()
+                            .map(drop)
+                            .on_timeout(BACKTRACE_LIMIT, || ())
+                            .await;
                     }
                 };
                 run.execute(engine, &options, self.recorder.as_ref(), backtraces).await;

@@ -79,9 +79,9 @@ class Checkout:
             raise Mistakes(f"gn {args[0]} failed:\n{done.stdout}{done.stderr}".strip())
         return done.stdout
 
-    def generate(self) -> Targets:
+    def generate(self, args: str = "") -> Targets:
         out = "out/default"
-        self.gn("gen", out)
+        self.gn("gen", out, f"--args={args}")
         described = json.loads(self.gn("desc", out, "//*", "--format=json"))
         return {
             label: Target(label, fields["deps"], fields.get("metadata", {}))

@@ -21,7 +21,12 @@ STORAGE_FROM_PARENT = {"cache", "data", "tmp"}
 
 
 def check_manifests(checkout: Checkout) -> None:
-    targets = checkout.generate()
+    check_packages(checkout, checkout.generate())
+    # GN only names the files of this folder.
+    check_packages(checkout, checkout.generate('thrift_cross_apache_test_dir="//thrift/test"'))
+
+
+def check_packages(checkout: Checkout, targets: Targets) -> None:
     code = "".join(path.read_text() for path in checkout.project.glob("src/component/src/*.rs"))
     found, urls = [], set()
     for target in targets.values():
@@ -30,9 +35,12 @@ def check_manifests(checkout: Checkout) -> None:
             urls |= {f"fuchsia-pkg://fuchsia.com/{name}#{path}" for path in files}
             if targets[BINARY] in closure(targets, target):
                 manifest = read_manifest(checkout, files[COMPONENT])
+                types = (it.metadata.get("test_type") for it in closure(targets, target))
+                is_system = ["system"] in types
                 mistakes = [
                     *against_package(manifest, files),
-                    *against_code(manifest, code),
+                    *against_code(manifest, code, is_system),
+                    *against_remotes(manifest, files, is_system),
                     *against_matrix(checkout, files, code),
                 ]
                 found += [f"package {name}: {mistake}" for mistake in mistakes]
@@ -90,7 +98,7 @@ def against_package(manifest: Manifest, files: dict[str, str]) -> list[str]:
     return found
 
 
-def against_code(manifest: Manifest, code: str) -> list[str]:
+def against_code(manifest: Manifest, code: str, is_system: bool) -> list[str]:
     served = [f"fuchsia.test.{name}" for name in re.findall(r"ftest::(\w+)RequestStream", code)]
     folders = set(re.findall(r'const \w+: &str = "(/[^"]*)"', code)) - {"/pkg"}
     # The Suite keeps unread output in the temporary folder.
@@ -98,7 +106,8 @@ def against_code(manifest: Manifest, code: str) -> list[str]:
     if "fdio::spawn_etc" in code:
         uses.append({"protocol": "fuchsia.process.Launcher"})
     if "TcpStream::connect" in code:
-        uses.append({"protocol": "fuchsia.posix.socket.Provider", "from": "#netstack"})
+        source = {} if is_system else {"from": "#netstack"}
+        uses.append({"protocol": "fuchsia.posix.socket.Provider"} | source)
     needed: dict[str, list[Any]] = {
         "capabilities": [{"protocol": name} for name in served],
         "expose": [{"protocol": name, "from": "self"} for name in served],
@@ -111,6 +120,15 @@ def against_code(manifest: Manifest, code: str) -> list[str]:
         found += [
             f"the code does not need {it} in {section}" for it in present if it not in entries
         ]
+    return found
+
+
+def against_remotes(manifest: Manifest, files: dict[str, str], is_system: bool) -> list[str]:
+    args = manifest.get("program", {}).get("args", [])
+    paths = [arg.split("=/pkg/")[-1] for arg in args if arg.startswith("--remote-matrix=")]
+    found = [f"the agent's {path} is not in the package" for path in paths if path not in files]
+    if bool(paths) != is_system:
+        found.append("a package must be a system test if it has remotes, and else hermetic")
     return found
 
 

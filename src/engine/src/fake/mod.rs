@@ -5,13 +5,13 @@ mod process;
 
 use crate::command::{Command, Program};
 use crate::platform::{
-    Absence, Answer, Capacity, Launcher, Lease, Load, Machine, Memory, Process, Rules,
+    Absence, Answer, Capacity, Launch, Launcher, Lease, Load, Machine, Memory, Process, Rules,
 };
 use clock::Clock;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, pending, ready};
 pub use process::Script;
-use process::{FakeProcess, Launch};
+use process::{FakeProcess, Started};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io;
@@ -19,6 +19,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 use thrift_cross_matrix::{Address, Side, SocketKind};
+use thrift_cross_relay::{Connection, Incoming};
 
 type Scripter = Box<dyn FnMut(&Command) -> Script>;
 
@@ -33,7 +34,7 @@ struct Shared {
     memory: Cell<Option<Memory>>,
     foreign: Cell<usize>,
     programs: RefCell<HashMap<String, Result<Scripter, Absence>>>,
-    launches: RefCell<Vec<Rc<Launch>>>,
+    launches: RefCell<Vec<Rc<Started>>>,
     next_port: Cell<u16>,
     most_alive: Cell<usize>,
     /// The flags of the ports that have a listener which hangs up.
@@ -48,9 +49,13 @@ impl Lease for FakeLease {
         &self.0
     }
 
-    fn hang_up_on_clients(&self) -> Answer<'_, LocalBoxFuture<'static, ()>> {
+    fn listen(&self) -> Answer<'_, Incoming> {
         self.1.hanging_up.borrow_mut().push(format!("--port={}", self.0.port));
-        ready(Ok(pending().boxed_local())).boxed_local()
+        ready(Ok(Box::pin(futures::stream::pending()) as _)).boxed_local()
+    }
+
+    fn connect(&self) -> Answer<'_, Box<dyn Connection>> {
+        pending().boxed_local()
     }
 }
 
@@ -199,7 +204,7 @@ impl Launcher for FakePlatform {
         ready(Ok(Box::new(FakeLease(address, self.0.clone())) as _)).boxed_local()
     }
 
-    fn start<'a>(&'a self, command: &'a Command, _: bool) -> Answer<'a, Box<dyn Process>> {
+    fn start<'a>(&'a self, Launch { command, .. }: Launch<'a>) -> Answer<'a, Box<dyn Process>> {
         let is_check = command.args.iter().any(|arg| self.0.hanging_up.borrow().contains(arg));
         let script = match self.0.programs.borrow_mut().get_mut(&*command.program.to_string_lossy())
         {
@@ -210,7 +215,7 @@ impl Launcher for FakePlatform {
         if let Some(error) = script.start_error {
             return ready(Err(error.into())).boxed_local();
         }
-        let launch = Rc::new(Launch::new(self.0.clock.clone(), self.0.rules, command, script));
+        let launch = Rc::new(Started::new(self.0.clock.clone(), self.0.rules, command, script));
         self.0.launches.borrow_mut().extend((!is_check).then(|| launch.clone()));
         self.0.most_alive.update(|most| most.max(self.alive()));
         ready(Ok(Box::new(FakeProcess::new(launch)) as _)).boxed_local()

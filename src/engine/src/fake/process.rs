@@ -72,7 +72,7 @@ impl Script {
     }
 }
 
-pub(super) struct Launch {
+pub(super) struct Started {
     clock: Rc<Clock>,
     rules: Rules,
     pub command: Command,
@@ -82,7 +82,7 @@ pub(super) struct Launch {
     end: Cell<Option<(Duration, Ending)>>,
 }
 
-impl Launch {
+impl Started {
     pub fn new(clock: Rc<Clock>, rules: Rules, command: &Command, script: Script) -> Self {
         let started = clock.now();
         let end = Cell::new(script.ends.map(|(after, ending)| (started + after, ending)));
@@ -107,12 +107,12 @@ impl Launch {
 }
 
 pub(super) struct FakeProcess {
-    launch: Rc<Launch>,
+    launch: Rc<Started>,
     unread: [VecDeque<(Duration, VecDeque<u8>)>; 2],
 }
 
 impl FakeProcess {
-    pub(super) fn new(launch: Rc<Launch>) -> Self {
+    pub(super) fn new(launch: Rc<Started>) -> Self {
         let unread = Stream::BOTH.map(|stream| {
             let pieces = launch.script.output.iter().filter(|piece| piece.1 == stream);
             pieces.map(|(after, _, bytes)| (*after, bytes.clone().into())).collect()

@@ -76,7 +76,7 @@ fn the_last_rerun_has_the_machine_to_itself() {
     let mut company = Vec::new();
     let outcomes = bench.watch(|engine, event| {
         if let EventKind::AttemptStarted { reason: Reason::Crowded, .. } = event.kind {
-            company.push(engine.scheduler.running() - 1);
+            company.push(engine.local.scheduler.running() - 1);
         }
     });
     assert_eq!(company, [3, 0]);

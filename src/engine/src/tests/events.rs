@@ -81,5 +81,5 @@ fn dropping_a_run_kills_its_programs_and_frees_its_slots() {
         select(run, pin!(platform.sleep(ms(1000)))).await;
         assert_eq!(platform.alive(), 8);
     });
-    assert_eq!((platform.alive(), engine.scheduler.running()), (0, 0));
+    assert_eq!((platform.alive(), engine.local.scheduler.running()), (0, 0));
 }

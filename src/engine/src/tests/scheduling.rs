@@ -12,7 +12,7 @@ fn waiting(count: usize) -> Bench {
 /// The most cases at once, in a run where all pass at the first attempt.
 fn width(bench: &Bench) -> usize {
     let mut most = 0;
-    let outcomes = bench.watch(|engine, _| most = most.max(engine.scheduler.running()));
+    let outcomes = bench.watch(|engine, _| most = most.max(engine.local.scheduler.running()));
     assert!(outcomes.iter().all(|each| each.verdict().passed() && each.attempts.len() == 1));
     most
 }

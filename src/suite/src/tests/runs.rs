@@ -139,8 +139,7 @@ fn arguments_reach_their_side_and_a_server_can_be_reused() {
 
 #[test]
 fn any_other_argument_fails_each_case_with_the_usage() {
-    let usage =
-        "usage: [--retry-count N] [--server-arg ARG]... [--client-arg ARG]... [--reuse-servers]";
+    let usage = "usage: [--retry-count N] [--server-arg ARG]... [--client-arg ARG]... [--reuse-servers] [--agent ADDRESS/TOKEN]...";
     let mistakes = [
         ("--help", "error: unexpected argument '--help' found"),
         ("word", "error: unexpected argument 'word' found"),

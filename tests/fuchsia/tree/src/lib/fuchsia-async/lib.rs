@@ -19,6 +19,36 @@ macro_rules! future {
     };
 }
 
+macro_rules! byte_stream {
+    ($stream:ty) => {
+        impl AsyncRead for $stream {
+            fn poll_read(
+                self: Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                to: &mut [u8],
+            ) -> Poll<IoResult<usize>> {
+                unreachable!()
+            }
+        }
+
+        impl AsyncWrite for $stream {
+            fn poll_write(
+                self: Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                buf: &[u8],
+            ) -> Poll<IoResult<usize>> {
+                unreachable!()
+            }
+            fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<IoResult<()>> {
+                unreachable!()
+            }
+            fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<IoResult<()>> {
+                unreachable!()
+            }
+        }
+    };
+}
+
 // runtime/fuchsia/executor/local.rs
 #[derive(Default)]
 pub struct LocalExecutor(());
@@ -117,33 +147,33 @@ impl Socket {
     }
 }
 
-impl AsyncRead for Socket {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        to: &mut [u8],
-    ) -> Poll<IoResult<usize>> {
-        unreachable!()
-    }
-}
-
-impl AsyncWrite for Socket {
-    fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<IoResult<usize>> {
-        unreachable!()
-    }
-    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<IoResult<()>> {
-        unreachable!()
-    }
-    fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<IoResult<()>> {
-        unreachable!()
-    }
-}
+byte_stream!(Socket);
 
 // net/fuchsia/tcp.rs
 pub mod net {
-    use super::{Context, IoResult, Pin, Poll};
+    use super::{AsyncRead, AsyncWrite, Context, IoResult, Pin, Poll};
 
     pub struct TcpStream(std::net::TcpStream);
+
+    impl TcpStream {
+        pub fn connect(addr: std::net::SocketAddr) -> IoResult<TcpConnector> {
+            unreachable!()
+        }
+
+        pub fn shutdown(&self, how: std::net::Shutdown) -> IoResult<()> {
+            unreachable!()
+        }
+
+        pub fn std(&self) -> &std::net::TcpStream {
+            unreachable!()
+        }
+    }
+
+    byte_stream!(TcpStream);
+
+    pub struct TcpConnector(TcpStream);
+
+    future!([] TcpConnector => IoResult<TcpStream>);
 
     pub struct TcpListener(std::net::TcpListener);
 

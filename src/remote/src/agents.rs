@@ -1,0 +1,119 @@
+//! Finds the place of each agent in a matrix: one that the runner has started, or one that listens
+//! and has the `tests.json` that was packaged under that name.
+
+use crate::greeting::{GREETING_LIMIT, GreetingError, Hello, TOKEN_BYTES, greet_agent};
+use crate::launcher::RemoteLauncher;
+use fuchsia_async::TimeoutExt;
+use futures::future::join_all;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::rc::Rc;
+use thrift_cross_engine::{Answer, Place};
+use thrift_cross_matrix::Remote;
+use thrift_cross_relay::Connection;
+
+pub type Connect = fn(SocketAddr) -> Answer<'static, Box<dyn Connection>>;
+/// For each agent's name, its place or why there is none.
+pub type Places = BTreeMap<String, Result<Rc<Place>, String>>;
+
+const HOW_TO_START: &str = "start `thrift-cross agent --listen 127.0.0.1:PORT` where its programs \
+    are, and run the commands that it prints";
+
+#[derive(Debug, thiserror::Error)]
+enum DialError {
+    #[error("--agent must be 127.0.0.1:PORT/TOKEN, as the agent prints it")]
+    Address,
+    #[error("cannot reach the agent at {0}: {1}; are the agent and `ffx forward` running?")]
+    Connect(SocketAddr, std::io::Error),
+    #[error(
+        "the agent at {0} hung up without a word; check that it runs, and that the token is that of its latest start"
+    )]
+    HungUp(SocketAddr),
+    #[error("the agent at {0} cannot be used: {1}")]
+    Greeting(SocketAddr, GreetingError),
+    #[error(
+        "the tests.json of the agent at {0} differs from the packaged one; give the agent that file, or build the package again with the agent's"
+    )]
+    OtherMatrix(SocketAddr),
+}
+
+pub struct Agents {
+    pub started: Places,
+    packaged: Vec<Remote>,
+    connect: Connect,
+}
+
+impl Agents {
+    pub fn new(packaged: Vec<Remote>, connect: Connect) -> Self {
+        Self { started: Places::new(), packaged, connect }
+    }
+
+    /// `addresses` are the values of `--agent`. Each serves the first name that has its matrix.
+    pub async fn places(&self, addresses: &[String]) -> Places {
+        let (mut places, mut problems) = (self.started.clone(), Vec::new());
+        for dialled in join_all(addresses.iter().map(|address| self.dial(address))).await {
+            let matched = dialled.and_then(|(address, hello, connection)| {
+                let mut open = self.packaged.iter().filter(|it| !places.contains_key(&it.name));
+                let name = &open
+                    .find(|it| has_matrix(&hello, it))
+                    .ok_or(DialError::OtherMatrix(address))?
+                    .name;
+                Ok((name.clone(), Place::new(RemoteLauncher::new(name, hello, connection))))
+            });
+            match matched {
+                Ok((name, place)) => drop(places.insert(name, Ok(place))),
+                Err(problem) => problems.push(without_tokens(&problem.to_string())),
+            }
+        }
+        for Remote { name, .. } in &self.packaged {
+            places.entry(name.clone()).or_insert_with(|| match problems.is_empty() {
+                true => Err(format!("no --agent was given for {name}; {HOW_TO_START}")),
+                false => Err(problems.join("; ")),
+            });
+        }
+        places
+    }
+
+    async fn dial(
+        &self,
+        text: &str,
+    ) -> Result<(SocketAddr, Hello, Box<dyn Connection>), DialError> {
+        let (address, token) = text.trim().split_once('/').ok_or(DialError::Address)?;
+        // The token travels in the clear, so only to a port of this machine's own.
+        let address = address.parse().ok().filter(|it: &SocketAddr| it.ip().is_loopback());
+        let address = address.ok_or(DialError::Address)?;
+        let greeted = async {
+            let connection =
+                (self.connect)(address).await.map_err(|it| DialError::Connect(address, it))?;
+            match greet_agent(&*connection, token).await {
+                Ok(hello) => Ok((address, hello, connection)),
+                Err(GreetingError::Closed) => Err(DialError::HungUp(address)),
+                Err(cause) => Err(DialError::Greeting(address, cause)),
+            }
+        };
+        greeted
+            .on_timeout(GREETING_LIMIT, || Err(DialError::Greeting(address, GreetingError::Silent)))
+            .await
+    }
+}
+
+/// However either is laid out.
+fn has_matrix(hello: &Hello, packaged: &Remote) -> bool {
+    let parsed = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok();
+    let packaged = packaged.targets.first().and_then(|source| parsed(&source.compact_text()));
+    hello.files.first().and_then(|file| parsed(&file.text)) == packaged
+}
+
+/// For a message that may quote an argument, or an echo of the greeting.
+pub fn without_tokens(text: &str) -> String {
+    let words = text.split_inclusive(|letter: char| !letter.is_ascii_hexdigit());
+    let masked = words.map(|word| {
+        let after = word.trim_start_matches(|letter: char| letter.is_ascii_hexdigit());
+        if word.len() - after.len() == 2 * TOKEN_BYTES {
+            format!("TOKEN{after}")
+        } else {
+            word.into()
+        }
+    });
+    masked.collect()
+}
