@@ -128,6 +128,7 @@ fn count_repeats_the_suite_and_one_failure_fails_it() {
     let results = ran.stdout.lines().filter_map(|line| Some(line.split_once("result: ")?.1));
     assert_eq!(results.collect::<Vec<_>>(), ["FAILED", "PASSED", "PASSED"]);
     assert!(ran.stdout.contains("\nTest suite count 3/3\n"));
+    assert!(ran.stdout.ends_with("\nOver all rounds:\n1 of 3 failed\n"), "{ran:?}");
     assert_eq!((ran.code, project.marks("runs")), (Some(1), 3));
 }
 
@@ -147,7 +148,8 @@ fn a_time_out_ends_the_programs_and_exits_21() {
     let project = project(&[("a", "hang"), ("b", "call")]);
     let ran = run(&project, &["--parallel", "1", "--timeout", "2", "--count", "2"]);
     let expected = "Running test 'URL'\n[RUNNING]\ts-a\n[TIMED_OUT]\ts-a\n\nTest suite count 1/2\n\n\
-        Failed tests: s-a\n0 out of 1 tests passed...\nURL completed with result: TIMED_OUT\n";
+        Failed tests: s-a\n0 out of 1 tests passed...\nURL completed with result: TIMED_OUT\n\n\
+        Over all rounds:\n1 of 1 failed\n";
     assert_eq!(shown(&project, &ran), expected);
     assert_eq!((ran.code, project.processes()), (Some(21), vec![]));
 }

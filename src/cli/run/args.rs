@@ -1,5 +1,6 @@
 //! The flags of `thrift-cross run`: all of test.py's, and ours.
 
+use super::repeat::Repetition;
 use crate::config::MatrixArgs;
 use crate::destination::ReportArgs;
 use crate::output::note;
@@ -53,6 +54,13 @@ pub struct RunArgs {
     #[arg(short, long, help_heading = "Running")]
     pub verbose: bool,
 
+    #[command(flatten)]
+    pub repetition: Repetition,
+
+    /// Show both programs' output as it comes. Without -j, one case runs at a time
+    #[arg(long, help_heading = "Debugging")]
+    pub stream: bool,
+
     /// Where results.json and log/ go [default: the folder of tests.json; with --builtin,
     /// thrift-cross-output]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
@@ -80,7 +88,7 @@ pub enum Update {
 impl RunArgs {
     pub fn options(&self) -> RunOptions {
         // As in test.py, zero means one.
-        let jobs = self.jobs.or_else(jobs_from_environment);
+        let jobs = self.jobs.or_else(|| self.stream.then_some(1)).or_else(jobs_from_environment);
         RunOptions {
             parallel: jobs.map(|jobs| NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)),
             run_known_failures: true,

@@ -4,6 +4,8 @@ mod abbreviations;
 mod args;
 mod failed;
 mod known_failures;
+mod repeat;
+mod stream;
 mod watch;
 
 use crate::destination::{Destination, lock_if_used};
@@ -90,6 +92,11 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     if let Some(failed) = &failed {
         policy = failed.prepare(&matrix, &mut described.run, &mut options);
     }
+    let repetition = args.repetition;
+    if repetition.is_wanted() {
+        described.run.repeated_cases = Some(cases(&matrix, failed.as_ref()).len());
+        policy = LogPolicy::Failures { total_bytes: u64::MAX };
+    }
     let mut interrupts = Interrupts::install()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
     let mut recorder = Recorder::new(destination.take_folder()?, described, policy)?;
@@ -98,9 +105,15 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     }
 
     let cases = cases(engine.matrix(), failed.as_ref());
-    let (progress, output_failure) = watch::start_progress(cases.len())?;
-    let watcher =
-        watch::Watcher { recorder: &mut recorder, progress: &progress, verbose: args.verbose };
+    let (progress, output_failure) =
+        watch::start_progress(repetition.rounds().map(|it| it.saturating_mul(cases.len())))?;
+    let watcher = watch::Watcher {
+        recorder: &mut recorder,
+        progress: &progress,
+        repetition,
+        streamer: args.stream.then(Default::default),
+        verbose: args.verbose,
+    };
     let work = async {
         options.agents = remotes.connect().places(&args.arguments.agent).await;
         watcher.run(&engine, &cases, &options, output_failure).await;

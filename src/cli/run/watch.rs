@@ -1,5 +1,7 @@
 //! Takes the engine's events to the recorder and the screen.
 
+use super::repeat::Repetition;
+use super::stream::Streamer;
 use futures::channel::oneshot;
 use futures::future::{Either, select};
 use std::io;
@@ -10,7 +12,7 @@ use thrift_cross_report::Progress;
 use thrift_cross_results::Recorder;
 
 /// Also gives a future that ends if standard output fails.
-pub fn start_progress(cases: usize) -> io::Result<(Progress, impl Future + Unpin)> {
+pub fn start_progress(cases: Option<usize>) -> io::Result<(Progress, impl Future + Unpin)> {
     let (failed, failure) = oneshot::channel();
     Ok((Progress::start(cases, move || failed.send(()).unwrap_or_default())?, failure))
 }
@@ -18,33 +20,63 @@ pub fn start_progress(cases: usize) -> io::Result<(Progress, impl Future + Unpin
 pub struct Watcher<'a> {
     pub recorder: &'a mut Recorder,
     pub progress: &'a Progress,
+    pub repetition: Repetition,
+    pub streamer: Option<Streamer>,
     pub verbose: bool,
 }
 
 impl Watcher<'_> {
     /// Runs the cases, and interrupts the engine once going on would lose logs or rows.
     pub async fn run(
-        self,
+        mut self,
         engine: &Engine,
         cases: &[&Case],
         options: &RunOptions,
         output_failure: impl Future + Unpin,
     ) {
-        let id = self.recorder.start_run(cases.len(), Some(options));
-        let run = engine.run(cases, options, |event| {
-            self.recorder.record(id, &event);
-            self.show(&event);
-            if self.recorder.has_failed() {
-                engine.interrupt();
+        let run = async {
+            for batch in self.repetition.batches(cases) {
+                if !self.run_batch(engine, &batch, options).await {
+                    break;
+                }
             }
-        });
+        };
         if let Either::Right((_, run)) = select(pin!(run), output_failure).await {
             engine.interrupt();
             run.await;
         }
     }
 
-    fn show(&self, event: &Event<'_>) {
+    /// Returns whether another batch is worth running.
+    async fn run_batch(&mut self, engine: &Engine, cases: &[&Case], options: &RunOptions) -> bool {
+        let id = self.recorder.start_run(cases.len(), Some(options));
+        let (go_on, stop) = oneshot::channel::<()>();
+        let mut go_on = Some(go_on);
+        let run = engine.run(cases, options, |event| {
+            self.recorder.record(id, &event);
+            self.show(&event);
+            if self.recorder.has_failed() {
+                engine.interrupt();
+            }
+            if let EventKind::CaseFinished(outcome) = event.kind
+                && matches!(&outcome.status, Status::Judged(verdict) if !verdict.passed())
+                && self.repetition.until_failure
+            {
+                go_on = None;
+            }
+        });
+        select(Box::pin(run), stop).await;
+        if go_on.is_none() {
+            self.recorder.withdraw_unfinished();
+        }
+        let results = self.recorder.results();
+        go_on.is_some() && results.interrupted.is_empty() && !results.judged.is_empty()
+    }
+
+    fn show(&mut self, event: &Event<'_>) {
+        if let Some(lines) = self.streamer.as_mut().and_then(|streamer| streamer.lines(event)) {
+            self.progress.output(lines);
+        }
         if let Some(what) = self.verbose.then(|| describe(event.kind)).flatten() {
             self.progress.remark(&format!("{}: {what}", event.case.name()));
         }

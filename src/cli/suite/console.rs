@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 use thrift_cross_engine::text::printable;
+use thrift_cross_report::Repeats;
 
 /// How a case or a suite ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +48,8 @@ pub(super) struct Console {
     url: String,
     open: BTreeMap<CaseId, String>,
     tally: Tally,
+    /// Over all rounds.
+    repeats: Repeats,
     /// Whose output was printed last, and so needs no header to go on.
     last_printed: Option<(CaseId, &'static str)>,
     is_mid_line: bool,
@@ -59,6 +62,7 @@ impl Console {
             url,
             open: BTreeMap::new(),
             tally: Tally::default(),
+            repeats: Repeats::default(),
             last_printed: None,
             is_mid_line: false,
         }
@@ -98,6 +102,9 @@ impl Console {
         let Some(name) = self.open.remove(&case) else { return };
         if outcome != Outcome::Inconclusive {
             self.line(&format!("[{outcome}]\t{name}"));
+        }
+        if !matches!(outcome, Outcome::Skipped | Outcome::Cancelled) {
+            self.repeats.add(name.clone(), outcome == Outcome::Passed);
         }
         match outcome {
             Outcome::Skipped => self.tally.skipped += 1,
@@ -139,6 +146,12 @@ impl Console {
             Outcome::Cancelled => format!("{} was cancelled before completion.", self.url),
             _ => format!("{} completed with result: {outcome}", self.url),
         });
+    }
+
+    /// The last round's result must not pass for that of all.
+    pub(super) fn rounds_ended(&mut self) {
+        self.line("\nOver all rounds:");
+        self.repeats.lines().iter().for_each(|line| self.line(line));
     }
 
     pub(super) fn line(&mut self, text: &str) {

@@ -53,10 +53,15 @@ impl Rounds<'_> {
                 .suite_stopped(outcome, (rounds > 1).then_some((round, rounds)));
             worst = worst.max(outcome);
             if outcome > Outcome::Failed {
-                return Ok(worst);
+                break;
             }
         }
-        self.component.mark_done();
+        if worst <= Outcome::Failed {
+            self.component.mark_done();
+        }
+        if rounds > 1 {
+            self.console.borrow_mut().rounds_ended();
+        }
         Ok(worst)
     }
 

@@ -12,6 +12,7 @@ use thrift_cross_results::CaseResult;
 
 /// Fits in 80 columns with the counts of ten thousand cases.
 const TEMPLATE: &str = "[{bar:10.cyan}] {pos}/{len}, {eta} left: {wide_msg}";
+const ENDLESS_TEMPLATE: &str = "[{elapsed}] {wide_msg}";
 const TICK: Duration = Duration::from_millis(250);
 const BATCH: Duration = Duration::from_millis(20);
 
@@ -28,12 +29,16 @@ enum Update {
     Judged(Box<CaseResult>),
     Skipped,
     Remark(String),
+    Output(String),
 }
 
 impl Progress {
-    /// `on_failure` is called if standard output is closed or full. [`Progress::finish`] then has
-    /// the error.
-    pub fn start(cases: usize, on_failure: impl FnOnce() + Send + 'static) -> io::Result<Self> {
+    /// `cases` is `None` for a run without end. `on_failure` is called if standard output is closed
+    /// or full. [`Progress::finish`] then has the error.
+    pub fn start(
+        cases: Option<usize>,
+        on_failure: impl FnOnce() + Send + 'static,
+    ) -> io::Result<Self> {
         let (updates, received) = mpsc::channel();
         let printer = thread::Builder::new().spawn(move || {
             let mut printer = Printer::new(cases);
@@ -55,6 +60,11 @@ impl Progress {
     /// A line for standard error, which does not disturb the bar.
     pub fn remark(&self, line: &str) {
         self.send(Update::Remark(safe(line)));
+    }
+
+    /// Whole lines for standard output, which must be printable already.
+    pub fn output(&self, lines: String) {
+        self.send(Update::Output(lines));
     }
 
     /// Waits until everything is printed.
@@ -82,10 +92,11 @@ struct Printer {
 }
 
 impl Printer {
-    fn new(cases: usize) -> Self {
-        let style = ProgressStyle::with_template(TEMPLATE);
+    fn new(cases: Option<usize>) -> Self {
+        let style = ProgressStyle::with_template(cases.map_or(ENDLESS_TEMPLATE, |_| TEMPLATE));
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        let bar = ProgressBar::with_draw_target(Some(cases as u64), ProgressDrawTarget::stdout());
+        let bar =
+            ProgressBar::with_draw_target(cases.map(|it| it as u64), ProgressDrawTarget::stdout());
         let (on_terminal, bar) = (!bar.is_hidden(), bar.with_style(style));
         Self { bar, on_terminal, has_heading: false, passed: 0, failed: 0, known: 0, skipped: 0 }
     }
@@ -100,6 +111,9 @@ impl Printer {
             match update {
                 Ok(Update::Judged(case)) => self.judged(&case)?,
                 Ok(Update::Skipped) => self.skipped += 1,
+                Ok(Update::Output(lines)) => {
+                    self.bar.suspend(|| stdout().write_all(lines.as_bytes()))?
+                }
                 // A closed standard error is no reason to stop.
                 Ok(Update::Remark(line)) => self.bar.suspend(|| {
                     let _ = stderr().write_all((line + "\n").as_bytes());

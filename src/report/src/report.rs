@@ -85,7 +85,7 @@ impl<'a> Report<'a> {
     /// The ways in which these results are less than the whole selection.
     pub(crate) fn caveats(&self) -> Vec<String> {
         let Results { run, partial, .. } = self.results;
-        let cases = self.results.case_count();
+        let cases = run.repeated_cases.unwrap_or_else(|| self.results.case_count());
         let subset_cases = run.shard.as_ref().map_or(cases, |shard| shard.total_cases);
         let subset = run.subset.map(|subset| match subset.kind {
             SubsetKind::Pairwise => {

@@ -2,6 +2,7 @@
 
 use crate::category::{Category, counted, message, strict_failures};
 use crate::logs::last_output;
+use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::{colour, heading, row, safe};
 use console::style;
@@ -180,6 +181,11 @@ impl Summary<'_> {
             _ => red.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
         };
         writeln!(self.out, "{verdict}")?;
+        if results.run.repeated_cases.is_some() {
+            let mut repeats = Repeats::default();
+            results.judged.iter().for_each(|case| repeats.add(case.id.name(), case.passed));
+            return repeats.lines().iter().try_for_each(|line| self.line(line));
+        }
         writeln!(self.out, "{} failed of {} tests in total.", new + known, results.judged.len())
     }
 }

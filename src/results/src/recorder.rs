@@ -150,6 +150,12 @@ impl Recorder {
         }
     }
 
+    /// For runs that were dropped because they had shown enough: their other cases never count.
+    pub fn withdraw_unfinished(&mut self) {
+        self.open.clear();
+        self.announced = self.results.case_count();
+    }
+
     pub fn has_started(&self) -> bool {
         self.runs > 0
     }

@@ -33,6 +33,9 @@ pub struct RunFacts {
     pub shard: Option<ShardFacts>,
     #[serde(skip_serializing_if = "is_default")]
     pub subset: Option<Subset>,
+    /// With `--repeat` or `--until-failure`, how many cases a round has.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repeated_cases: Option<usize>,
     /// Known failures that name no case.
     #[serde(skip_serializing_if = "is_default")]
     pub stale_known_failures: Vec<String>,

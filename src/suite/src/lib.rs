@@ -16,5 +16,5 @@ mod suite;
 mod tests;
 
 pub use arguments::Arguments;
-pub use lines::OUTPUT_CAP;
+pub use lines::{Lines, OUTPUT_CAP};
 pub use suite::{BROKEN_MATRIX_CASE, Suite};

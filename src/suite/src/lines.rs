@@ -35,7 +35,7 @@ impl Default for Program {
 }
 
 #[derive(Default)]
-pub(crate) struct Lines {
+pub struct Lines {
     programs: [Program; 2],
     /// Whose line has been started in the stream, but not ended.
     open: Option<Role>,
@@ -43,7 +43,7 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub(crate) fn output(&mut self, role: Role, bytes: &[u8]) {
+    pub fn output(&mut self, role: Role, bytes: &[u8]) {
         let program = &mut self.programs[role as usize];
         let within = program.truncation.push(bytes);
         let complete = match within.iter().rposition(|&byte| byte == b'\n') {
@@ -59,7 +59,7 @@ impl Lines {
     }
 
     /// Passes on what is left of a program's output.
-    pub(crate) fn end(&mut self, role: Role) {
+    pub fn end(&mut self, role: Role) {
         self.release(role);
         let (left_out, tail) = self.programs[role as usize].truncation.take_tail();
         if left_out > 0 {
@@ -83,7 +83,7 @@ impl Lines {
     }
 
     /// The bytes of the stream since the last call.
-    pub(crate) fn take(&mut self) -> Vec<u8> {
+    pub fn take(&mut self) -> Vec<u8> {
         mem::take(&mut self.ready)
     }
 

@@ -82,8 +82,9 @@ fn limits(results: &Results) -> Vec<String> {
         run.shard.as_ref().map(|it| (format!("shard {}/{}", it.index, it.count), it.total_cases)),
     ];
     let (names, sizes): (Vec<String>, Vec<usize>) = steps.into_iter().flatten().unzip();
+    let chosen = run.repeated_cases.unwrap_or(cases);
     let part =
-        sizes.iter().max().map(|whole| format!("{}: {cases} of {whole} cases", names.join(", ")));
+        sizes.iter().max().map(|whole| format!("{}: {chosen} of {whole} cases", names.join(", ")));
     let mostly = if is_mostly_skipped(results) { "mostly " } else { "" };
     let skipped = (skipped > 0).then(|| format!("{mostly}skipped: {skipped} of {cases}"));
     part.into_iter().chain(skipped).collect()
