@@ -18,7 +18,7 @@ fn writes_the_rows_and_files_of_test_py() {
     let heading = "server-client: protocol: transport: result:";
     assert_has(&ran.stdout, &format!("but passed (1):\n{heading}\na-a binary http-ip success\n"));
     assert_has(&ran.stdout, &format!("failures (1):\n{heading}\na-b binary http-ip failure(8)\n"));
-    assert_has(&ran.stdout, "Known failures that name no case (1):\n gone\n");
+    assert_has(&ran.stdout, "Known failures that name no case: 1. `run -v` lists them.\n");
     assert!(
         ran.stdout.ends_with("\n2 failed of 8 tests in total.\n") && !ran.stdout.contains('\x1b')
     );
@@ -207,8 +207,8 @@ fn overwrite_keeps_the_entries_of_cases_that_did_not_run() {
 
     let before = project.read(KNOWN_FILE);
     let printed = |how| expect(&project, 0, &format!("run -P {how}")).stdout;
-    assert_eq!(printed("merge"), format!("{:#}\n", json!([passes, fails, not_run, "gone"])));
-    let overwritten = format!("[\n  \"{fails}\",\n  \"{not_run}\"\n]");
+    assert_eq!(printed("merge"), format!("{:#}\n", json!([not_run, "gone", passes, fails])));
+    let overwritten = format!("[\n  \"{not_run}\",\n  \"{fails}\"\n]");
     assert_eq!(printed("overwrite"), format!("{overwritten}\n"));
     assert_has(&expect(&project, 0, "run -U overwrite --dry-run").stdout, "Would update");
     assert_eq!(project.read(KNOWN_FILE), before);

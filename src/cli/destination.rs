@@ -20,7 +20,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     baseline: Option<PathBuf>,
 
-    /// Also fail if a known failure passes, or a pass took a retry or a rerun
+    /// Also fail if a known failure passes or has changed, or a pass took a retry or a rerun
     #[arg(long, help_heading = "Results")]
     strict: bool,
 }
@@ -81,6 +81,7 @@ impl Destination {
     pub fn finish(self, recorded: Recorded) -> anyhow::Result<Summary> {
         let Recorded { mut results, folder, error } = recorded;
         let ReportArgs { junit, strict, .. } = self.args;
+        self.baseline.iter().for_each(|it| it.mark_changed_failures(&mut results.judged));
         if strict {
             results.run.strict_failures.extend(strict_failures(&results.judged));
         }

@@ -13,7 +13,7 @@ pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> 
     let mut arguments = args.source_args();
     arguments.extend(args.selection.features.as_ref().map(|_| "--features".into()));
     let mut run = RunFacts::new(definition, matrix, &arguments);
-    if run.stale_known_failures.iter().any(|name| name.contains(REFERENCE_TARGET))
+    if run.stale_known_failures.iter().any(|it| it.contains(REFERENCE_TARGET) || it.contains('*'))
         && let Ok(widest) = args.widest(definition)
     {
         run.stale_known_failures = widest.stale_known_failures().to_vec();

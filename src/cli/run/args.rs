@@ -70,7 +70,8 @@ pub struct RunArgs {
     pub report: ReportArgs,
 
     /// Run nothing: write the known failures from the last results.json. merge adds the cases that
-    /// failed; overwrite also removes those that passed or no longer exist
+    /// failed; overwrite also removes those that passed or no longer exist; shortest is overwrite
+    /// with patterns in the place of names
     #[arg(short = 'U', long, value_name = "HOW", help_heading = "Known failures")]
     pub update_expected_failures: Option<Update>,
 
@@ -83,6 +84,7 @@ pub struct RunArgs {
 pub enum Update {
     Merge,
     Overwrite,
+    Shortest,
 }
 
 impl RunArgs {

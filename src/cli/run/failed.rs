@@ -4,7 +4,7 @@ use crate::output::note;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use thrift_cross_engine::{RunOptions, shell_word};
-use thrift_cross_matrix::{Definition, Matrix, Role};
+use thrift_cross_matrix::{Definition, Expected, Matrix, Role};
 use thrift_cross_results::{
     CaseResult, LogPolicy, MatrixFacts, ReadError, Results, RunFacts, Subset, SubsetKind,
 };
@@ -28,7 +28,7 @@ pub enum RerunError {
     )]
     AfterPartialRun,
     #[error(
-        "--strict failed the last run on passes such as {example}, which no rerun can undo; \
+        "--strict failed the last run on cases such as {example}, which no rerun can undo; \
          only a run without --rerun-failed clears them"
     )]
     AfterStrictFailure { example: String },
@@ -61,7 +61,8 @@ impl Failures {
         let last = Results::read(output)?;
         check_is_same_matrix(&last, definition, matrix)?;
         // A failure that has been taken off the known failures since is excused no longer.
-        let is_unlisted = |name: &str| matrix.find(name).is_some_and(|it| !it.is_known_failure());
+        let is_unlisted =
+            |name: &str| matrix.find(name).is_some_and(|it| it.expected() == Expected::Pass);
         let is_open = |case: &&CaseResult| {
             case.is_unexpected_failure() || (!case.passed && is_unlisted(&case.id.name()))
         };

@@ -2,13 +2,13 @@
 
 use super::args::{RunArgs, Update};
 use crate::output::{note, print_lines};
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use thrift_cross_engine::Rules;
 use thrift_cross_engine::text::printable_json;
-use thrift_cross_matrix::KnownFailures;
-use thrift_cross_report::{merged_failures, overwritten_failures};
+use thrift_cross_report::ExpectedFailures;
 use thrift_cross_results::{RESULTS_FILE, Results, folder_of, link_target, update_file};
 
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +40,7 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     let path = definition.known_failures_path();
     let lock = args.update_expected_failures.and_then(|_| lock_folder(&path));
     if !args.matrix.builtin {
-        definition.known_failures = KnownFailures::read(&path)?;
+        definition.read_lists()?;
     }
     // As in test.py, the filters play no part.
     let matrix = args.matrix.widest(&definition)?;
@@ -53,11 +53,11 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     }
 
     let old = &definition.known_failures;
+    let expected = ExpectedFailures::new(&definition, &matrix, &results);
     let updated = |how| match how {
-        Update::Merge => merged_failures(old.clone(), &results),
-        Update::Overwrite => {
-            overwritten_failures(old.clone(), &results, |name| matrix.may_define(name))
-        }
+        Update::Merge => expected.merged(),
+        Update::Overwrite => expected.overwritten(),
+        Update::Shortest => expected.shortest(),
     };
     if let Some(new) = args.update_expected_failures.map(updated) {
         let (updated, removed) = match args.dry_run {
@@ -68,16 +68,17 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
             }
         };
         drop(lock);
-        for name in matrix.stale_known_failures().iter().filter(|&name| !new.names.contains(name)) {
+        let [old, new] = [old, &new].map(|list| list.entries.iter().collect::<HashSet<_>>());
+        let gone = &old - &new;
+        for name in matrix.stale_known_failures().iter().filter(|name| gone.contains(name)) {
             note(&format!("{removed} {name}, which names no case"));
         }
-        let added = new.names.difference(&old.names).count();
-        let removed = old.names.difference(&new.names).count();
-        let changes = format!("{added} added, {removed} removed, {} in all", new.names.len());
+        let (added, removed) = (new.difference(&old).count(), gone.len());
+        let changes = format!("{added} added, {removed} removed, {} in all", new.len());
         print_lines([format!("{updated} {}: {changes}.", path.display())])?;
     }
     if let Some(new) = args.print_expected_failures.map(updated) {
-        print_lines([printable_json(new.to_json())])?;
+        print_lines([printable_json(new.to_json()).trim_end()])?;
     }
     Ok(ExitCode::SUCCESS)
 }

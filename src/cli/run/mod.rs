@@ -88,6 +88,9 @@ pub fn begin(args: &RunArgs) -> anyhow::Result<Destination> {
 fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::Result<ExitCode> {
     let Chosen { definition, matrix, failed, mut remotes } = chosen;
     let mut described = recording::describe(&args.matrix, &definition, &matrix);
+    for entry in described.run.stale_known_failures.iter().filter(|_| args.verbose) {
+        note(&format!("{entry} is listed as a known failure or as flaky, but names no case"));
+    }
     let (mut options, mut policy) = (args.options(), LogPolicy::All);
     if let Some(failed) = &failed {
         policy = failed.prepare(&matrix, &mut described.run, &mut options);

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
-use thrift_cross_matrix::{Case, Role::Client, digest};
+use thrift_cross_matrix::{Case, Expected, Role::Client, digest};
 
 /// A reused server's clients run in turn, so one server for very many would idle the other cores.
 const MOST_CLIENTS_OF_A_SERVER: usize = 32;
@@ -62,7 +62,10 @@ impl<'a> Queue<'a> {
             (true, _) => MOST_CLIENTS_OF_A_SERVER,
         };
         // A server's bad ending counts against its last case, which must not excuse it for others.
-        let excused = |case: &Case| options.run_known_failures && case.is_known_failure();
+        let excused = |case: &Case| match case.expected() {
+            Expected::Failure => options.run_known_failures,
+            expected => expected == Expected::Either,
+        };
         let configurations = cases.chunk_by(|one, next| {
             one.shares_server_with(next)
                 && excused(one) == excused(next)

@@ -103,6 +103,15 @@ impl Choice {
     }
 }
 
+/// What the known failures and the flaky list say of a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    Pass,
+    Failure,
+    /// It is listed as flaky, whether or not it is a known failure too.
+    Either,
+}
+
 #[derive(Clone, Debug)]
 pub struct Case {
     pub(crate) name: Arc<str>,
@@ -111,7 +120,7 @@ pub struct Case {
     pub(crate) protocol: Arc<Choice>,
     pub(crate) transport: Arc<Choice>,
     pub(crate) socket: Arc<str>,
-    pub(crate) known_failure: bool,
+    pub(crate) expected: Expected,
 }
 
 impl Case {
@@ -138,8 +147,12 @@ impl Case {
         }
     }
 
+    pub fn expected(&self) -> Expected {
+        self.expected
+    }
+
     pub fn is_known_failure(&self) -> bool {
-        self.known_failure
+        self.expected == Expected::Failure
     }
 
     pub fn socket_kind(&self) -> SocketKind {

@@ -1,10 +1,10 @@
 //! Turns `tests.json` into cases, commands and a selection. It starts no process and reads no clock.
 
 mod case;
+mod case_list;
 mod digest;
 mod fields;
 mod flags;
-mod known_failures;
 mod matrix;
 mod numbering;
 mod pairing;
@@ -19,10 +19,10 @@ mod spelling;
 mod unpaired;
 mod wildcard;
 
-pub use case::{Address, Case, Role, SocketKind};
+pub use case::{Address, Case, Expected, Role, SocketKind};
+pub use case_list::CaseList;
 pub use digest::digest;
 pub use flags::Flags;
-pub use known_failures::KnownFailures;
 pub use matrix::{Definition, LoadError, Matrix};
 pub use numbering::{DIMENSIONS, Numbering};
 pub use pairing::PairingError;

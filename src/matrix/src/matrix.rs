@@ -1,8 +1,8 @@
 //! A loaded matrix: every case, and those that the selection keeps.
 
-use crate::case::{Case, Role};
+use crate::case::{Case, Expected, Role};
+use crate::case_list::CaseList;
 use crate::digest::digest;
-use crate::known_failures::KnownFailures;
 use crate::pairing::{self, Cases, PairingError};
 use crate::pairwise::{self, Runnable};
 use crate::remote::{self, Remote};
@@ -44,7 +44,8 @@ pub struct Definition {
     /// `features/tests.json`, whose entries then take the place of the clients.
     pub features: Option<Source>,
     pub remotes: Vec<Remote>,
-    pub known_failures: KnownFailures,
+    pub known_failures: CaseList,
+    pub flaky: CaseList,
     pub runnable: Runnable,
 }
 
@@ -57,7 +58,8 @@ impl Definition {
             targets: vec![targets],
             features: None,
             remotes: Vec::new(),
-            known_failures: KnownFailures::default(),
+            known_failures: CaseList::default(),
+            flaky: CaseList::default(),
             runnable: Runnable::EVERYTHING,
         }
     }
@@ -73,8 +75,15 @@ impl Definition {
         if selection.features.is_some() {
             definition.features = Some(Source::read(&folder.join("features/tests.json"))?);
         }
-        definition.known_failures = KnownFailures::read(&definition.known_failures_path())?;
+        definition.read_lists()?;
         Ok(definition)
+    }
+
+    /// Reads the known failures and the flaky cases of this platform.
+    pub fn read_lists(&mut self) -> Result<(), SourceError> {
+        self.known_failures = CaseList::read(&self.known_failures_path())?;
+        self.flaky = CaseList::read(&self.home().join(format!("flaky_{}.json", self.platform)))?;
+        Ok(())
     }
 
     /// Where known failures, logs and results belong.
@@ -86,7 +95,7 @@ impl Definition {
     }
 
     pub fn known_failures_path(&self) -> PathBuf {
-        KnownFailures::path(&self.home(), self.platform)
+        self.home().join(format!("known_failures_{}.json", self.platform))
     }
 
     /// With only the sides of this platform.
@@ -139,11 +148,17 @@ impl Matrix {
         let mut all = pairing::pair(&targets.servers, &targets.clients)?;
 
         let mut stale_known_failures = Vec::new();
-        for name in &definition.known_failures.names {
-            match all.by_name.get(name.as_str()) {
-                Some(&index) => all.list[index].known_failure = true,
-                None if remote::involves_other_agent(name, &agents) => {}
-                None => stale_known_failures.push(name.clone()),
+        let lists = [
+            (&definition.known_failures, Expected::Failure),
+            (&definition.flaky, Expected::Either),
+        ];
+        for (list, expected) in lists {
+            for entry in &list.entries {
+                let listed = all.listed_by(entry);
+                if listed.is_empty() && !remote::involves_other_agent(entry, &agents) {
+                    stale_known_failures.push(entry.clone());
+                }
+                listed.into_iter().for_each(|at| all.list[at].expected = expected);
             }
         }
 
@@ -247,6 +262,11 @@ impl Matrix {
         self.defines(name) || remote::involves_other_agent(name, &self.agents)
     }
 
+    /// The cases, selected or not, that this name or pattern stands for.
+    pub fn listed_by(&self, entry: &str) -> impl Iterator<Item = &Case> + use<'_> {
+        self.all.listed_by(entry).into_iter().map(|index| &self.all.list[index])
+    }
+
     /// One case for each pair of a server and a client in the selection.
     pub fn one_case_per_pair(&self) -> impl Iterator<Item = &Case> {
         self.one_per_pair.iter().map(|&index| &self.all.list[index])
@@ -271,7 +291,7 @@ impl Matrix {
         self.named.contains(&side.name)
     }
 
-    /// The known failures that name no case.
+    /// The entries of the known failures and the flaky list that name no case.
     pub fn stale_known_failures(&self) -> &[String] {
         &self.stale_known_failures
     }

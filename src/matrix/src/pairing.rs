@@ -1,8 +1,9 @@
 //! Pairs every server with every client, on each protocol, transport and socket that both offer.
 
-use crate::case::{Case, Choice};
+use crate::case::{Case, Choice, Expected};
 use crate::side::{Offers, Side};
 use crate::source::quote;
+use crate::wildcard;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -135,7 +136,7 @@ fn expand(
                     protocol: protocol.clone(),
                     transport: transport.clone(),
                     socket: socket.clone(),
-                    known_failure: false,
+                    expected: Expected::Pass,
                 };
                 check_name(&case)?;
                 out.push(case);
@@ -163,6 +164,15 @@ fn origins(case: &Case) -> String {
 }
 
 impl Cases {
+    /// A case's own name is no pattern, even if it has a `*`.
+    pub fn listed_by(&self, entry: &str) -> Vec<usize> {
+        let matches = |&at: &usize| wildcard::matches(entry, &self.list[at].name);
+        match self.by_name.get(entry) {
+            None if entry.contains(wildcard::ANY) => (0..self.list.len()).filter(matches).collect(),
+            named => named.into_iter().copied().collect(),
+        }
+    }
+
     pub fn add(&mut self, case: Case) -> Result<(), PairingError> {
         match self.by_name.entry(case.name.clone()) {
             Entry::Vacant(slot) => {

@@ -1,6 +1,6 @@
 //! A small subset that still has every pair of values that the selection has.
 
-use crate::case::{Case, Role, SocketKind};
+use crate::case::{Case, Expected, Role, SocketKind};
 use crate::numbering::Numbering;
 use crate::side::Side;
 use std::collections::{BTreeMap, HashMap};
@@ -33,7 +33,7 @@ impl Runnable {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Doubts {
     cannot_run: bool,
-    known_failure: bool,
+    may_fail: bool,
     /// Some HTTP programs use TCP all the same, which shows only once they run.
     http_on_unix_socket: bool,
 }
@@ -53,7 +53,7 @@ fn by_doubts<'a>(
         let both_built = Role::BOTH.into_iter().all(|role| is_built(case.side(role)));
         let doubts = Doubts {
             cannot_run: !both_built || (unix_socket && !runnable.unix_sockets),
-            known_failure: case.known_failure,
+            may_fail: case.expected != Expected::Pass,
             http_on_unix_socket: unix_socket && &*case.transport.server == "http",
         };
         groups.entry(doubts).or_default().push(position);

@@ -1,6 +1,6 @@
 //! The targets of an agent, which join the matrix as `TARGET@NAME`.
 
-use crate::case::{Case, Choice, Role, SocketKind};
+use crate::case::{Case, Choice, Expected, Role, SocketKind};
 use crate::side::{OnAgent, Side, TargetError, Targets};
 use crate::source::{Source, SourceError};
 use std::collections::BTreeSet;
@@ -120,7 +120,7 @@ impl Remote {
             protocol: choice("greeting"),
             transport: choice("link"),
             socket: "ip".into(),
-            known_failure: false,
+            expected: Expected::Pass,
         })
     }
 }

@@ -69,7 +69,7 @@ pub struct KnownFilter {
 
 impl KnownFilter {
     pub(crate) fn keeps(self, case: &Case) -> bool {
-        if case.known_failure { !self.skip } else { !self.only }
+        if case.is_known_failure() { !self.skip } else { !self.only }
     }
 }
 

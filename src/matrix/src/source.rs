@@ -72,6 +72,10 @@ impl Source {
         self.text.trim_start_matches('\u{feff}')
     }
 
+    pub(crate) fn ends_in_newline(&self) -> bool {
+        self.text.ends_with('\n')
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         self.json().trim().is_empty()
     }

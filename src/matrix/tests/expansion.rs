@@ -148,7 +148,7 @@ fn features_take_the_place_of_the_clients() {
 #[test]
 fn filters_narrow_the_selection_but_not_what_exists() {
     let mut definition = definition(json!(["cpp", "py", "go"].map(|name| target(name, json!({})))));
-    definition.known_failures.names.extend(["py-go_p_t-ip".into(), "gone".into()]);
+    definition.known_failures.entries.extend(["py-go_p_t-ip".into(), "gone".into()]);
     let mut selection = Selection { server: vec!["cpp,,, py".into()], ..Selection::default() };
     selection.regex = "-go_".parse().ok();
     let selected = |selection: &Selection| Matrix::new(&definition, selection).unwrap();

@@ -86,7 +86,7 @@ proptest! {
     #[test]
     fn pairwise_has_every_pair_and_avoids_known_failures(mut definition in definitions()) {
         let all = names(&load(&definition, false, None));
-        definition.known_failures.names = all.iter().step_by(5).cloned().collect();
+        definition.known_failures.entries = all.iter().step_by(5).cloned().collect();
         let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
         prop_assert_eq!(pairs(&subset, |_| true), pairs(&whole, |_| true));
         let sound = |case: &Case| !case.is_known_failure();

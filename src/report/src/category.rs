@@ -24,29 +24,42 @@ impl Category {
         match case.passed {
             false if case.as_expected() => Category::Known,
             false => Category::New,
+            true if details.known_flaky => Category::Passed,
             true if details.retries > 0 => Category::Flaky,
             true if details.known_failure => Category::Fixed,
             true if details.reruns > 0 => Category::Rerun,
             true => Category::Passed,
         }
     }
-
-    pub fn fails_strict_run(self) -> bool {
-        !matches!(self, Category::Known | Category::Passed)
-    }
 }
 
-/// The names of the passes that fail a `--strict` run.
+/// Whether it fails a run only under `--strict`.
+pub(crate) fn fails_strict_run(case: &CaseResult) -> bool {
+    matches!(Category::of(case), Category::Flaky | Category::Fixed | Category::Rerun)
+        || !case.details.changed.is_empty()
+}
+
+/// The names of the cases that fail a run only under `--strict`.
 pub fn strict_failures(cases: &[CaseResult]) -> impl Iterator<Item = String> {
-    let failures = cases.iter().filter(|case| case.passed && Category::of(case).fails_strict_run());
-    failures.map(|case| case.id.name())
+    cases.iter().filter(|case| fails_strict_run(case)).map(|case| case.id.name())
+}
+
+/// How many of those are passes, and how many are known failures that have changed.
+pub(crate) fn strict_counts(cases: &[CaseResult]) -> [usize; 2] {
+    let failures = || cases.iter().filter(|case| fails_strict_run(case));
+    [true, false].map(|passed| failures().filter(|case| case.passed == passed).count())
+}
+
+pub(crate) fn counted_changes(count: usize) -> String {
+    counted(count, "known failure that has changed", "known failures that have changed")
 }
 
 /// Why a case failed. Upstream's results have only a code.
 pub(crate) fn message(case: &CaseResult) -> String {
     match &*case.details.message {
         "" if !case.passed => format!("code {}", case.code),
-        message => message.into(),
+        message if case.details.changed.is_empty() => message.into(),
+        message => format!("{message} (changed: {})", case.details.changed),
     }
 }
 

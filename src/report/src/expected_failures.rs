@@ -1,27 +1,78 @@
 //! The known failures that a run's results call for.
 
+use crate::patterns::shortest_entries;
 use std::collections::HashSet;
-use thrift_cross_matrix::KnownFailures;
-use thrift_cross_results::{CaseResult, Results};
+use thrift_cross_matrix::{Case, CaseList, Definition, Matrix};
+use thrift_cross_results::Results;
 
-/// A program that could not be executed says nothing about its cases.
-fn ran(results: &Results) -> impl Iterator<Item = &CaseResult> {
-    results.judged.iter().filter(|case| !case.details.could_not_run)
+pub struct ExpectedFailures<'a> {
+    known: &'a CaseList,
+    matrix: &'a Matrix,
+    /// In the order of their names.
+    failed: Vec<String>,
+    /// Every time that they ran.
+    passed: HashSet<String>,
 }
 
-/// `known` and every case that failed.
-pub fn merged_failures(mut known: KnownFailures, results: &Results) -> KnownFailures {
-    known.names.extend(ran(results).filter(|case| !case.passed).map(|case| case.id.name()));
-    known
-}
+impl<'a> ExpectedFailures<'a> {
+    pub fn new(definition: &'a Definition, matrix: &'a Matrix, results: &Results) -> Self {
+        // A program that could not be executed says nothing about its cases, nor does a flaky case.
+        let names = |passed| {
+            let ran = results.judged.iter().filter(|case| !case.details.could_not_run);
+            let names = ran.filter(move |case| case.passed == passed).map(|case| case.id.name());
+            names.filter(|name| !definition.flaky.covers(name))
+        };
+        let (mut failed, mut passed): (Vec<_>, HashSet<_>) =
+            (names(false).collect(), names(true).collect());
+        failed.sort_unstable();
+        failed.iter().for_each(|name| _ = passed.remove(name));
+        Self { known: &definition.known_failures, matrix, failed, passed }
+    }
 
-/// Every case that failed, and the entries of `known` whose cases exist but did not run.
-pub fn overwritten_failures(
-    mut known: KnownFailures,
-    results: &Results,
-    exists: impl Fn(&str) -> bool,
-) -> KnownFailures {
-    let tried: HashSet<_> = ran(results).map(|case| case.id.name()).collect();
-    known.names.retain(|name| exists(name) && !tried.contains(name));
-    merged_failures(known, results)
+    /// The known failures, and every case that failed.
+    pub fn merged(&self) -> CaseList {
+        self.with_failures(self.known.entries.clone())
+    }
+
+    /// Every case that failed, and the known failures that exist but did not run. A pattern that
+    /// covers a pass gives way to narrower ones.
+    pub fn overwritten(&self) -> CaseList {
+        let still_true = |entry: &String| {
+            let (passed, others): (Vec<_>, Vec<_>) =
+                self.matrix.listed_by(entry).partition(|case| self.passed.contains(case.name()));
+            match self.passed.contains(entry) {
+                true => Vec::new(),
+                false if self.is_beyond_matrix(entry) => vec![entry.clone()],
+                false if passed.is_empty() && !others.is_empty() => vec![entry.clone()],
+                false => shortest_entries(self.matrix, &others),
+            }
+        };
+        self.with_failures(self.known.entries.iter().flat_map(still_true).collect())
+    }
+
+    /// The cases of [`Self::overwritten`], in few entries.
+    pub fn shortest(&self) -> CaseList {
+        let (mut entries, within): (Vec<_>, Vec<_>) =
+            self.overwritten().entries.into_iter().partition(|it| self.is_beyond_matrix(it));
+        let cases: Vec<&Case> = within.iter().flat_map(|it| self.matrix.listed_by(it)).collect();
+        entries.extend(shortest_entries(self.matrix, &cases));
+        entries.sort_unstable();
+        self.known.with_entries(entries)
+    }
+
+    /// Whether it may stand for cases of an agent that is absent.
+    fn is_beyond_matrix(&self, entry: &str) -> bool {
+        self.matrix.may_define(entry) && !self.matrix.defines(entry)
+    }
+
+    /// A file that was sorted stays so. In any other, new entries come last.
+    fn with_failures(&self, entries: Vec<String>) -> CaseList {
+        let kept = self.known.with_entries(entries);
+        let added = self.failed.iter().filter(|name| !kept.covers(name));
+        let mut entries: Vec<_> = kept.entries.iter().chain(added).cloned().collect();
+        if self.known.entries.is_sorted() {
+            entries.sort_unstable();
+        }
+        kept.with_entries(entries)
+    }
 }

@@ -9,6 +9,7 @@ mod junit;
 mod logs;
 mod merge;
 mod page;
+mod patterns;
 mod progress;
 mod repeats;
 mod report;
@@ -19,7 +20,7 @@ mod triage;
 
 pub use category::strict_failures;
 pub use comparison::Baseline;
-pub use expected_failures::{merged_failures, overwritten_failures};
+pub use expected_failures::ExpectedFailures;
 pub use junit::write_unfinished_junit;
 pub use merge::{MergeError, Merged, Shards, check_output};
 pub use progress::Progress;

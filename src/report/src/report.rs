@@ -1,6 +1,6 @@
 //! One run's results, with what is worked out from them once for every form of report.
 
-use crate::category::{Category, counted};
+use crate::category::{Category, counted, fails_strict_run};
 use crate::comparison::{Baseline, Comparison};
 use crate::triage::Triage;
 use crate::{junit, logs, page, summary};
@@ -33,14 +33,12 @@ impl<'a> Report<'a> {
     }
 
     /// Whether the run is complete and nothing failed unexpectedly. A `strict` run also allows no
-    /// unexpected pass, and no pass that took a retry or a rerun.
+    /// unexpected pass, no pass that took a retry or a rerun, and no changed known failure.
     pub fn passes(&self, strict: bool) -> bool {
-        let fails = |category: Category| match strict {
-            true => category.fails_strict_run(),
-            false => category == Category::New,
-        };
+        let fails =
+            |case| Category::of(case) == Category::New || (strict && fails_strict_run(case));
         let is_whole = !self.results.partial && !self.has_only_skips();
-        is_whole && !self.results.judged.iter().map(Category::of).any(fails)
+        is_whole && !self.results.judged.iter().any(fails)
     }
 
     /// A shard may have drawn nothing else. `merge` then judges the whole.

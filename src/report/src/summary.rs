@@ -1,6 +1,6 @@
 //! What the terminal says after a run. The most useful part comes last, where the eye is.
 
-use crate::category::{Category, counted, message, strict_failures};
+use crate::category::{Category, counted, counted_changes, message, strict_counts};
 use crate::logs::last_output;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
@@ -25,6 +25,9 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     summary.table(Category::New, "Unexpected failures")?;
     summary.side_issues()?;
     summary.changes()?;
+    let changed = report.results.judged.iter().filter(|case| !case.details.changed.is_empty());
+    let changed = changed.map(|case| format!("{}: {}", case.id.name(), message(case)));
+    summary.list("Known failures that have changed", changed)?;
     summary.causes()?;
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
@@ -83,8 +86,12 @@ impl Summary<'_> {
             })
         });
         self.list("Processes that were left behind, and ended", strays)?;
-        let stale = results.run.stale_known_failures.iter().cloned();
-        self.list("Known failures that name no case", stale)?;
+        if let stale @ [_, ..] = &results.run.stale_known_failures[..] {
+            let count = stale.len();
+            self.line(&format!(
+                "\nKnown failures that name no case: {count}. `run -v` lists them."
+            ))?;
+        }
         self.list("In no case, for lack of a partner", results.run.unpaired.iter().cloned())?;
 
         let mut skips = BTreeMap::<&str, usize>::new();
@@ -166,11 +173,15 @@ impl Summary<'_> {
         for caveat in report.caveats() {
             writeln!(self.out, "{}", style(caveat).yellow())?;
         }
-        let doubtful = strict_failures(&results.judged).count();
+        let [doubtful, changed] = strict_counts(&results.judged);
         let red = colour(Category::New);
         if strict && doubtful > 0 {
             let passes = counted(doubtful, "pass that was", "passes that were");
             let line = format!("--strict fails the run on {passes} unexpected, flaky or a rerun.");
+            writeln!(self.out, "{}", red.apply_to(line))?;
+        }
+        if strict && changed > 0 {
+            let line = format!("--strict fails the run on {}.", counted_changes(changed));
             writeln!(self.out, "{}", red.apply_to(line))?;
         }
         let verdict = match new {

@@ -12,6 +12,7 @@ mod output_folder;
 mod read;
 mod recorder;
 mod run_facts;
+mod stage;
 mod truncation;
 mod write;
 
@@ -28,4 +29,5 @@ pub use output_folder::{
 pub use read::ReadError;
 pub use recorder::{Recorded, Recorder, RunId};
 pub use run_facts::{MatrixFacts, Narrowed, RunFacts, ShardFacts, Subset, SubsetKind};
+pub use stage::Stage;
 pub use truncation::Truncation;

@@ -2,6 +2,7 @@
 
 use crate::log_folder::log_path;
 use crate::run_facts::RunFacts;
+use crate::stage::Stage;
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -154,9 +155,10 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
-    /// A pass that is not listed as a known failure, or a failure that the list excuses.
+    /// A pass that is not listed as a known failure, or a failure that a list excuses.
     pub fn as_expected(&self) -> bool {
-        self.passed != self.details.known_failure && !self.details.could_not_run
+        let Details { known_failure, known_flaky, could_not_run, .. } = self.details;
+        (known_flaky || self.passed != known_failure) && !could_not_run
     }
 
     pub fn is_unexpected_failure(&self) -> bool {
@@ -198,6 +200,13 @@ pub struct Details {
     pub message: Box<str>,
     #[serde(skip_serializing_if = "is_default")]
     pub known_failure: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub known_flaky: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stage: Option<Stage>,
+    /// How a known failure differs from what it was in the run that this one was compared with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub changed: Box<str>,
     #[serde(skip_serializing_if = "is_default")]
     pub timed_out: bool,
     /// A program could not be executed at all.

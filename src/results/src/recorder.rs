@@ -8,12 +8,13 @@ use crate::model::{
 };
 use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
+use crate::stage::Stage;
 use crate::write::Encoded;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict};
-use thrift_cross_matrix::{Address, Role};
+use thrift_cross_matrix::{Address, Expected, Role};
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -140,7 +141,7 @@ impl Recorder {
             self.open.extract_if((run, 0)..=(run, usize::MAX), |_, _| true).collect();
         let outcome = Outcome { status: Status::Interrupted, attempts: Vec::new() };
         for (_, case) in open {
-            let closed = self.close(case, &outcome, false);
+            let closed = self.close(case, &outcome, Expected::Pass);
             self.keep_error(closed);
         }
         if self.saves_each_run {
@@ -219,9 +220,9 @@ impl Recorder {
                 return case.write_attempt(&mut self.logs, !attempt.verdict.passed());
             }
             EventKind::CaseFinished(outcome) => {
-                let known_failure = event.case.is_known_failure();
+                let expected = event.case.expected();
                 let finished = self.open.remove(&key);
-                return finished.map_or(Ok(()), |case| self.close(case, outcome, known_failure));
+                return finished.map_or(Ok(()), |case| self.close(case, outcome, expected));
             }
         }
         Ok(())
@@ -242,7 +243,7 @@ impl Recorder {
         &mut self,
         mut case: OpenCase,
         outcome: &Outcome,
-        known: bool,
+        expected: Expected,
     ) -> Result<(), WriteError> {
         let mid_attempt = !case.attempt[0].is_empty();
         let written = match &outcome.status {
@@ -258,7 +259,7 @@ impl Recorder {
         let (logs, id) = (case.files.logs(&case.id.name()), case.id);
         match &outcome.status {
             Status::Judged(verdict) => {
-                let details = Details { known_failure: known, ..self.details(verdict, outcome) };
+                let details = self.details(verdict, outcome, expected);
                 let (passed, code) = (verdict.passed(), verdict.code());
                 self.results.judged.push(CaseResult { id, passed, code, logs, details });
             }
@@ -274,7 +275,7 @@ impl Recorder {
         written.and(closed)
     }
 
-    fn details(&mut self, verdict: &Verdict, outcome: &Outcome) -> Details {
+    fn details(&mut self, verdict: &Verdict, outcome: &Outcome, expected: Expected) -> Details {
         let listed = if outcome.attempts.len() > 1 { &outcome.attempts[..] } else { &[] };
         let attempts = listed.iter().map(|attempt| AttemptRecord {
             reason: attempt.reason,
@@ -292,7 +293,10 @@ impl Recorder {
         Details {
             seconds: seconds(outcome.duration()),
             message: message(verdict),
-            known_failure: false,
+            known_failure: expected == Expected::Failure,
+            known_flaky: expected == Expected::Either,
+            stage: Stage::of(verdict),
+            changed: Box::default(),
             timed_out: verdict.timed_out(),
             could_not_run: verdict.could_not_run(),
             retries: outcome.retries() as u32,

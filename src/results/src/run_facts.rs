@@ -48,7 +48,7 @@ pub struct RunFacts {
     /// After `--rerun-failed`, whether the run that found the failures was interrupted.
     #[serde(skip_serializing_if = "is_default")]
     pub after_partial_run: bool,
-    /// The passes on which `--strict` failed this run, or the one that it is a rerun of.
+    /// The cases, other than unexpected failures, on which `--strict` failed this run, or the one that it is a rerun of.
     #[serde(skip_serializing_if = "is_default")]
     pub strict_failures: BTreeSet<String>,
 }
@@ -122,7 +122,11 @@ impl MatrixFacts {
         let contents: Vec<_> =
             sources().chain(remotes).map(|source| source.compact_text()).collect();
         let name = sources().last().map(|source| source.name()).unwrap_or_default();
-        let known_failures = definition.known_failures.names.iter().map(String::as_str);
+        let lists = [&definition.known_failures, &definition.flaky];
+        let [failures, flaky] =
+            lists.map(|it| BTreeSet::from_iter(it.entries.iter().map(String::as_str)));
+        let known_failures =
+            failures.into_iter().chain(flaky.into_iter().flat_map(|it| ["flaky", it]));
         Self {
             file: std::fs::canonicalize(name)
                 .map_or_else(|_| name.into(), |it| it.display().to_string()),

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::pin::pin;
 use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
-use thrift_cross_matrix::{Case, Matrix};
+use thrift_cross_matrix::{Case, Expected, Matrix};
 use thrift_cross_results::Recorder;
 
 pub(crate) struct Run<'a> {
@@ -61,9 +61,10 @@ impl<'a> Run<'a> {
             if let Some((recorder, run)) = recording {
                 recorder.borrow_mut().record(run, &event);
             }
+            let may_fail = event.case.expected() == Expected::Either && !options.run_known_failures;
             let mut this = this.borrow_mut();
             if abort.is_some()
-                && let Err(error) = this.report(positions[event.index], event.kind)
+                && let Err(error) = this.report(positions[event.index], event.kind, may_fail)
             {
                 (this.failure, abort) = (Some(error), None);
             }
@@ -108,12 +109,25 @@ impl<'a> Run<'a> {
         found
     }
 
-    fn report(&mut self, position: usize, event: EventKind<'_>) -> Result<(), fidl::Error> {
+    fn report(
+        &mut self,
+        position: usize,
+        event: EventKind<'_>,
+        may_fail: bool,
+    ) -> Result<(), fidl::Error> {
+        let mut remark = None;
         let status = match event {
             // The next event tells whether an interrupted engine has really started the case.
             EventKind::CaseStarted => return Ok(()),
             EventKind::CaseFinished(outcome) => match &outcome.status {
                 Status::Judged(verdict) if verdict.passed() => Some(ftest::Status::Passed),
+                // The protocol has no other status that is neither a pass nor fails the suite.
+                Status::Judged(verdict) if may_fail && !verdict.could_not_run() => {
+                    remark = Some(
+                        "skipped: it failed, and is listed as flaky; --run-disabled counts that",
+                    );
+                    Some(ftest::Status::Skipped)
+                }
                 Status::Judged(_) => Some(ftest::Status::Failed),
                 Status::Skipped(_) => Some(ftest::Status::Skipped),
                 // The protocol says "no verdict" by closing the listener.
@@ -125,7 +139,9 @@ impl<'a> Run<'a> {
             _ => None,
         };
         self.report_refused_before(position)?;
-        self.case(position)?.write_event(event);
+        let case = self.case(position)?;
+        case.write_event(event);
+        remark.into_iter().for_each(|text| case.remark(text));
         status.map_or(Ok(()), |status| self.finish(position, status))
     }
 

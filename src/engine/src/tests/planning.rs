@@ -62,7 +62,7 @@ fn a_missing_run_bit_fails_even_beside_an_unbuilt_partner() {
 #[test]
 fn a_known_failure_runs_only_on_request() {
     let mut bench = Bench::pair([Script::listens(0)], [Script::exits(1, 0)]);
-    bench.definition.known_failures.names.insert("a-a_binary_buffered-ip".into());
+    bench.definition.known_failures.entries.push("a-a_binary_buffered-ip".into());
     assert!(bench.one().summary().starts_with("skipped: disabled"));
     bench.options.run_known_failures = true;
     assert_eq!(bench.one().summary(), "0: passed");

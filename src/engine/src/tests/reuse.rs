@@ -60,7 +60,7 @@ fn a_bad_ending_counts_against_the_last_case() {
 #[test]
 fn a_known_failure_cannot_excuse_the_ending_of_a_server_that_others_used() {
     let mut bench = bench([Script::listens(0).on_signal(0, Exited(3))]);
-    bench.definition.known_failures.names.insert("a-c_binary_buffered-ip".into());
+    bench.definition.known_failures.entries.push("a-c_binary_buffered-ip".into());
     bench.options.run_known_failures = true;
     assert_eq!(bench.run()[1].verdict().code(), 64);
 }

@@ -1,6 +1,6 @@
 //! What the top of the page says: whether the run failed, why, and how much of the matrix it covers.
 
-use crate::category::{Category, counted};
+use crate::category::{Category, counted, counted_changes, fails_strict_run, strict_counts};
 use crate::report::Report;
 use serde::Serialize;
 use thrift_cross_engine::shell_word;
@@ -15,7 +15,7 @@ pub(crate) struct Headline {
     limits: Vec<String>,
     /// The sentences behind the verdict and the limits.
     reasons: Vec<String>,
-    /// The passes on which `--strict` failed the run, as positions in `Results::judged`.
+    /// The cases on which `--strict` failed the run, as positions in `Results::judged`.
     strict_failures: Vec<usize>,
 }
 
@@ -31,16 +31,15 @@ enum Tone {
 impl Headline {
     pub fn new(report: &Report<'_>, strict: bool, other_failure: Option<&str>) -> Self {
         let results = report.results;
-        let fails_strict = |&at: &usize| {
-            let case = &results.judged[at];
-            strict && case.passed && Category::of(case).fails_strict_run()
-        };
+        let fails_strict = |&at: &usize| strict && fails_strict_run(&results.judged[at]);
         let strict_failures: Vec<_> = (0..results.judged.len()).filter(fails_strict).collect();
-        let (new, refused) = (report.cases(Category::New).count(), strict_failures.len());
+        let new = report.cases(Category::New).count();
+        let [refused, changed] = if strict { strict_counts(&results.judged) } else { [0, 0] };
         let failures = [
             (new > 0).then(|| counted(new, "unexpected failure", "unexpected failures")),
             (refused > 0)
                 .then(|| format!("{} that --strict refuses", counted(refused, "pass", "passes"))),
+            (changed > 0).then(|| counted_changes(changed)),
             results.partial.then(|| "the run was interrupted".into()),
             other_failure.map(|_| "the rerun does not clear the last run".into()),
         ];

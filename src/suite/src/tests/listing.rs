@@ -15,7 +15,7 @@ fn listed(name: String, enabled: bool) -> ftest::Case {
 #[test]
 fn known_failures_are_listed_as_disabled() {
     let mut fixture = Fixture::new(&["a", "b"]);
-    fixture.definition.known_failures.names.extend([case("b")]);
+    fixture.definition.known_failures.entries.extend([case("b")]);
     let page = fixture.connect(&fixture.suite(), async |suite| iterate(&suite).get_next().await);
     assert_eq!(page.unwrap(), [listed(case("a"), true), listed(case("b"), false)]);
 }

@@ -60,7 +60,7 @@ fn a_failure_says_why_and_gives_both_commands() {
 #[test]
 fn a_disabled_case_runs_only_when_included() {
     let mut fixture = Fixture::new(&["a"]);
-    fixture.definition.known_failures.names.extend([case("a")]);
+    fixture.definition.known_failures.entries.extend([case("a")]);
     let run = |include_disabled_tests| {
         fixture.run(&["a"], RunOptions { include_disabled_tests, ..Default::default() })
     };

@@ -1,0 +1,101 @@
+//! Patterns among the known failures, the flaky list, and known failures that change.
+
+mod cli_support;
+mod support;
+
+use cli_support::{
+    HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_client_b, set_known,
+};
+use serde_json::json;
+use support::{Project, target};
+
+#[test]
+fn a_pattern_excuses_just_its_cases() {
+    let project = project(HTTP_FAILS);
+    set_known(&project, &["a-*_http-*".into(), "c-*".into()]);
+    let ran = expect(&project, 1, "run -v");
+    assert_has(&ran.stdout, "1 unexpected failure.\n2 failed of 8");
+    assert_has(&ran.stdout, "Known to fail, but passed (1)");
+    assert_has(&ran.stdout, "name no case: 1.");
+    assert_has(&ran.stderr, "note: c-* is listed");
+    assert_eq!(expect(&project, 0, "run -o --dry-run").stdout.lines().count(), 2);
+}
+
+#[test]
+fn an_update_keeps_patterns_order_and_the_final_newline() {
+    let project = project(HTTP_FAILS);
+    let file = |entries: &[&str]| format!("{:#}\n", json!(entries));
+    let (absent, added) = ("x@far-*", &*name("a-b", "http"));
+    project.write(KNOWN_FILE, file(&["b-b_*_http-*", absent, "gone-*", "*-a_*"]));
+    expect(&project, 1, "run -R b_binary|^a-");
+    expect(&project, 0, "run -U merge");
+    assert_eq!(project.read(KNOWN_FILE), file(&["b-b_*_http-*", absent, "gone-*", "*-a_*", added]));
+    // Of the cases of `*-a_*`, those of server b did not run.
+    expect(&project, 0, "run -U overwrite");
+    let entries = project.json(KNOWN_FILE);
+    assert_eq!(entries.as_array().unwrap()[..3], ["b-b_*_http-*", absent, "b-a_binary_*-ip"]);
+    assert_eq!(entries.as_array().unwrap().last().unwrap(), added);
+    assert!(project.read(KNOWN_FILE).ends_with("]\n"));
+    let known = expect(&project, 0, "run -o --dry-run").stdout;
+    let expected = [("a-b", "http"), ("b-a", "framed"), ("b-a", "http"), ("b-b", "http")];
+    assert_eq!(known, expected.map(|(pair, transport)| name(pair, transport) + "\n").concat());
+}
+
+#[test]
+fn the_shortest_list_has_patterns_for_the_same_cases() {
+    let project = project("exit:1");
+    expect(&project, 1, "run --server a");
+    assert_eq!(expect(&project, 0, "run -P shortest").stdout, "[\n  \"a-b_binary_*-ip\"\n]\n");
+    expect(&project, 0, "run -U shortest");
+    expect(&project, 0, "run --server a --strict");
+}
+
+#[test]
+fn a_flaky_case_may_pass_or_fail_and_the_suite_runs_it() {
+    let project = Project::new([target("a", "serve", "call steps:steps")]);
+    project.write("flaky_Linux.json", r#"["a-a_*"]"#);
+    set_known(&project, &["a-*".into()]);
+    for (steps, failed, status) in [("", 0, "[PASSED]"), ("exit:1", 1, "[SKIPPED]")] {
+        project.write("steps", steps);
+        assert_has(
+            &expect(&project, 0, "run -s --strict").stdout,
+            &format!("\n{failed} failed of 1"),
+        );
+        assert_has(&expect(&project, 0, "suite run").stdout, status);
+        expect(&project, failed, "suite run --run-disabled");
+    }
+    set_known(&project, &[]);
+    assert_has(&expect(&project, 0, "run -U overwrite").stdout, "0 in all");
+    assert_has(&expect(&project, 0, "run --rerun-failed").stdout, "nothing to run");
+    project.write("steps", "exit:127");
+    expect(&project, 1, "run");
+    expect(&project, 1, "suite run");
+}
+
+#[test]
+fn a_known_failure_that_passed_or_failed_otherwise_has_changed() {
+    let project = project("call");
+    let case = name("a-b", "http");
+    let run = |status, flags: &str| expect(&project, status, &format!("run {case} {flags}")).stdout;
+    set_known(&project, std::slice::from_ref(&case));
+    run(0, "--output-dir main");
+    run(0, "");
+
+    set_client_b(&project, "exit:1");
+    let said =
+        format!("have changed (1):\n {case}: client exited 1 (changed: it passed in the last run)");
+    assert_has(&run(0, ""), &said);
+    assert!(!run(0, "--strict").contains("changed"));
+    assert_has(
+        &run(1, "--strict --baseline main"),
+        "fails the run on 1 known failure that has changed",
+    );
+    assert_has(&project.read("log/report.html"), "Failed: 1 known failure that has changed");
+    expect(&project, 1, "run --rerun-failed");
+
+    set_client_b(&project, "exit:0");
+    assert_has(&run(1, "--strict"), "(changed: it failed in the client's tests in the last run)");
+    assert_eq!(project.json("results.json")["details"][0]["stage"], "client_check");
+    run(0, "--strict --shard 1/1 --output-dir shard");
+    expect(&project, 1, "merge shard --output-dir all --strict --baseline main");
+}
