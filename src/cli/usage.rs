@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 /// How the flags start with which `run` only reads the last results. A slip in one of them must not
 /// spoil those results.
-const READING_FLAGS: [&str; 6] = ["-U", "-P", "--up", "--pr", "--dry", "--rer"];
+const READING_FLAGS: [&str; 7] = ["-U", "-P", "--up", "--pr", "--dry", "--rer", "--deb"];
 
 /// What is left of `words` without those that `command` does not take, if they would have run cases.
 pub fn without_mistakes(

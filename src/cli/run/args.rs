@@ -1,6 +1,8 @@
 //! The flags of `thrift-cross run`: all of test.py's, and ours.
 
+use super::debug::DebugArgs;
 use super::repeat::Repetition;
+use super::server_at::{self, HostAndPort};
 use crate::config::MatrixArgs;
 use crate::destination::ReportArgs;
 use crate::output::note;
@@ -61,6 +63,14 @@ pub struct RunArgs {
     #[arg(long, help_heading = "Debugging")]
     pub stream: bool,
 
+    #[command(flatten)]
+    pub debug: DebugArgs,
+
+    /// Run the clients against a server that is running already. Without -j, one runs at a time
+    #[arg(long, value_name = "HOST:PORT", help_heading = "Debugging")]
+    #[arg(conflicts_with_all = ["shard", "server_arg"])]
+    pub server_at: Option<HostAndPort>,
+
     /// Where results.json and log/ go [default: the folder of tests.json; with --builtin,
     /// thrift-cross-output]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
@@ -90,11 +100,13 @@ pub enum Update {
 impl RunArgs {
     pub fn options(&self) -> RunOptions {
         // As in test.py, zero means one.
-        let jobs = self.jobs.or_else(|| self.stream.then_some(1)).or_else(jobs_from_environment);
+        let serial = (self.stream || self.server_at.is_some()).then_some(1);
+        let jobs = self.jobs.or(serial).or_else(jobs_from_environment);
         RunOptions {
             parallel: jobs.map(|jobs| NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)),
             run_known_failures: true,
             merge_output: true,
+            server_place: self.server_at.as_ref().map(server_at::place),
             ..self.arguments.clone().options()
         }
     }

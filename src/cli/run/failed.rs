@@ -41,6 +41,8 @@ pub enum RerunError {
     OtherPlatform(String),
     #[error("the Suite that wrote the last results was given different arguments from Run to Run")]
     MixedArguments,
+    #[error("the last run tested the server at {0}; give --server-at again")]
+    OtherServer(String),
 }
 
 /// What the last run in the output folder left open.
@@ -56,10 +58,14 @@ impl Failures {
     pub fn read(
         definition: &Definition,
         matrix: &Matrix,
+        server_at: Option<&str>,
         output: &Path,
     ) -> Result<Self, RerunError> {
         let last = Results::read(output)?;
         check_is_same_matrix(&last, definition, matrix)?;
+        if let Some(address) = last.run.server_at().filter(|_| server_at.is_none()) {
+            return Err(RerunError::OtherServer(address.into()));
+        }
         // A failure that has been taken off the known failures since is excused no longer.
         let is_unlisted =
             |name: &str| matrix.find(name).is_some_and(|it| it.expected() == Expected::Pass);

@@ -2,9 +2,11 @@
 
 mod abbreviations;
 mod args;
+mod debug;
 mod failed;
 mod known_failures;
 mod repeat;
+mod server_at;
 mod stream;
 mod watch;
 
@@ -41,7 +43,12 @@ impl Chosen {
     fn load(args: &RunArgs, output: &Path) -> anyhow::Result<Self> {
         let (definition, remotes) = args.matrix.definition()?;
         let matrix = Matrix::new(&definition, &args.matrix.selection)?;
-        let failed = args.rerun_failed.then(|| Failures::read(&definition, &matrix, output));
+        let server_at = args.server_at.as_ref().map(|it| &*it.text);
+        if server_at.is_some() {
+            server_at::check_selection(&matrix)?;
+        }
+        let failed =
+            args.rerun_failed.then(|| Failures::read(&definition, &matrix, server_at, output));
         Ok(Self { failed: failed.transpose()?, definition, matrix, remotes })
     }
 }
@@ -53,6 +60,7 @@ fn cases<'a>(matrix: &'a Matrix, failed: Option<&Failures>) -> Vec<&'a Case> {
 pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
     args.matrix.selection.known =
         KnownFilter { skip: args.skip_known_failures, only: args.only_known_failures };
+    args.matrix.selection.only_tcp = args.server_at.is_some();
     if args.update_expected_failures.is_some() || args.print_expected_failures.is_some() {
         return known_failures::main(&args, &output_folder(&args)?);
     }
@@ -64,6 +72,9 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
         names.sort_unstable();
         print_lines(names)?;
         return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(role) = args.debug.debug {
+        return debug::main(&args, role, Chosen::load(&args, &output_folder(&args)?)?);
     }
     if !args.rerun_failed {
         let destination = begin(&args)?;
@@ -95,6 +106,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     if let Some(failed) = &failed {
         policy = failed.prepare(&matrix, &mut described.run, &mut options);
     }
+    args.server_at.iter().for_each(|it| described.run.note_server_at(&it.text));
     let repetition = args.repetition;
     if repetition.is_wanted() {
         described.run.repeated_cases = Some(cases(&matrix, failed.as_ref()).len());

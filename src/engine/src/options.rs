@@ -21,6 +21,8 @@ pub struct RunOptions {
     pub merge_output: bool,
     pub server_args: Vec<String>,
     pub client_args: Vec<String>,
+    /// Where every server is, whatever the matrix says.
+    pub server_place: Option<Rc<Place>>,
     /// For each agent of the matrix, its place or why there is none.
     pub agents: BTreeMap<String, Result<Rc<Place>, String>>,
 }

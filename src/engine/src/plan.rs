@@ -109,6 +109,11 @@ impl<'a> Planner<'a> {
         let side = case.side(role);
         let find = || {
             let place = match side.agent().map(|name| self.options.agents.get(name)) {
+                _ if role == Role::Server
+                    && let Some(place) = &self.options.server_place =>
+                {
+                    place.clone()
+                }
                 None => self.local.clone(),
                 Some(Some(place)) => place.clone().map_err(Absence::Unusable)?,
                 Some(None) => return Err(Absence::Unusable("its agent was not given".into())),

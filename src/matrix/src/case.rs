@@ -169,6 +169,17 @@ impl Case {
         self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
     }
 
+    /// The same case, with no time limit that a debugger on that side could trip.
+    pub fn for_debugger(&self, role: Role) -> Self {
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        let mut client = Side::clone(&self.client);
+        (client.timeout, client.is_debugged) = (Some(YEAR), true);
+        if role == Role::Server {
+            client.delay = Some(YEAR);
+        }
+        Self { client: client.into(), ..self.clone() }
+    }
+
     pub fn stop_signal(&self) -> i32 {
         self.server.stop_signal.max(self.client.stop_signal).unwrap_or(DEFAULT_STOP_SIGNAL)
     }

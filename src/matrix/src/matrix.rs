@@ -189,7 +189,11 @@ impl Matrix {
         let mut selected: Vec<_> =
             (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
         if selected.is_empty() && placeholders.is_empty() {
-            return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") }.into());
+            let on_tcp = if selection.only_tcp { " on TCP" } else { "" };
+            return Err(SelectionError::NoMatch {
+                filters: selection.to_args().join(" ") + on_tcp,
+            }
+            .into());
         }
         selected.retain(|&at| selection.known.keeps(&all.list[at]));
         let narrowed_from = (selected.len() < all.list.len()).then_some(all.list.len());

@@ -1,6 +1,6 @@
 //! The flags that choose cases, shared by the command line and the component's manifest.
 
-use crate::case::{Case, Choice};
+use crate::case::{Case, Choice, SocketKind};
 use crate::shard::Shard;
 use crate::wildcard;
 use regex_lite::Regex;
@@ -123,6 +123,9 @@ pub struct Selection {
 
     #[arg(skip)]
     pub known: KnownFilter,
+
+    #[arg(skip)]
+    pub only_tcp: bool,
 }
 
 fn split_names(lists: &[String]) -> BTreeSet<&str> {
@@ -231,6 +234,7 @@ impl Selection {
         move |case| {
             let is_named = |pattern: &String| wildcard::matches(pattern, &case.name);
             filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
+                && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
                 && (self.cases.is_empty() || self.cases.iter().any(is_named))
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))

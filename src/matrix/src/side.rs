@@ -55,7 +55,7 @@ pub struct OnAgent {
 }
 
 /// A server or a client: a target's root merged with that side's object.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Side {
     pub name: String,
     /// Never empty.
@@ -81,6 +81,7 @@ pub struct Side {
     pub(crate) timeout: Option<Duration>,
     pub(crate) stop_signal: Option<i32>,
     is_feature: bool,
+    pub(crate) is_debugged: bool,
 }
 
 impl Side {
@@ -103,6 +104,7 @@ impl Side {
             requires: fields.joined("requires")?,
             env: fields.environment("env")?,
             on_agent: None,
+            is_debugged: false,
             built_in: source.built_in,
             origin: origin.into(),
             platforms: fields.innermost_list("platforms")?,
@@ -127,8 +129,9 @@ impl Side {
     }
 
     /// Some feature tests, and some of the reference peer's checks, pass by being refused.
+    /// Nor is a debugged pair checked, as it has no verdict.
     pub fn may_pass_unanswered(&self) -> bool {
-        self.is_feature || self.command[0] == "thrift-cross-peer"
+        self.is_debugged || self.is_feature || self.command[0] == "thrift-cross-peer"
     }
 
     pub fn agent(&self) -> Option<&str> {

@@ -109,7 +109,8 @@ impl<'a> Report<'a> {
         });
         let after_partial =
             run.after_partial_run.then(|| "The run that found them was interrupted.".into());
-        [subset, after_partial, left, shard, stopped].into_iter().flatten().collect()
+        let server = run.server_at().map(|at| format!("The server was the one running at {at}."));
+        [server, subset, after_partial, left, shard, stopped].into_iter().flatten().collect()
     }
 
     /// The start of a command that runs cases of the same matrix, ending in `--output-dir`.

@@ -8,6 +8,7 @@ use thrift_cross_engine::{RunOptions, shell_word};
 use thrift_cross_matrix::{Definition, Matrix, Role, Sharding, digest};
 
 const CONFIG_FLAG: &str = "--config=";
+const SERVER_AT_FLAG: &str = "--server-at=";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -76,6 +77,14 @@ impl RunFacts {
     pub fn program_arguments(&self, role: Role) -> Vec<String> {
         let flag = program_flag(role);
         self.arguments.iter().filter_map(|it| it.strip_prefix(&flag)).map(String::from).collect()
+    }
+
+    pub fn note_server_at(&mut self, address: &str) {
+        self.arguments.push([SERVER_AT_FLAG, address].concat());
+    }
+
+    pub fn server_at(&self) -> Option<&str> {
+        self.arguments.iter().find_map(|it| it.strip_prefix(SERVER_AT_FLAG))
     }
 
     /// `arguments`, for a shell.
