@@ -26,8 +26,9 @@ const DEBUGGER: &str = r#"
     exit $status
 "#;
 
-fn hasty(client_steps: &str) -> Project {
-    let limits = json!({"delay": 1, "timeout": 1});
+/// `limit` is `delay` or `timeout`.
+fn hasty(limit: &str, client_steps: &str) -> Project {
+    let limits = json!({limit: 1});
     let project = Project::new([with(target("a", "out:ready serve", client_steps), limits)]);
     project.write("debugger", DEBUGGER);
     project
@@ -72,7 +73,7 @@ impl User {
 
 #[test]
 fn a_debugged_client_has_the_terminal_and_no_time_limit() {
-    let project = hasty("call out:called");
+    let project = hasty("timeout", "call out:called");
     let mut user = User::start(debug(&project, "client"));
     user.answer("[server] ready", "");
     user.answer("(debugger) ", "run\r");
@@ -85,7 +86,7 @@ fn a_debugged_client_has_the_terminal_and_no_time_limit() {
 
 #[test]
 fn a_debugged_server_gets_ctrl_c_and_stays_until_the_user_quits() {
-    let project = hasty("call out:called");
+    let project = hasty("delay", "call out:called");
     let mut user = User::start(debug(&project, "server"));
     user.answer("(debugger) ", "run\r");
     user.answer("[client] called", "");
@@ -98,7 +99,7 @@ fn a_debugged_server_gets_ctrl_c_and_stays_until_the_user_quits() {
 
 #[test]
 fn a_signal_ends_the_debugger_and_gives_the_terminal_back() {
-    let project = hasty("call");
+    let project = hasty("delay", "call");
     let mut user = User::start(debug(&project, "server"));
     user.answer("(debugger) ", "");
     signal(user.runner.id(), libc::SIGTERM);
@@ -107,7 +108,7 @@ fn a_signal_ends_the_debugger_and_gives_the_terminal_back() {
 
 #[test]
 fn without_a_terminal_the_debugger_reads_standard_input() {
-    let project = hasty("call exit:8");
+    let project = hasty("timeout", "call exit:8");
     let mut runner = debug(&project, "client").stdin(Stdio::piped()).spawn().unwrap();
     runner.stdin.take().unwrap().write_all(b"run\n").unwrap();
     let ran = Ran::from(runner.wait_with_output().unwrap());

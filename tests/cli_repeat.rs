@@ -3,7 +3,7 @@
 mod cli_support;
 mod support;
 
-use cli_support::{HTTP_FAILS, assert_has, expect, project};
+use cli_support::{HTTP_FAILS, assert_has, expect, project, set_known};
 use std::io::{BufRead, BufReader};
 use support::{Project, Ran, eventually, signal, target};
 
@@ -45,6 +45,16 @@ fn until_failure_stops_at_the_first_and_is_not_partial() {
     assert!(ran.stdout.ends_with("\n1 of 3 failed\n"), "{}", ran.stdout);
     assert_eq!(project.json("results.json")["partial"], false);
     assert_eq!(project.processes(), [0; 0]);
+}
+
+#[test]
+fn a_known_failure_stops_the_rounds_only_among_its_like() {
+    let project = project(HTTP_FAILS);
+    set_known(&project, &["*-b_*_http-*".into()]);
+    for (cases, end) in [("a-b_*", "\n3 of 6 failed\n"), ("a-b_*_http-*", "\n1 of 1 failed\n")] {
+        let ran = expect(&project, 0, &format!("run {cases} --until-failure --repeat 3 -j 1"));
+        assert!(ran.stdout.ends_with(end), "{}", ran.stdout);
+    }
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     let repetition = args.repetition;
     if repetition.is_wanted() {
         described.run.repeated_cases = Some(cases(&matrix, failed.as_ref()).len());
-        policy = LogPolicy::Failures { total_bytes: u64::MAX };
+        policy = LogPolicy::Failures { total_bytes: repeat::LOG_BYTES };
     }
     let mut interrupts = Interrupts::install()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);

@@ -6,6 +6,9 @@ use thrift_cross_matrix::Case;
 /// Enough that the machine is seldom idle between two batches.
 const CASES_A_BATCH: usize = 1024;
 
+/// A run without end must not fill the disk.
+pub const LOG_BYTES: u64 = 1 << 30;
+
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Debugging")]
 pub struct Repetition {

@@ -7,7 +7,7 @@ use futures::future::{Either, select};
 use std::io;
 use std::pin::pin;
 use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
-use thrift_cross_matrix::Case;
+use thrift_cross_matrix::{Case, Expected};
 use thrift_cross_report::Progress;
 use thrift_cross_results::Recorder;
 
@@ -50,6 +50,9 @@ impl Watcher<'_> {
     /// Returns whether another batch is worth running.
     async fn run_batch(&mut self, engine: &Engine, cases: &[&Case], options: &RunOptions) -> bool {
         let id = self.recorder.start_run(cases.len(), Some(options));
+        // A failure that is excused must not cut other cases short, and let the run pass untested.
+        let is_listed = |case: &Case| case.expected() != Expected::Pass;
+        let all_are_listed = cases.iter().copied().all(is_listed);
         let (go_on, stop) = oneshot::channel::<()>();
         let mut go_on = Some(go_on);
         let run = engine.run(cases, options, |event| {
@@ -59,8 +62,10 @@ impl Watcher<'_> {
                 engine.interrupt();
             }
             if let EventKind::CaseFinished(outcome) = event.kind
-                && matches!(&outcome.status, Status::Judged(verdict) if !verdict.passed())
+                && let Status::Judged(verdict) = &outcome.status
                 && self.repetition.until_failure
+                && !verdict.passed()
+                && (all_are_listed || !is_listed(event.case) || verdict.could_not_run())
             {
                 go_on = None;
             }

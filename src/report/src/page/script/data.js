@@ -45,7 +45,7 @@ const MEANINGS = {
   flaky: "passed only after a retry or a rerun",
   fixed: "a known failure that passed",
   interrupted: "the run was stopped before its verdict",
-  known: "failed, as the known failures expect",
+  known: "failed, as the known failures or the flaky list allow",
   passed: "passed",
   skipped: "was not run",
 };
