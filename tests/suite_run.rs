@@ -315,3 +315,21 @@ fn the_binary_alone_runs_the_built_in_matrix() {
     assert!(ran.code == Some(0) && cases >= 8 && ran.stdout.contains(&summary), "{ran:?}");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn cases_of_like_length_are_listed_together() {
+    let values = |protocols| json!({"protocols": protocols, "transports": ["s", "t"]});
+    let project = Project::new([with(target("a", "serve", "call"), values(["p", "q"]))]);
+    let listed = |flags: &[&str]| {
+        let names = project.run(&[&["suite", "list-cases"], flags].concat()).stdout;
+        names.replace("a-a_", "").replace("-ip\n", " ")
+    };
+    assert_eq!(listed(&[]), "p_s q_s p_t q_t ");
+    let row = |protocol, transport| json!(["a", "a", protocol, transport, "ip", true, true, 0, {"server": "", "client": ""}]);
+    let details = [1, 2, 3].map(|seconds| json!({"seconds": seconds}));
+    let earlier =
+        json!({"results": [row("p", "s"), row("p", "t"), row("q", "s")], "details": details});
+    project.write("earlier.json", earlier.to_string());
+    assert_eq!(listed(&["--durations", "earlier.json"]), "q_s p_t q_t p_s ");
+    assert!(run(&project, &["--durations", "none.json"]).stderr.contains("none.json"));
+}

@@ -8,13 +8,24 @@ use futures::FutureExt;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use thrift_cross_linux::{Watch, watch};
 
 /// How long the component has to end its programs and write its results, as on Fuchsia.
 const STOP_LIMIT: Duration = Duration::from_secs(30);
+
+// What the component is started with.
+#[derive(Debug, clap::Args)]
+pub struct ComponentArgs {
+    /// An earlier results.json, by which to list cases of like length together
+    #[arg(long, value_name = "FILE")]
+    pub durations: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub matrix: MatrixArgs,
+}
 
 /// It shares standard error with us, and so reports its own errors. It ends when its channel is
 /// closed, and is killed if we die.
@@ -25,14 +36,18 @@ pub(super) struct Component {
 }
 
 impl Component {
-    pub(super) fn start(matrix: &MatrixArgs, output_dir: Option<&Path>) -> io::Result<Self> {
+    pub(super) fn start(
+        ComponentArgs { durations, matrix }: &ComponentArgs,
+        output_dir: Option<&Path>,
+    ) -> io::Result<Self> {
         let (suite, server_end) = create_proxy::<ftest::SuiteMarker>();
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["suite", "serve", "--for-parent"]);
         command.args(matrix.source_args()).args(matrix.selection.to_args());
-        if let Some(folder) = output_dir {
+        for (flag, path) in [("--output-dir=", output_dir), ("--durations=", durations.as_deref())]
+        {
             // As one word, since the path may start with a dash.
-            command.arg(OsString::from_iter(["--output-dir=".as_ref(), folder.as_os_str()]));
+            command.args(path.map(|path| OsString::from_iter([flag.as_ref(), path.as_os_str()])));
         }
         command.stdout(zx::linux::descriptor(&server_end).map_err(io::Error::other)?.try_clone()?);
         let process = command.stdin(Stdio::piped()).spawn()?;

@@ -1,6 +1,6 @@
 //! `suite run` and `suite list-cases`: ffx's flags and exit codes.
 
-use super::component::Component;
+use super::component::{Component, ComponentArgs};
 use super::console::{Console, Outcome};
 use super::filter::{self, Filter};
 use super::manager;
@@ -58,15 +58,15 @@ pub struct RunArgs {
     pub output_dir: Option<PathBuf>,
 
     #[command(flatten)]
-    matrix: MatrixArgs,
+    component: ComponentArgs,
 
     #[arg(last = true, value_name = "ARGS", help_heading = None::<&str>)]
     #[arg(help = format!("For the suite: {}", Arguments::usage()))]
     arguments: Vec<String>,
 }
 
-pub(super) async fn list_cases(matrix: &MatrixArgs) -> anyhow::Result<ExitCode> {
-    match with_component(matrix, None, async |_, names| Ok(names)).await? {
+pub(super) async fn list_cases(args: &ComponentArgs) -> anyhow::Result<ExitCode> {
+    match with_component(args, None, async |_, names| Ok(names)).await? {
         Ok(names) => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
         Err(status) => Ok(status),
     }
@@ -75,14 +75,14 @@ pub(super) async fn list_cases(matrix: &MatrixArgs) -> anyhow::Result<ExitCode> 
 pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
     let output_dir = args.output_dir.as_deref();
     let (mut interrupts, mut deadline, mut console) = (None, None, None);
-    let ran = with_component(&args.matrix, output_dir, async |component, mut names| {
+    let ran = with_component(&args.component, output_dir, async |component, mut names| {
         names.retain(|name| filter::keeps(&args.test_filter, name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }
         let interrupts = interrupts.insert(Interrupts::install().context("cannot handle signals")?);
-        let shown =
-            console.insert(RefCell::new(Console::new(Printer::start()?, url(&args.matrix)?)));
+        let shown = console
+            .insert(RefCell::new(Console::new(Printer::start()?, url(&args.component.matrix)?)));
         let options = ftest::RunOptions {
             include_disabled_tests: Some(args.run_disabled),
             parallel: args.parallel,
@@ -125,11 +125,11 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
 /// Starts the component, lists its cases for `work`, and stops it again. The inner error is the
 /// exit status for a failure that has been reported already.
 async fn with_component<T>(
-    matrix: &MatrixArgs,
+    args: &ComponentArgs,
     output_dir: Option<&Path>,
     work: impl AsyncFnOnce(&Component, Vec<String>) -> anyhow::Result<T>,
 ) -> anyhow::Result<Result<T, ExitCode>> {
-    let component = match Component::start(matrix, output_dir) {
+    let component = match Component::start(args, output_dir) {
         Ok(component) => component,
         Err(error) => {
             say(&format!("error: cannot start the component: {error}"));

@@ -12,7 +12,6 @@ mod rounds;
 mod serve;
 mod warnings;
 
-use crate::config::MatrixArgs;
 use crate::destination::{Destination, ReportArgs};
 use std::path::Path;
 use std::process::ExitCode;
@@ -23,7 +22,7 @@ pub enum SuiteCommand {
     #[command(after_help = ffx::EXIT_CODES)]
     Run(ffx::RunArgs),
     /// Start the component and print the names of its cases, as `ffx test list-cases` does
-    ListCases(MatrixArgs),
+    ListCases(component::ComponentArgs),
     /// Be the component: serve fuchsia.test.Suite on a Unix socket
     Serve(serve::ServeArgs),
 }

@@ -1,7 +1,8 @@
 //! `suite serve`: the component, on the Linux platform.
 
+use super::component::ComponentArgs;
 use super::endpoint::Endpoint;
-use crate::config::{MatrixArgs, note_unpaired};
+use crate::config::note_unpaired;
 use crate::output::say;
 use crate::recording;
 use anyhow::Context;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 use thrift_cross_engine::Engine;
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
 use thrift_cross_matrix::Matrix;
-use thrift_cross_results::{LogPolicy, Recorder};
+use thrift_cross_results::{LogPolicy, Recorder, Results};
 use thrift_cross_suite::Suite;
 
 /// One Run can name 1,300 cases, and each holds three descriptors until its client takes them.
@@ -42,7 +43,7 @@ pub struct ServeArgs {
     pub output_dir: Option<PathBuf>,
 
     #[command(flatten)]
-    matrix: MatrixArgs,
+    component: ComponentArgs,
 }
 
 pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
@@ -57,12 +58,13 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         allow_more_descriptors();
     }
     super::warnings::show();
-    let (definition, mut remotes) = args.matrix.definition()?;
-    let matrix = Matrix::new(&definition, &args.matrix.selection)?;
+    let (definition, mut remotes) = args.component.matrix.definition()?;
+    let matrix = Matrix::new(&definition, &args.component.matrix.selection)?;
     note_unpaired(&matrix);
+    let durations = args.component.durations.as_deref().map(Results::read_file).transpose()?;
     let mut recorder = None;
     if let Some(destination) = &mut destination {
-        let described = recording::describe(&args.matrix, &definition, &matrix);
+        let described = recording::describe(&args.component.matrix, &definition, &matrix);
         let made = Recorder::new(destination.take_folder()?, described, LogPolicy::All)?;
         // A parent sends hundreds of Runs, and reads nothing until this process has ended.
         recorder = Some(if args.for_parent { made } else { made.saving_each_run() });
@@ -78,6 +80,7 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     let suite = Suite::new(engine)
         .with_backlog_handles(backlog_handles as usize)
         .with_recorder(recorder)
+        .with_durations(durations)
         .with_agents(remotes.connect());
 
     let channels = match &endpoint {

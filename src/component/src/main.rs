@@ -45,12 +45,17 @@ fn suite() -> Suite {
         Ok(loaded) => loaded,
         Err(cause) => return Suite::broken(cause),
     };
+    let durations = match package.durations() {
+        Ok(durations) => durations,
+        Err(cause) => return Suite::broken(cause),
+    };
     let recorder =
         recorder(run).inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
     Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
         .with_backlog_limit(MOST_UNREAD_BYTES)
         .with_recorder(recorder.ok())
         .with_agents(Agents::new(remotes, |address| Box::pin(netstack::connect(address))))
+        .with_durations(durations)
         .waiting_for_backtraces()
 }
 

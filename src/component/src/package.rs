@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::{Absence, Program, Rules};
 use thrift_cross_matrix::{Definition, LoadError, Matrix, Remote, RemoteMatrices, Selection, Side};
-use thrift_cross_results::RunFacts;
+use thrift_cross_results::{ReadError, Results, RunFacts};
 
 const MATRIX: &str = "data/tests.json";
+const DURATIONS: &str = "data/durations.json";
 const PROGRAMS: &str = "bin";
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +52,11 @@ impl Package {
         let features = selection.features.map(|_| "--features".into());
         let facts = RunFacts::new(&definition, &matrix, features.as_slice());
         Ok((matrix, facts, definition.remotes))
+    }
+
+    pub fn durations(&self) -> Result<Option<Results>, ReadError> {
+        let file = self.root.join(DURATIONS);
+        file.exists().then(|| Results::read_file(&file)).transpose()
     }
 
     /// As on Linux, with `bin/` in the place of `PATH`. `folder` is that of `tests.json`.
@@ -140,6 +146,16 @@ mod tests {
         assert_eq!(cases(&[]), all);
         assert_eq!(cases(&["--regex", "json"]), all[1..]);
         assert_eq!(cases(&["--shard=1/2"]), all[..1]);
+    }
+
+    #[test]
+    fn durations_are_optional_but_must_be_results() {
+        let read = |files| {
+            Package::at(package(SERVER, files).path()).durations().map(|it| it.is_some()).ok()
+        };
+        assert_eq!(read(&[]), Some(false));
+        assert_eq!(read(&[(DURATIONS, r#"{"results": []}"#)]), Some(true));
+        assert_eq!(read(&[(DURATIONS, "[")]), None);
     }
 
     #[test]

@@ -22,6 +22,8 @@ use thrift_cross_matrix::{Address, SocketKind};
 
 /// How long the server is watched after the client ends, to catch a crash on disconnect.
 const WATCH: Duration = Duration::from_millis(50);
+const REST_POLLS: [Duration; 3] =
+    [Duration::from_millis(1), Duration::from_millis(3), Duration::from_millis(10)];
 /// How long a server has to end after its stop signal.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -58,6 +60,7 @@ pub(crate) struct Request {
 struct Steps<'a, 'r> {
     pair: Pair<'a, 'r>,
     address: &'a Address,
+    is_relayed: bool,
     request: Request,
     verdict: Verdict,
     circumstances: Circumstances,
@@ -82,7 +85,8 @@ pub(crate) async fn run(
     pair.programs[Server as usize] = server.running.take();
     pair.emit(EventKind::AttemptStarted { number: request.number, reason });
     let (in_transit, (verdict, circumstances)) = (pair.in_transit.clone(), Default::default());
-    let mut steps = Steps { pair, address, request, verdict, circumstances };
+    let mut steps =
+        Steps { pair, address, is_relayed: clients.is_some(), request, verdict, circumstances };
     if relay_fault.is_none() {
         let relay = async {
             if let Some(clients) = clients {
@@ -197,10 +201,28 @@ impl Steps<'_, '_> {
         known.map(|known| std::mem::replace(known, listeners)).unwrap_or_default()
     }
 
-    async fn after_client(&mut self, client: Result<(), Fault>) {
+    /// Ends early for a server that is back at rest, unless a relay may still hold its client's
+    /// last bytes.
+    async fn watch(&mut self) -> Wake {
         self.pair.begin_step().await;
         let mut watch = TimeLimit::runners(WATCH, self.pair.now());
-        match (self.pair.wait(&mut watch, Server).await, client) {
+        for &pause in if self.is_relayed { &[] } else { &REST_POLLS[..] } {
+            match self.pair.wait_briefly(&mut watch, pause, Server).await {
+                None if self.pair.running(Server).is_some_and(|it| it.process.is_at_rest()) => {
+                    return Wake::TimeUp;
+                }
+                None => {}
+                Some(wake) => {
+                    self.pair.end_wait(Server, &mut watch);
+                    return wake;
+                }
+            }
+        }
+        self.pair.wait(&mut watch, Server).await
+    }
+
+    async fn after_client(&mut self, client: Result<(), Fault>) {
+        match (self.watch().await, client) {
             (Wake::Interrupted, _) => self.verdict.faults.push(Fault::Interrupted),
             (_, Ok(())) if self.pair.job.case.socket_kind() == SocketKind::Tcp => {}
             (_, Ok(())) => self.check_unix_socket().await,

@@ -81,7 +81,10 @@ impl Engine {
         let mut planner = Planner::new(&self.local, &self.matrix, options);
         let mut running = FuturesUnordered::new();
 
-        for positions in Queue::new(cases, options, &self.durations) {
+        let queue = Queue::new(cases, options, &self.durations);
+        self.local.scheduler.beginning.set(Some((run.machine.now(), queue.kinds())));
+
+        for positions in queue {
             while running.len() >= most_at_once {
                 running.next().await;
             }

@@ -35,7 +35,7 @@ impl Job<'_> {
     pub async fn admit(&self, concurrency: Concurrency) -> Vec<Slot> {
         let mut slots = Vec::new();
         for scheduler in &self.schedulers {
-            slots.push(scheduler.admit(concurrency).await);
+            slots.push(scheduler.admit(concurrency, self.case.timeout()).await);
         }
         slots
     }

@@ -130,6 +130,11 @@ pub trait Machine {
     /// Monotonic, from any starting point. It stands still while the user has the run paused.
     fn now(&self) -> Duration;
 
+    /// By the programs that have ended, in all. Zero where the platform cannot tell.
+    fn cpu_used(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// How long it has been paused or out of touch, in all.
     fn paused(&self) -> Duration {
         Duration::ZERO
@@ -213,6 +218,11 @@ pub trait Process {
 
     /// Also called after the program has ended, before `clear`.
     fn usage(&self) -> LocalBoxFuture<'_, Usage>;
+
+    /// True only if it can do nothing more until a client or a signal comes.
+    fn is_at_rest(&self) -> bool {
+        false
+    }
 
     /// After the program has ended, ends whatever it left running, and waits for that.
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>>;

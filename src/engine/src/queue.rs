@@ -86,6 +86,10 @@ impl<'a> Queue<'a> {
             |group| Rank { expected: Duration::MAX, started: Reverse(0), group: Reverse(group) };
         Self { ranks: (0..groups.len()).map(untried).collect(), groups, durations }
     }
+
+    pub fn kinds(&self) -> usize {
+        self.groups.len()
+    }
 }
 
 impl Iterator for Queue<'_> {

@@ -13,6 +13,8 @@ const RUNNABLE_PER_CORE: usize = 2;
 /// a window, which widens as cases finish and halves when one has to run again.
 const FIRST_WINDOW_PER_CORE: usize = 48;
 const WINDOW_GROWTH: f64 = 0.5;
+/// Until a case has shown what CPU it takes: this many of each kind, doubling every second.
+const UNTRIED_PER_CORE: f64 = 3.0;
 
 /// What a running case may yet allocate, if nothing is known of it.
 const GROWTH_BYTES: u64 = 32 << 20;
@@ -43,6 +45,10 @@ pub(crate) struct Scheduler {
     /// Waiting or running.
     wanted: Counts,
     window: Cell<f64>,
+    /// When the first case started, and how many kinds there were.
+    pub beginning: Cell<Option<(Duration, usize)>>,
+    /// The machine's CPU time when the last attempt ended, and a running average of an attempt's.
+    cpu: Cell<Option<(Duration, Duration)>>,
     /// Memory that was available when no case ran.
     idle_bytes: Cell<u64>,
     /// A running average of the waits for a slot.
@@ -77,6 +83,8 @@ impl Scheduler {
             running: Counts::default(),
             wanted: Counts::default(),
             window: Cell::new((FIRST_WINDOW_PER_CORE * capacity.cores) as f64),
+            beginning: Cell::new(None),
+            cpu: Cell::new(None),
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
             recent_load: Cell::new(None),
@@ -103,6 +111,12 @@ impl Scheduler {
 
     /// After each attempt.
     pub fn adjust_window(&self, was_crowded: bool) {
+        let total = self.machine.cpu_used();
+        let usual = self
+            .cpu
+            .get()
+            .map_or(total, |(before, usual)| (usual * 7 + total.saturating_sub(before)) / 8);
+        self.cpu.set(Some((total, usual)));
         let halved = self.window.get().min(self.running() as f64) / 2.0;
         self.window.set(match was_crowded {
             true => halved.max((RUNNABLE_PER_CORE * self.cores()) as f64),
@@ -110,11 +124,27 @@ impl Scheduler {
         });
     }
 
-    pub async fn admit(self: &Rc<Self>, concurrency: Concurrency) -> Slot {
+    /// The window, or fewer if their CPU time would fill more than half of this time limit.
+    fn most_cases(&self, timeout: Duration) -> f64 {
+        let per_core = match (self.cpu.get(), self.beginning.get()) {
+            (Some((_, usual)), _) => {
+                (timeout / 2).div_duration_f64(usual).max(RUNNABLE_PER_CORE as f64)
+            }
+            (None, Some((began, kinds))) => {
+                UNTRIED_PER_CORE
+                    * kinds as f64
+                    * ((self.machine.now() - began).as_secs() as f64).exp2()
+            }
+            (None, None) => f64::INFINITY,
+        };
+        self.window.get().min(per_core * self.cores() as f64)
+    }
+
+    pub async fn admit(self: &Rc<Self>, concurrency: Concurrency, timeout: Duration) -> Slot {
         self.wanted[concurrency as usize].update(|count| count + 1);
         let mut slot = Slot { scheduler: self.clone(), concurrency, admitted: false };
         let since = self.machine.now();
-        while !self.can_start(concurrency) {
+        while !self.can_start(concurrency, timeout) {
             // Short programs free their core soon; long ones need not be watched closely.
             let pause = (self.machine.now() - since).max(self.usual_wait.get()) / 3;
             let timer = self.machine.sleep(pause.clamp(SHORTEST_POLL, LONGEST_POLL));
@@ -127,7 +157,7 @@ impl Scheduler {
         slot
     }
 
-    fn can_start(&self, concurrency: Concurrency) -> bool {
+    fn can_start(&self, concurrency: Concurrency, timeout: Duration) -> bool {
         let (running, cores) = (self.running(), self.cores());
         if concurrency != Concurrency::Alone && self.wanted[Concurrency::Alone as usize].get() > 0 {
             return false;
@@ -151,7 +181,7 @@ impl Scheduler {
             }
             Concurrency::Reduced => cores,
             Concurrency::Fixed if !reruns => return true,
-            _ if running as f64 >= self.window.get() => return false,
+            _ if running as f64 >= self.most_cases(timeout) => return false,
             _ if reruns => cores,
             _ => RUNNABLE_PER_CORE * cores,
         };

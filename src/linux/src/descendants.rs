@@ -8,7 +8,7 @@ use crate::mark::Token;
 use crate::procfs::{self, OwnChildren, Stat};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Stray, text};
@@ -33,8 +33,8 @@ pub(crate) struct Descendants {
     session: i32,
     children: OwnChildren,
     pub started: Cell<u64>,
-    /// The marks of the programs that have not been reaped.
-    programs: RefCell<HashMap<Pid, u64>>,
+    /// By their marks, those that have not been reaped. One that is being started has no id yet.
+    programs: RefCell<BTreeMap<u64, Option<Pid>>>,
     /// Every other child of the runner that has been seen and not reaped.
     owners: RefCell<HashMap<Pid, Owner>>,
     oom_kills: Cell<u64>,
@@ -58,18 +58,22 @@ impl Descendants {
         })
     }
 
-    pub fn next_mark(&self) -> u64 {
-        self.token.mark(self.started.replace(self.started.get() + 1))
+    /// Gives the mark of a program that is about to be started.
+    pub fn announce(&self) -> u64 {
+        let mark = self.token.mark(self.started.replace(self.started.get() + 1));
+        self.programs.borrow_mut().insert(mark, None);
+        mark
     }
 
-    pub fn add(&self, program: Pid, mark: u64) {
-        self.programs.borrow_mut().insert(program, mark);
+    pub fn add(&self, mark: u64, program: Pid) {
+        self.programs.borrow_mut().insert(mark, Some(program));
     }
 
     /// Reaps the program. Until then its id, and so its process group's, cannot be reused.
-    pub fn remove(&self, program: Pid) {
-        self.programs.borrow_mut().remove(&program);
-        self.reap(program);
+    pub fn remove(&self, mark: u64) {
+        if let Some(Some(program)) = self.programs.borrow_mut().remove(&mark) {
+            self.reap(program);
+        }
     }
 
     fn reap(&self, pid: Pid) -> bool {
@@ -81,7 +85,11 @@ impl Descendants {
     }
 
     pub fn programs(&self) -> Vec<Pid> {
-        self.programs.borrow().keys().copied().collect()
+        self.programs.borrow().values().flatten().copied().collect()
+    }
+
+    pub fn starting(&self) -> usize {
+        self.programs.borrow().values().filter(|program| program.is_none()).count()
     }
 
     /// Whether the kernel has killed a process for memory that no other program has accounted for.
@@ -94,10 +102,16 @@ impl Descendants {
     /// The adopted processes that still run. Those that have ended are reaped.
     fn orphans(&self) -> Vec<(Pid, Owner)> {
         loop {
-            let mut children = self.children.list();
-            children.retain(|pid| !self.programs.borrow().contains_key(pid));
-            let owned = children.into_iter().map(|pid| (pid, self.owner_of(pid)));
-            let adopted: Vec<_> = owned.filter(|&(_, owner)| owner != Owner::Runner).collect();
+            let is_orphan = |&(pid, owner): &(Pid, Owner)| match owner {
+                Owner::Program(mark) => self
+                    .programs
+                    .borrow()
+                    .get(&mark)
+                    .is_none_or(|it| it.is_some_and(|it| it != pid)),
+                other => other != Owner::Runner,
+            };
+            let owned = self.children.list().into_iter().map(|pid| (pid, self.owner_of(pid)));
+            let adopted: Vec<_> = owned.filter(is_orphan).collect();
             // One that ended after the list was read has left orphans that the list lacks.
             if adopted.iter().filter(|&&(pid, _)| self.reap(pid)).count() == 0 {
                 return adopted;
@@ -106,24 +120,33 @@ impl Descendants {
     }
 
     fn owner_of(&self, pid: Pid) -> Owner {
-        *self.owners.borrow_mut().entry(pid).or_insert_with(|| match self.token.mark_of(pid) {
-            Some(mark) => Owner::Program(mark),
-            // No test program is ever in the runner's session.
-            None if Stat::of(pid).is_some_and(|it| it.session == self.session) => Owner::Runner,
-            None => Owner::Unknown,
-        })
+        let find = || {
+            let program =
+                self.programs.borrow().iter().find(|(_, it)| **it == Some(pid)).map(|it| *it.0);
+            match program.or_else(|| self.token.mark_of(pid)) {
+                Some(mark) => Owner::Program(mark),
+                // No test program is ever in the runner's session.
+                None if Stat::of(pid).is_some_and(|it| it.session == self.session) => Owner::Runner,
+                None => Owner::Unknown,
+            }
+        };
+        *self.owners.borrow_mut().entry(pid).or_insert_with(find)
     }
 
     /// The orphans that may be this program's.
     pub fn orphans_of(&self, mark: u64) -> Vec<Pid> {
-        let possible = [Owner::Program(mark), Owner::Unknown];
-        self.orphans().into_iter().filter(|it| possible.contains(&it.1)).map(|it| it.0).collect()
+        self.orphans().into_iter().filter(|it| it.1.may_be(mark)).map(|it| it.0).collect()
     }
 
     /// Whether no running program but `ended` could still have a use for such an orphan.
     fn is_abandoned(&self, owner: Owner, ended: u64) -> bool {
-        let could_use = |mark| owner == Owner::Program(mark) || owner == Owner::Unknown;
-        !self.programs.borrow().values().any(|&mark| mark != ended && could_use(mark))
+        !self.programs.borrow().keys().any(|&mark| mark != ended && owner.may_be(mark))
+    }
+}
+
+impl Owner {
+    fn may_be(self, mark: u64) -> bool {
+        self == Owner::Program(mark) || self == Owner::Unknown
     }
 }
 

@@ -36,7 +36,8 @@ impl Guardian {
             let argv = first.iter().chain(&last).map(AsRef::as_ref).collect();
             let stdio = [watched.as_fd(), output.as_fd(), silence.as_fd()];
             let (program, workdir) = (Path::new(program), Path::new("/"));
-            Spawn { program, argv, workdir, inherited, added: Vec::new(), stdio }.start()
+            Spawn { program, argv, workdir, inherited, added: Vec::new(), lock_limit: None, stdio }
+                .start()
         };
         // A container may have no shell.
         let pid = File::open("/proc/self/exe")
@@ -49,6 +50,7 @@ impl Guardian {
 /// By now every program has been ended, so the guardian has nothing to do.
 impl Drop for Guardian {
     fn drop(&mut self) {
+        drop(crate::pause::lock());
         let _ = process::kill_process(self.pid, Signal::KILL);
         let _ = process::waitpid(Some(self.pid), WaitOptions::empty());
     }

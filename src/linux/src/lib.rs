@@ -18,7 +18,9 @@ mod ports;
 mod process;
 mod procfs;
 mod reactor;
+mod rest;
 mod spawn;
+mod starter;
 mod usage;
 
 pub use guardian::{GUARDIAN_COMMAND, guard};

@@ -39,7 +39,7 @@ struct Census {
 }
 
 pub(crate) struct LoadMeter {
-    cores: usize,
+    pub cores: usize,
     host_cores: usize,
     load_average: Option<File>,
     cgroups: Cgroups,
@@ -102,7 +102,7 @@ impl LoadMeter {
     }
 
     pub fn load(&self, descendants: &Descendants) -> Load {
-        let runnable = self.runnable(descendants);
+        let runnable = self.runnable(descendants).max(descendants.starting());
         // Other jobs are taken to be spread evenly over the host's cores.
         let foreign = self.census.get().foreign * self.cores / self.host_cores.max(self.cores);
         Load { runnable, foreign, memory: self.memory() }

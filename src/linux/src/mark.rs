@@ -5,7 +5,7 @@
 //! program resets it, the number is in a variable too.
 
 use crate::procfs;
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::Pid;
 use std::fmt;
 
 pub(crate) const VARIABLE: &str = "THRIFT_CROSS_PROGRAM";
@@ -40,13 +40,4 @@ impl fmt::Display for Token {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:09x}", self.0)
     }
-}
-
-/// A process that `start` starts inherits `mark` as its limit.
-pub(crate) fn passing_on<T>(mark: u64, start: impl FnOnce() -> T) -> T {
-    let own = getrlimit(Resource::Locks);
-    let _ = setrlimit(Resource::Locks, Rlimit { current: Some(mark), ..own });
-    let started = start();
-    let _ = setrlimit(Resource::Locks, own);
-    started
 }

@@ -3,7 +3,7 @@
 use crate::guardian::GUARDIAN_COMMAND;
 use crate::procfs::{self, Stat};
 use rustix::process::{Pid, Signal, getpid, kill_process};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant};
 
 pub(crate) struct Pause {
@@ -11,11 +11,16 @@ pub(crate) struct Pause {
     runner_below: Option<Pid>,
 }
 
-static PAUSE: Mutex<Pause> = Mutex::new(Pause { total: Duration::ZERO, runner_below: None });
+static PAUSE: RwLock<Pause> = RwLock::new(Pause { total: Duration::ZERO, runner_below: None });
 
-/// A pause holds this lock, so that nobody reads the clock or starts a program meanwhile.
-pub(crate) fn lock() -> MutexGuard<'static, Pause> {
-    PAUSE.lock().unwrap_or_else(PoisonError::into_inner)
+/// To be held while the clock is read or a program is started.
+pub(crate) fn prevent() -> RwLockReadGuard<'static, Pause> {
+    PAUSE.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Waits for the programs that are being started, and lets no other start meanwhile.
+pub(crate) fn lock() -> RwLockWriteGuard<'static, Pause> {
+    PAUSE.write().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// For a child that is a runner itself, and has a clock of its own to stop.

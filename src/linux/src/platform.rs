@@ -8,10 +8,10 @@ use crate::mark::Token;
 use crate::ports::Ports;
 use crate::process::{LinuxProcess, Surroundings};
 use crate::spawn::{self, Environment};
+use crate::starter::Starter;
 use crate::{locate, pause, procfs};
 use futures::future::LocalBoxFuture;
 use rustix::process::{PidfdFlags, getpid, pidfd_open};
-use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
@@ -54,18 +54,13 @@ impl LinuxPlatform {
         let (token, environment) = (Token::random(), Environment::inherited());
         spawn::prepare_runner();
         let guardian = step("start the guardian process", Guardian::start(token, &environment))?;
+        let meter = LoadMeter::new();
         let around = Rc::new(Surroundings {
             descendants: step("adopt orphaned processes", Descendants::new(token, guardian))?,
-            environment,
-            empty_input: step("open /dev/null", File::open("/dev/null"))?,
+            starter: step("prepare to start programs", Starter::new(environment, meter.cores))?,
             listeners: Listeners::new(token),
         });
-        Ok(Self {
-            epoch: Instant::now(),
-            around,
-            ports: Ports::new(token),
-            meter: LoadMeter::new(),
-        })
+        Ok(Self { epoch: Instant::now(), around, ports: Ports::new(token), meter })
     }
 }
 
@@ -79,12 +74,16 @@ impl Machine for LinuxPlatform {
     }
 
     fn now(&self) -> Duration {
-        let pause = pause::lock();
+        let pause = pause::prevent();
         self.epoch.elapsed().saturating_sub(pause.total)
     }
 
+    fn cpu_used(&self) -> Duration {
+        crate::usage::of_ended_children()
+    }
+
     fn paused(&self) -> Duration {
-        pause::lock().total
+        pause::prevent().total
     }
 
     fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {

@@ -4,19 +4,15 @@ use crate::descendants::{CLEANUP_INTERVAL, Cleanup, Descendants, SETTLE};
 use crate::listeners::Listeners;
 use crate::output::Output;
 use crate::reactor::{Watch, watch};
-use crate::spawn::{Environment, Spawn};
-use crate::{mark, pause, procfs, usage};
+use crate::starter::Starter;
+use crate::{procfs, rest, usage};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
 use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, Signal, WaitId, WaitIdOptions};
 use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::fs::File;
 use std::io;
-use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
@@ -34,8 +30,7 @@ const LONGEST_WRITING: Duration = Duration::from_secs(2);
 /// What the programs of one runner share.
 pub(crate) struct Surroundings {
     pub descendants: Descendants,
-    pub environment: Environment,
-    pub empty_input: File,
+    pub starter: Starter,
     pub listeners: Listeners,
 }
 
@@ -50,11 +45,22 @@ pub(crate) struct LinuxProcess {
     tree: TreeGuard,
 }
 
+/// A program's entry among the descendants, from before it starts until it is reaped.
+struct Entry {
+    around: Rc<Surroundings>,
+    mark: u64,
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        self.around.descendants.remove(self.mark);
+    }
+}
+
 /// Ends a program and its descendants when it is dropped.
 struct TreeGuard {
-    around: Rc<Surroundings>,
+    entry: Entry,
     pid: Pid,
-    mark: u64,
     cleared: bool,
 }
 
@@ -66,12 +72,11 @@ impl Drop for TreeGuard {
                 let ended = || poll(&mut [PollFd::new(&exit, PollFlags::IN)], Some(&DYING));
                 let _ = rustix::io::retry_on_intr(ended);
             }
-            let mut cleanup = Cleanup::new(self.pid, self.mark, Duration::ZERO);
-            while !cleanup.step(&self.around.descendants) {
+            let mut cleanup = Cleanup::new(self.pid, self.entry.mark, Duration::ZERO);
+            while !cleanup.step(&self.entry.around.descendants) {
                 std::thread::sleep(CLEANUP_INTERVAL);
             }
         }
-        self.around.descendants.remove(self.pid);
     }
 }
 
@@ -83,7 +88,7 @@ impl LinuxProcess {
     ) -> io::Result<Self> {
         let began = Instant::now();
         loop {
-            match Self::start_now(around, command, merge_output) {
+            match Self::start_now(around, command, merge_output).await {
                 Err(error)
                     if error.kind() == io::ErrorKind::ExecutableFileBusy
                         && began.elapsed() < LONGEST_WRITING =>
@@ -95,34 +100,18 @@ impl LinuxProcess {
         }
     }
 
-    fn start_now(
+    async fn start_now(
         around: &Rc<Surroundings>,
         command: &Command,
         merge_output: bool,
     ) -> io::Result<Self> {
         let (out, out_writer) = Output::open()?;
         let (err, err_writer) = (!merge_output).then(Output::open).transpose()?.unzip();
-        let mark = around.descendants.next_mark();
-        let mark_text = mark.to_string();
-        let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
-        added.extend(command.env.iter().map(|(name, value)| (OsStr::new(name), OsStr::new(value))));
-        added.insert(mark::VARIABLE.as_ref(), mark_text.as_ref());
-        let args = command.args.iter().map(OsStr::new);
-        let errors = err_writer.as_ref().unwrap_or(&out_writer);
-        let spawn = Spawn {
-            program: &command.program,
-            argv: [command.program.as_os_str()].into_iter().chain(args).collect(),
-            workdir: &command.workdir,
-            inherited: &around.environment,
-            added: added.into_iter().collect(),
-            stdio: [around.empty_input.as_fd(), out_writer.as_fd(), errors.as_fd()],
-        };
-        let no_pause = pause::lock();
-        let pid =
-            mark::passing_on(mark, || spawn.start()).map_err(|error| explain(error, command))?;
-        drop((no_pause, out_writer, err_writer));
-        around.descendants.add(pid, mark);
-        let tree = TreeGuard { around: around.clone(), pid, mark, cleared: false };
+        let entry = Entry { around: around.clone(), mark: around.descendants.announce() };
+        let started = around.starter.start(command, entry.mark, out_writer, err_writer).await;
+        let pid = started.map_err(|error| explain(error, command))?;
+        around.descendants.add(entry.mark, pid);
+        let tree = TreeGuard { entry, pid, cleared: false };
         let exit = watch(process::pidfd_open(pid, PidfdFlags::empty())?)?;
         let (outputs, queries) = ([Some(out), err], Cell::new(0));
         Ok(Self { exit, outputs, ending: None, killed: false, queries, tree })
@@ -130,7 +119,7 @@ impl LinuxProcess {
 
     /// Whether the program, or a process that it started, has this socket open.
     fn holds_socket(&self, inode: u64) -> bool {
-        let TreeGuard { around, mark, pid, .. } = &self.tree;
+        let TreeGuard { entry: Entry { around, mark }, pid, .. } = &self.tree;
         let in_tree = |roots| {
             procfs::tree(roots).any(|it| !it.has_ended() && procfs::may_hold_socket(it.pid, inode))
         };
@@ -151,7 +140,7 @@ impl LinuxProcess {
             // Not reaped yet, so that its id stays ours to signal and its usage stays readable.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
             let status = process::waitid(WaitId::Pid(self.tree.pid), options).ok()??;
-            let descendants = &self.tree.around.descendants;
+            let descendants = &self.tree.entry.around.descendants;
             self.ending = match status.terminating_signal() {
                 Some(libc::SIGKILL) if !self.killed && descendants.claim_oom_kill() => {
                     Some(Ending::OutOfMemory)
@@ -210,7 +199,8 @@ impl Process for LinuxProcess {
     fn listeners<'a>(&'a self, at: &'a Address, kind: SocketKind) -> Answer<'a, Vec<Listener>> {
         self.queries.update(|queries| queries + 1);
         let is_ours = |inode| self.holds_socket(inode);
-        ready(self.tree.around.listeners.at(at, kind, self.queries.get(), is_ours)).boxed_local()
+        ready(self.tree.entry.around.listeners.at(at, kind, self.queries.get(), is_ours))
+            .boxed_local()
     }
 
     fn signal(&mut self, signal: i32) {
@@ -227,10 +217,14 @@ impl Process for LinuxProcess {
         ready(usage::of_tree(self.tree.pid)).boxed_local()
     }
 
+    fn is_at_rest(&self) -> bool {
+        rest::is_at_rest(self.tree.pid)
+    }
+
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {
         Box::pin(async {
-            let mut cleanup = Cleanup::new(self.tree.pid, self.tree.mark, SETTLE);
-            while !cleanup.step(&self.tree.around.descendants) {
+            let mut cleanup = Cleanup::new(self.tree.pid, self.tree.entry.mark, SETTLE);
+            while !cleanup.step(&self.tree.entry.around.descendants) {
                 tokio::time::sleep(CLEANUP_INTERVAL).await;
             }
             self.tree.cleared = self.ending.is_some();

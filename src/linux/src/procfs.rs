@@ -148,7 +148,9 @@ impl OwnChildren {
     }
 
     pub fn list(&self) -> Vec<Pid> {
-        self.0.as_ref().map_or_else(|| children_by_scan(getpid()), |file| pids(&reread(file)))
+        // A scan also finds the other threads' children, which must have their marks by then.
+        let scan = || (crate::pause::lock(), children_by_scan(getpid())).1;
+        self.0.as_ref().map_or_else(scan, |file| pids(&reread(file)))
     }
 }
 

@@ -1,16 +1,19 @@
 //! Starts a process in a session of its own, with default signal handling.
 //!
-//! `std::process::Command` can only do that through `fork`, which costs several times as much as
-//! `posix_spawn`.
+//! `std::process::Command` can only do that through `fork`, which costs several times as much, and
+//! `posix_spawn` can set no limit. So this does what that does: the child shares the memory of a
+//! thread that waits until it has called `execve`.
 
-use rustix::process::Pid;
-use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_short};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, waitpid};
+use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
+
+const CHILD_STACK_BYTES: usize = 64 << 10;
 
 /// The runner's variables, converted once.
 pub(crate) struct Environment(Vec<(OsString, CString)>);
@@ -35,6 +38,8 @@ pub(crate) struct Spawn<'a> {
     pub workdir: &'a Path,
     pub inherited: &'a Environment,
     pub added: Vec<(&'a OsStr, &'a OsStr)>,
+    /// Its soft limit on file locks, if the hard one allows that.
+    pub lock_limit: Option<u64>,
     pub stdio: [BorrowedFd<'a>; 3],
 }
 
@@ -50,51 +55,69 @@ impl Spawn<'_> {
         });
         let (argv, envp) = (pointers(argv.iter()), pointers(kept.chain(&added)));
 
-        let mut actions = MaybeUninit::uninit();
-        let mut attributes = MaybeUninit::uninit();
-        let (actions, attributes) = (actions.as_mut_ptr(), attributes.as_mut_ptr());
-        let (mut all, mut none) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        let flags = libc::POSIX_SPAWN_SETSIGDEF | libc::POSIX_SPAWN_SETSIGMASK;
-        let flags = flags as c_short | libc::POSIX_SPAWN_SETSID as c_short;
-        let mut pid = 0;
-        // SAFETY: each structure is initialised by its own function before it is used, is not moved
-        // and is destroyed once; those functions only clear memory and cannot fail. The strings and
-        // the null-terminated arrays of them outlive the block.
-        unsafe {
-            libc::posix_spawn_file_actions_init(actions);
-            libc::posix_spawnattr_init(attributes);
-            libc::sigfillset(all.as_mut_ptr());
-            libc::sigemptyset(none.as_mut_ptr());
-            let mut spawn = || {
-                for (target, source) in (0..).zip(self.stdio) {
-                    check(libc::posix_spawn_file_actions_adddup2(
-                        actions,
-                        source.as_raw_fd(),
-                        target,
-                    ))?;
-                }
-                check(libc::posix_spawn_file_actions_addchdir_np(actions, workdir.as_ptr()))?;
-                check(libc::posix_spawnattr_setsigdefault(attributes, all.as_ptr()))?;
-                check(libc::posix_spawnattr_setsigmask(attributes, none.as_ptr()))?;
-                check(libc::posix_spawnattr_setflags(attributes, flags))?;
-                let (program, argv, envp) = (program.as_ptr(), argv.as_ptr(), envp.as_ptr());
-                check(libc::posix_spawn(&mut pid, program, actions, attributes, argv, envp))
-            };
-            let spawned = spawn();
-            libc::posix_spawn_file_actions_destroy(actions);
-            libc::posix_spawnattr_destroy(attributes);
-            spawned?;
-        }
-        Pid::from_raw(pid).ok_or_else(|| io::Error::other("the system gave no process id"))
+        let limit = Rlimit { current: self.lock_limit, ..getrlimit(Resource::Locks) };
+        let mut failure = None;
+        // It allocates nothing, takes no lock and cannot panic.
+        let mut become_program = || {
+            // SAFETY: these are system calls on the child's own state. The strings, and the
+            // null-terminated arrays of them, outlive it.
+            unsafe {
+                (1..=libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+                let _ = self.lock_limit.map(|_| setrlimit(Resource::Locks, limit));
+                let _ = libc::setsid() >= 0
+                    && (0..)
+                        .zip(self.stdio)
+                        .all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0)
+                    && libc::chdir(workdir.as_ptr()) == 0
+                    && mask_signals(libc::sigemptyset).is_some()
+                    && libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr()) == 0;
+            }
+            failure = Some(io::Error::last_os_error());
+        };
+        let pid = in_child(&mut become_program)?;
+        failure.map_or(Ok(pid), |error| {
+            let _ = waitpid(Some(pid), WaitOptions::empty());
+            Err(error)
+        })
     }
 }
 
-fn pointers<'a>(strings: impl Iterator<Item = &'a CString>) -> Vec<*mut c_char> {
-    strings.map(|string| string.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect()
+/// Returns when the child has called `execve`, or `work` has returned.
+fn in_child(mut work: &mut dyn FnMut()) -> io::Result<Pid> {
+    extern "C" fn enter(work: *mut c_void) -> c_int {
+        // SAFETY: this is the pointer from below, whose thread waits meanwhile.
+        unsafe { (*work.cast::<&mut dyn FnMut()>())() };
+        127
+    }
+    let mut stack = MaybeUninit::<[u128; CHILD_STACK_BYTES / 16]>::uninit();
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // No handler of the runner's may run in the child, on the memory that they share.
+    let before = mask_signals(libc::sigfillset).ok_or_else(io::Error::last_os_error)?;
+    // SAFETY: the stack is aligned, is given by its top, and outlives the child's use of it.
+    let pid = unsafe {
+        libc::clone(enter, stack.as_mut_ptr().add(1).cast(), flags, (&raw mut work).cast())
+    };
+    let started = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error);
+    // SAFETY: this only reads the set.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut()) };
+    started
 }
 
-fn check(error: c_int) -> io::Result<()> {
-    if error == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(error)) }
+/// Blocks the signals that `fill` puts in a set, and no others. Gives the set from before.
+fn mask_signals(
+    fill: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int,
+) -> Option<libc::sigset_t> {
+    let (mut set, mut before) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+    // SAFETY: both sets are valid when zeroed, and only this thread's mask is changed.
+    unsafe {
+        fill(set.as_mut_ptr());
+        (libc::pthread_sigmask(libc::SIG_SETMASK, set.as_ptr(), before.as_mut_ptr()) == 0)
+            .then(|| before.assume_init())
+    }
+}
+
+fn pointers<'a>(strings: impl Iterator<Item = &'a CString>) -> Vec<*const c_char> {
+    strings.map(|string| string.as_ptr()).chain([ptr::null()]).collect()
 }
 
 /// Undoes what the runner may have inherited that would upset its children or their verdicts.

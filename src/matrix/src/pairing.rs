@@ -52,15 +52,19 @@ impl Common<'_> {
 }
 
 pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases, PairingError> {
-    let mut clients_by_protocol: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut clients_by_value: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, client) in clients.iter().enumerate() {
-        for spec in client.protocols.keys() {
-            clients_by_protocol.entry(spec).or_default().push(index);
-        }
+        client.offered().for_each(|value| clients_by_value.entry(value).or_default().push(index));
     }
+    // Those that share a value of the kind that the fewest share.
     let partners = |server: &Side| -> BTreeSet<usize> {
-        let lists = server.protocols.keys().filter_map(|spec| clients_by_protocol.get(&**spec));
-        lists.flatten().copied().collect()
+        let sharing = |kind| {
+            let values = server.offered().filter(|value| value.0 == kind);
+            values.filter_map(|value| clients_by_value.get(&value)).collect::<Vec<_>>()
+        };
+        let kinds = ["protocol", "transport", "socket"].map(sharing).into_iter();
+        let fewest = kinds.min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        fewest.into_iter().flatten().flatten().copied().collect()
     };
 
     // Counted before any case is built, so that a refusal is quick and takes no memory.

@@ -3,8 +3,9 @@
 use crate::files::{WriteError, create_file, draft_in, remove_if_present};
 use crate::model::{RESULTS_FILE, Results};
 use crate::read::{Origin, origin};
-use crate::write::{Encoded, write_file};
+use crate::write::{Written, write, write_file};
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub const LOG_FOLDER: &str = "log";
@@ -13,6 +14,8 @@ pub const KNOWN_FAILURES_LOG: &str = "log/known_failures.log";
 pub const REPORT_PAGE: &str = "log/report.html";
 /// Exists from the start of a run until its results are written.
 pub(crate) const UNFINISHED_MARK: &str = "log/unfinished_run";
+/// The cases that have finished since `results.json` was written, as documents of the same form.
+pub(crate) const LATER_RESULTS: &str = "log/later_results.json";
 const DAMAGED_RESULTS: &str = "log/damaged_results.json";
 
 #[derive(Debug, thiserror::Error)]
@@ -89,15 +92,17 @@ impl OutputFolder {
 
     /// Replaces `results.json`.
     pub fn save(&self, results: &Results) -> Result<(), WriteError> {
-        self.save_encoded(results, None)
+        write_file(results, &self.path)?;
+        remove_if_present(&self.path.join(LATER_RESULTS))?;
+        remove_if_present(&self.path.join(UNFINISHED_MARK))
     }
 
-    pub(crate) fn save_encoded(
-        &self,
-        results: &Results,
-        encoded: Option<&mut Encoded>,
-    ) -> Result<(), WriteError> {
-        write_file(results, &self.path, encoded)?;
+    /// Saves only what has been added, for results that are too large to write again and again.
+    pub(crate) fn save_since(&self, results: &Results, before: Written) -> Result<(), WriteError> {
+        let (path, mut text) = (self.path.join(LATER_RESULTS), Vec::new());
+        write(results, before, &mut text)
+            .and_then(|()| File::options().create(true).append(true).open(&path)?.write_all(&text))
+            .map_err(WriteError::at(&path))?;
         remove_if_present(&self.path.join(UNFINISHED_MARK))
     }
 }

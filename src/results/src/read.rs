@@ -4,7 +4,7 @@ use crate::model::{
     CaseId, CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results,
     Unjudged, UnjudgedEntry,
 };
-use crate::output_folder::{LOG_FOLDER, UNFINISHED_MARK};
+use crate::output_folder::{LATER_RESULTS, LOG_FOLDER, UNFINISHED_MARK};
 use crate::run_facts::RunFacts;
 use serde::de::{DeserializeOwned, Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -84,21 +84,50 @@ impl Results {
         if folder.join(UNFINISHED_MARK).exists() {
             return Err(ReadError::Unfinished(folder.into()));
         }
-        let path = folder.join(RESULTS_FILE);
-        let parsed = parse::<Document>(&path);
+        let mut results = Self::read_file(&folder.join(RESULTS_FILE))?;
+        let path = folder.join(LATER_RESULTS);
+        // Only a kill leaves the last of them incomplete, and then the folder is unfinished.
+        let later = open(&path)
+            .into_iter()
+            .flat_map(|file| serde_json::Deserializer::from_reader(file).into_iter());
+        for document in later.map_while(Result::ok) {
+            results = Self::of(document, &path)?.following(results);
+        }
+        Ok(results)
+    }
+
+    /// Reads one file, whichever run's it is.
+    pub fn read_file(path: &Path) -> Result<Self, ReadError> {
+        let parsed = parse::<Document>(path);
         // A newer file may have shapes that this version cannot parse.
         let version = match &parsed {
             Ok(document) => document.format_version,
-            Err(_) => parse::<Version>(&path).map_or(0, |only| only.format_version),
+            Err(_) => parse::<Version>(path).map_or(0, |only| only.format_version),
         };
         if version > FORMAT_VERSION {
-            return Err(ReadError::TooNew { path, version });
+            return Err(ReadError::TooNew { path: path.into(), version });
         }
-        let mut document = parsed?;
+        Self::of(parsed?, path)
+    }
+
+    fn following(mut self, mut earlier: Self) -> Self {
+        earlier.judged.append(&mut self.judged);
+        earlier.skipped.append(&mut self.skipped);
+        earlier.interrupted.append(&mut self.interrupted);
+        earlier.commands.append(&mut self.commands);
+        let Self { judged, skipped, interrupted, commands, .. } = earlier;
+        Self { judged, skipped, interrupted, commands, ..self }
+    }
+
+    fn of(mut document: Document, path: &Path) -> Result<Self, ReadError> {
         if let Some(details) = document.details {
             let results = document.results.len();
             if details.len() != results {
-                return Err(ReadError::Mismatch { path, results, details: details.len() });
+                return Err(ReadError::Mismatch {
+                    path: path.into(),
+                    results,
+                    details: details.len(),
+                });
             }
             document.results.iter_mut().zip(details).for_each(|(case, own)| case.details = own);
         }

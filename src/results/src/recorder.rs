@@ -9,12 +9,15 @@ use crate::model::{
 use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
 use crate::stage::Stage;
-use crate::write::Encoded;
+use crate::write::Written;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict};
 use thrift_cross_matrix::{Address, Expected, Role};
+
+/// So few that writing them all after each run costs nothing to speak of.
+const FEW_CASES: usize = 500;
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +70,7 @@ pub struct Recorder {
     error: Option<WriteError>,
     /// How many cases there are to choose from.
     offered: Option<usize>,
+    all_cases: usize,
     saves_each_run: bool,
     started: Instant,
     runs: u64,
@@ -75,7 +79,10 @@ pub struct Recorder {
     open: BTreeMap<(RunId, usize), OpenCase>,
     interner: Interner,
     command_positions: HashMap<Arc<str>, u32>,
-    encoded: Encoded,
+    /// What is saved, while `results.json` itself is behind, and the size at which it catches up.
+    behind: Option<(Written, usize)>,
+    /// The cases of the last run that was announced, and of the one before.
+    run_sizes: [usize; 2],
 }
 
 impl Recorder {
@@ -93,6 +100,7 @@ impl Recorder {
             results,
             error: None,
             offered: None,
+            all_cases: 0,
             saves_each_run: false,
             started: Instant::now(),
             runs: 0,
@@ -100,12 +108,12 @@ impl Recorder {
             open: BTreeMap::new(),
             interner: Interner::default(),
             command_positions: HashMap::new(),
-            encoded: Encoded::default(),
+            behind: None,
+            run_sizes: [0; 2],
         })
     }
 
     /// For a process that is not told which run is the last, and may be killed without notice.
-    /// Each case is encoded only once, however often the results are saved.
     pub fn saving_each_run(self) -> Self {
         Self { saves_each_run: true, ..self }
     }
@@ -113,7 +121,7 @@ impl Recorder {
     /// For runs that choose among this many cases. The results say so if they take fewer.
     pub fn offering(self, cases: usize) -> Self {
         let is_subset_already = self.results.run.subset.is_some();
-        Self { offered: (!is_subset_already).then_some(cases), ..self }
+        Self { offered: (!is_subset_already).then_some(cases), all_cases: cases, ..self }
     }
 
     /// Announces one call of `Engine::run`. The results are partial until all of its cases finish.
@@ -126,6 +134,7 @@ impl Recorder {
             self.keep_error(self.folder.mark_unfinished());
         }
         self.announced += cases;
+        self.run_sizes = [cases, self.run_sizes[0]];
         self.runs += 1;
         RunId(self.runs)
     }
@@ -146,7 +155,7 @@ impl Recorder {
         }
         if self.saves_each_run {
             self.stamp();
-            let saved = self.folder.save_encoded(&self.results, Some(&mut self.encoded));
+            let saved = self.save();
             self.keep_error(saved);
         }
     }
@@ -155,6 +164,27 @@ impl Recorder {
     pub fn withdraw_unfinished(&mut self) {
         self.open.clear();
         self.announced = self.results.case_count();
+    }
+
+    /// All that is written stays within a few times the size of the results.
+    fn save(&mut self) -> Result<(), WriteError> {
+        let cases = self.results.case_count();
+        let is_last =
+            self.run_sizes[0] < self.run_sizes[1] || self.logs.distinct_cases() == self.all_cases;
+        let (before, catch_up) = match self.behind.take() {
+            _ if is_last || cases <= FEW_CASES => return self.folder.save(&self.results),
+            Some((before, catch_up)) if cases < catch_up => (before, catch_up),
+            _ => {
+                // Whoever reads only results.json must not take it for the whole.
+                let partial = std::mem::replace(&mut self.results.partial, true);
+                let saved = self.folder.save(&self.results);
+                self.results.partial = partial;
+                saved.map(|()| (Written::all(&self.results), 2 * cases))?
+            }
+        };
+        self.folder.save_since(&self.results, before)?;
+        self.behind = Some((Written::all(&self.results), catch_up));
+        Ok(())
     }
 
     pub fn has_started(&self) -> bool {

@@ -10,68 +10,63 @@ use std::io::{self, Write};
 use std::path::Path;
 use thrift_cross_matrix::Role;
 
-/// The text of the five arrays so far, which spares a growing run from encoding a case twice.
-#[derive(Debug, Default)]
-pub(crate) struct Encoded([EncodedArray; 5]);
-
-#[derive(Debug, Default)]
-struct EncodedArray {
-    text: Vec<u8>,
-    items: usize,
+/// How many entries of each array have been written.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Written {
+    judged: usize,
+    skipped: usize,
+    interrupted: usize,
+    commands: usize,
 }
 
-pub(crate) fn write_file(
-    results: &Results,
-    folder: &Path,
-    encoded: Option<&mut Encoded>,
-) -> Result<(), WriteError> {
-    replace_file(&folder.join(RESULTS_FILE), |out| {
-        write!(out, "{{\n  \"format_version\": {FORMAT_VERSION}")?;
-        field(out, "date", &results.date)?;
-        field(out, "revision", &results.revision)?;
-        field(out, "platform", &results.platform)?;
-        field(out, "duration", &format!("{:.1}", results.seconds))?;
-        field(out, "partial", &results.partial)?;
-        field(out, "run", &results.run)?;
-        let mut caches = encoded.into_iter().flat_map(|encoded| &mut encoded.0);
-        array(out, "results", &results.judged, row, caches.next())?;
-        array(out, "details", &results.judged, |case| &case.details, caches.next())?;
-        array(out, "skipped", &results.skipped, entry, caches.next())?;
-        array(out, "interrupted", &results.interrupted, entry, caches.next())?;
-        array(out, "commands", &results.commands, |command| &**command, caches.next())?;
-        out.write_all(b"\n}\n")
-    })
+impl Written {
+    pub fn all(results: &Results) -> Self {
+        let Results { judged, skipped, interrupted, commands, .. } = results;
+        Self {
+            judged: judged.len(),
+            skipped: skipped.len(),
+            interrupted: interrupted.len(),
+            commands: commands.len(),
+        }
+    }
+}
+
+pub(crate) fn write_file(results: &Results, folder: &Path) -> Result<(), WriteError> {
+    replace_file(&folder.join(RESULTS_FILE), |out| write(results, Written::default(), out))
+}
+
+/// A whole document, without the entries that have been written `before`.
+pub(crate) fn write(results: &Results, before: Written, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "{{\n  \"format_version\": {FORMAT_VERSION}")?;
+    field(out, "date", &results.date)?;
+    field(out, "revision", &results.revision)?;
+    field(out, "platform", &results.platform)?;
+    field(out, "duration", &format!("{:.1}", results.seconds))?;
+    field(out, "partial", &results.partial)?;
+    field(out, "run", &results.run)?;
+    let judged = &results.judged[before.judged..];
+    array(out, "results", judged.iter().map(row))?;
+    array(out, "details", judged.iter().map(|case| &case.details))?;
+    array(out, "skipped", results.skipped[before.skipped..].iter().map(entry))?;
+    array(out, "interrupted", results.interrupted[before.interrupted..].iter().map(entry))?;
+    array(out, "commands", results.commands[before.commands..].iter().map(|command| &**command))?;
+    out.write_all(b"\n}\n")
 }
 
 fn field(out: &mut dyn Write, key: &str, value: &impl Serialize) -> io::Result<()> {
     write!(out, ",\n  \"{key}\": {}", serde_json::to_string(value)?)
 }
 
-fn array<'a, T, Shown: Serialize>(
-    out: &mut dyn Write,
-    key: &str,
-    items: &'a [T],
-    show: impl Fn(&'a T) -> Shown,
-    cache: Option<&mut EncodedArray>,
-) -> io::Result<()> {
-    let encode = |index: usize, text: &mut Vec<u8>| {
-        text.extend_from_slice(if index == 0 { b"\n    " } else { b",\n    " });
-        serde_json::to_writer(text, &show(&items[index]))
-    };
+fn array(out: &mut dyn Write, key: &str, items: impl Iterator<Item: Serialize>) -> io::Result<()> {
     write!(out, ",\n  \"{key}\": [")?;
-    if let Some(cache) = cache {
-        (cache.items..items.len()).try_for_each(|index| encode(index, &mut cache.text))?;
-        cache.items = items.len();
-        out.write_all(&cache.text)?;
-    } else {
-        let mut line = Vec::new();
-        for index in 0..items.len() {
-            line.clear();
-            encode(index, &mut line)?;
-            out.write_all(&line)?;
-        }
+    let mut line = Vec::new();
+    for item in items {
+        let separator: &[u8] = if line.is_empty() { b"\n    " } else { b",\n    " };
+        line.splice(.., separator.iter().copied());
+        serde_json::to_writer(&mut line, &item)?;
+        out.write_all(&line)?;
     }
-    out.write_all(if items.is_empty() { b"]" } else { b"\n  ]" })
+    out.write_all(if line.is_empty() { b"]" } else { b"\n  ]" })
 }
 
 fn row(case: &CaseResult) -> impl Serialize {

@@ -155,6 +155,30 @@ fn each_save_is_complete_and_knows_whether_cases_are_missing() {
 }
 
 #[test]
+fn large_results_are_written_whole_only_as_they_double_and_still_read_whole() {
+    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let policy = LogPolicy::Failures { total_bytes: 0 };
+    let mut recorder = recorder(folder.path(), policy).saving_each_run().offering(3);
+    let alone = || Results::read_file(&folder.path().join("results.json")).unwrap();
+    let cases: Vec<_> = matrix.cases().collect();
+    for (number, in_file) in
+        (1..=1100).map(|number| (number, if number < 1002 { 501 } else { 1002 }))
+    {
+        let attempts: &[(&[u8], i32)] = &[(b"", 1), (b"", 0)];
+        play(&mut recorder, cases[number % 2], &attempts[..number % 3]);
+        if [501, 800, 1002, 1100].contains(&number) {
+            assert_eq!((alone().case_count(), alone().partial), (in_file, true));
+            let read = Results::read(folder.path()).unwrap();
+            assert_eq!(read, Results { seconds: read.seconds, ..recorder.results().clone() });
+        }
+    }
+    // With its last case, a run is known to be over.
+    play(&mut recorder, cases[2], &[]);
+    assert_eq!((alone().case_count(), alone().partial), (1101, false));
+    assert!(!folder.path().join("log/later_results.json").exists());
+}
+
+#[test]
 fn one_case_in_two_runs_at_once_has_two_logs_even_with_a_long_name() {
     for name in ["x".into(), "\u{e9}".repeat(120)] {
         let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix(&name));

@@ -9,6 +9,7 @@ mod backlog;
 mod case;
 mod lines;
 mod listing;
+mod order;
 mod run;
 mod socket_writer;
 mod suite;

@@ -50,7 +50,12 @@ impl<'a> Run<'a> {
         recorder: Option<&RefCell<Recorder>>,
         released: impl Future,
     ) {
-        let (positions, cases) = self.resolve(engine.matrix());
+        let mut found = self.resolve(engine.matrix());
+        if options.reuse_servers {
+            // Back into the order of the matrix, in which those that share a server follow each other.
+            found.sort_by_key(|&(_, case)| std::ptr::from_ref(case));
+        }
+        let (positions, cases): (Vec<_>, Vec<_>) = found.into_iter().unzip();
         let recording =
             recorder.map(|it| (it, it.borrow_mut().start_run(cases.len(), Some(options))));
         let (abort, aborted) = oneshot::channel::<()>();
@@ -91,7 +96,7 @@ impl<'a> Run<'a> {
     }
 
     /// The cases that the invocations name, and the position of each among the invocations.
-    fn resolve<'m>(&mut self, matrix: &'m Matrix) -> (Vec<usize>, Vec<&'m Case>) {
+    fn resolve<'m>(&mut self, matrix: &'m Matrix) -> Vec<(usize, &'m Case)> {
         let find = |invocation: &ftest::Invocation| {
             let name = invocation.name.as_deref().ok_or("the invocation has no name")?;
             matrix.find(name).ok_or_else(|| match matrix.defines(name) {
@@ -99,10 +104,10 @@ impl<'a> Run<'a> {
                 false => format!("there is no case named {name}"),
             })
         };
-        let mut found = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
         for (position, invocation) in self.invocations.iter().enumerate() {
             match find(invocation) {
-                Ok(case) => found.extend([(position, case)]),
+                Ok(case) => found.push((position, case)),
                 Err(reason) => self.refused.push_back((position, reason)),
             }
         }

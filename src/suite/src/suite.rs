@@ -3,7 +3,7 @@
 use crate::backlog::BacklogLimits;
 use crate::run::Run;
 use crate::socket_writer::UnreadOutput;
-use crate::{arguments, listing};
+use crate::{arguments, listing, order};
 use fidl::endpoints::{ClientEnd, ServerEnd};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
@@ -17,7 +17,7 @@ use std::fmt::Display;
 use std::time::Duration;
 use thrift_cross_engine::Engine;
 use thrift_cross_remote::{Agents, Places};
-use thrift_cross_results::Recorder;
+use thrift_cross_results::{Recorder, Results};
 
 /// The one case of a Suite whose matrix could not be loaded.
 pub const BROKEN_MATRIX_CASE: &str = "load_matrix";
@@ -40,6 +40,8 @@ pub struct Suite {
     engine: Result<Engine, String>,
     recorder: Option<RefCell<Recorder>>,
     agents: Option<Agents>,
+    /// An earlier run's, which tell how long each case takes.
+    durations: Results,
     waits_for_backtraces: bool,
     limits: BacklogLimits,
     /// Each ends when the engine is done with one Run.
@@ -62,6 +64,7 @@ impl Suite {
             engine,
             recorder: None,
             agents: None,
+            durations: Results::default(),
             waits_for_backtraces: false,
             limits,
             runs: RefCell::default(),
@@ -77,6 +80,11 @@ impl Suite {
 
     pub fn with_agents(self, agents: Agents) -> Self {
         Self { agents: Some(agents), ..self }
+    }
+
+    /// Lists the cases slowest first, as they were in these results.
+    pub fn with_durations(self, durations: Option<Results>) -> Self {
+        Self { durations: durations.unwrap_or_default(), ..self }
     }
 
     pub fn into_recorder(self) -> Option<Recorder> {
@@ -152,8 +160,8 @@ impl Suite {
         let Ok(engine) = &self.engine else {
             return listing::serve(requests, [(BROKEN_MATRIX_CASE, true)].into_iter()).await;
         };
-        let cases = engine.matrix().cases().map(|case| (case.name(), !case.is_known_failure()));
-        listing::serve(requests, cases).await
+        let cases = order::listed(engine.matrix(), &self.durations).into_iter();
+        listing::serve(requests, cases.map(|case| (case.name(), !case.is_known_failure()))).await
     }
 
     async fn places(&self, client: &Client, addresses: Vec<String>) -> Places {

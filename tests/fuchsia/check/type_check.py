@@ -149,12 +149,15 @@ def files_read(checkout: Checkout, artifact: Path) -> set[str]:
 
 
 def against_reading(package: Package, read: set[str]) -> list[str]:
-    """`read` is what any build of this crate read: with or without its features and its tests."""
+    """`read` is what any build of this crate read: with or without its features and its tests.
+
+    A module named `linux` is compiled only there.
+    """
     crate, build_file = package.crate, package.target.build_file
     unread = [
         f"{shown(path)}: no target in {build_file} compiles it; does that need with_unit_tests?"
         for path in crate["sources"]
-        if path not in read
+        if path not in read and not path.endswith("/linux.rs")
     ]
     included = read - set(crate["sources"])
     return unread + differences(build_file, "inputs", set(crate["inputs"]), included)

@@ -33,6 +33,7 @@ struct Shared {
     capacity: Cell<Capacity>,
     memory: Cell<Option<Memory>>,
     foreign: Cell<usize>,
+    cpu_of_a_program: Cell<Duration>,
     programs: RefCell<HashMap<String, Result<Scripter, Absence>>>,
     launches: RefCell<Vec<Rc<Started>>>,
     next_port: Cell<u16>,
@@ -68,6 +69,7 @@ impl FakePlatform {
             capacity: Cell::new(Capacity { cores: 2, cases: 1000 }),
             memory: Cell::new(None),
             foreign: Cell::new(0),
+            cpu_of_a_program: Cell::default(),
             programs: RefCell::default(),
             launches: RefCell::default(),
             next_port: Cell::new(9090),
@@ -114,6 +116,10 @@ impl FakePlatform {
     /// How many runnable threads other jobs have.
     pub fn set_foreign(&self, threads: usize) {
         self.0.foreign.set(threads);
+    }
+
+    pub fn set_cpu_of_a_program(&self, cpu: Duration) {
+        self.0.cpu_of_a_program.set(cpu);
     }
 
     /// Runs `future`, moving the clock on whenever it has to wait.
@@ -175,6 +181,10 @@ impl Machine for FakePlatform {
         self.0.clock.now()
     }
 
+    fn cpu_used(&self) -> Duration {
+        self.0.cpu_of_a_program.get() * (self.0.launches.borrow().len() - self.alive()) as u32
+    }
+
     fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
         let (clock, end) = (self.0.clock.clone(), self.now() + duration);
         std::future::poll_fn(move |cx| clock.poll_until(cx, end)).boxed_local()
@@ -212,12 +222,13 @@ impl Launcher for FakePlatform {
             Some(Ok(scripter)) => scripter(command),
             _ => Script { start_error: Some(io::ErrorKind::NotFound), ..Script::default() },
         };
-        if let Some(error) = script.start_error {
-            return ready(Err(error.into())).boxed_local();
-        }
-        let launch = Rc::new(Started::new(self.0.clock.clone(), self.0.rules, command, script));
-        self.0.launches.borrow_mut().extend((!is_check).then(|| launch.clone()));
-        self.0.most_alive.update(|most| most.max(self.alive()));
-        ready(Ok(Box::new(FakeProcess::new(launch)) as _)).boxed_local()
+        Box::pin(async move {
+            script.start_error.map_or(Ok(()), Err)?;
+            self.sleep(script.start_time).await;
+            let launch = Rc::new(Started::new(self.0.clock.clone(), self.0.rules, command, script));
+            self.0.launches.borrow_mut().extend((!is_check).then(|| launch.clone()));
+            self.0.most_alive.update(|most| most.max(self.alive()));
+            Ok(Box::new(FakeProcess::new(launch)) as _)
+        })
     }
 }

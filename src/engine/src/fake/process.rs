@@ -21,6 +21,7 @@ use thrift_cross_matrix::{Address, SocketKind};
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub start_error: Option<ErrorKind>,
+    pub start_time: Duration,
     /// When, where, and whether the socket is the server's own.
     pub listens: Vec<(Duration, IpAddr, bool)>,
     pub output: Vec<(Duration, Stream, Vec<u8>)>,

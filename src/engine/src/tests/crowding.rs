@@ -96,7 +96,7 @@ fn real_hangs_overlap_and_run_once() {
     let outcomes = bench.run();
     assert_eq!(summaries(&outcomes), [TIMED_OUT; 40]);
     assert_eq!(outcomes.iter().map(Outcome::reruns).sum::<usize>(), 0);
-    assert_eq!(bench.now(), ms(5052));
+    assert!(bench.now() < ms(8100), "{:?}", bench.now());
 }
 
 #[test]

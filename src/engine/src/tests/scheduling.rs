@@ -29,8 +29,8 @@ fn a_fixed_parallelism_is_reached_and_kept_whatever_the_load() {
 #[test]
 fn cases_that_wait_overlap() {
     let bench = waiting(60);
-    assert_eq!(width(&bench), 60);
-    assert_eq!(bench.now(), ms(1052));
+    assert_eq!(width(&bench), 54, "all but the first few, which show that they take no CPU");
+    assert_eq!(bench.now(), ms(2 * 1052));
 }
 
 #[test]
@@ -93,4 +93,19 @@ fn two_runs_share_the_machine() {
     let run = || engine.run(&all, &bench.options, |_| {});
     bench.platform.block_on(futures::future::join(run(), run()));
     assert_eq!((bench.starts_of("a-client"), bench.platform.most_alive()), (20, 12));
+}
+
+#[test]
+fn cases_that_take_much_cpu_are_few_at_once_however_idle_they_look() {
+    let bench = waiting(40);
+    bench.platform.set_cpu_of_a_program(ms(500));
+    assert!(width(&bench) <= 12);
+}
+
+#[test]
+fn starts_that_take_time_overlap() {
+    let slow = |script| Script { start_time: ms(300), ..script };
+    let bench = Bench::of(cases(64), [slow(Script::listens(0))], [slow(Script::exits(0, 0))]);
+    bench.platform.set_capacity(Capacity { cores: 64, cases: 1000 });
+    assert_eq!((width(&bench), bench.now()), (64, ms(652)));
 }

@@ -1,0 +1,76 @@
+//! Starts programs on other threads, since starting one waits until the program is loaded.
+
+use crate::spawn::{Environment, Spawn};
+use crate::{mark, pause};
+use futures::channel::oneshot;
+use futures::executor::ThreadPool;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
+use thrift_cross_engine::Command;
+
+/// More start no faster than the runner's own thread can follow.
+const MOST_THREADS: usize = 8;
+
+pub(crate) struct Starter {
+    threads: ThreadPool,
+    /// With the empty standard input.
+    inherited: Arc<(Environment, File)>,
+}
+
+/// Ends a program whose caller has stopped waiting for it.
+struct Unclaimed(Pid);
+
+impl Drop for Unclaimed {
+    fn drop(&mut self) {
+        let _ = kill_process_group(self.0, Signal::KILL);
+        let _ = waitpid(Some(self.0), WaitOptions::empty());
+    }
+}
+
+impl Starter {
+    pub fn new(environment: Environment, cores: usize) -> io::Result<Self> {
+        let threads = ThreadPool::builder().pool_size(cores.min(MOST_THREADS)).create()?;
+        Ok(Self { threads, inherited: Arc::new((environment, File::open("/dev/null")?)) })
+    }
+
+    /// Without a pipe for its standard error, that goes to `out` too.
+    pub async fn start(
+        &self,
+        command: &Command,
+        mark: u64,
+        out: OwnedFd,
+        err: Option<OwnedFd>,
+    ) -> io::Result<Pid> {
+        let ((caller, started), command, inherited) =
+            (oneshot::channel(), command.clone(), self.inherited.clone());
+        self.threads.spawn_ok(async move {
+            let _no_pause = pause::prevent();
+            let (mark_text, args) = (mark.to_string(), command.args.iter().map(OsStr::new));
+            let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
+            added.extend(
+                command.env.iter().map(|(name, value)| (OsStr::new(name), OsStr::new(value))),
+            );
+            added.insert(mark::VARIABLE.as_ref(), mark_text.as_ref());
+            let spawn = Spawn {
+                program: &command.program,
+                argv: [command.program.as_os_str()].into_iter().chain(args).collect(),
+                workdir: &command.workdir,
+                inherited: &inherited.0,
+                lock_limit: Some(mark),
+                added: added.into_iter().collect(),
+                stdio: [inherited.1.as_fd(), out.as_fd(), err.as_ref().unwrap_or(&out).as_fd()],
+            };
+            if !caller.is_canceled() {
+                let program = spawn.start();
+                drop((out, err));
+                drop(caller.send(program.map(Unclaimed)));
+            }
+        });
+        Ok(std::mem::ManuallyDrop::new(started.await.map_err(io::Error::other)??).0)
+    }
+}
