@@ -104,15 +104,21 @@ impl MatrixArgs {
     }
 
     /// Every case that the known failures may name. They serve runs with and without
-    /// `--with-reference` alike, so the reference peer's cases exist either way.
+    /// `--with-reference` and `--conformance` alike, so the reference peer's cases exist either way.
     pub fn widest(&self, definition: &Definition) -> Result<Matrix, LoadError> {
         let all = Selection::default();
+        let with_checks =
+            Selection { conformance: definition.features.is_none(), ..Selection::default() };
         let mut wider = definition.clone();
         if !self.builtin && !self.with_reference {
             add_reference(&mut wider);
         }
-        // A target of the file's own may have the peer's name.
-        Matrix::new(&wider, &all).or_else(|_| Matrix::new(definition, &all))
+        // A target of the file's own may have the peer's name, or none may meet a check.
+        let choices = [(&wider, &with_checks), (&wider, &all), (definition, &with_checks)];
+        let first = choices
+            .into_iter()
+            .find_map(|(definition, selection)| Matrix::new(definition, selection).ok());
+        first.map_or_else(|| Matrix::new(definition, &all), Ok)
     }
 
     /// The flags that choose the same files again, without those of the selection.
@@ -152,9 +158,7 @@ pub fn note_unpaired(matrix: &Matrix) {
 
 fn add_reference(definition: &mut Definition) {
     let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
-    definition
-        .targets
-        .push(Source::built_in("the reference peer", reference_matrix(keys.as_deref())));
+    definition.targets.push(Source::added("the reference peer", reference_matrix(keys.as_deref())));
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {

@@ -11,7 +11,7 @@ use thrift_cross_results::{Narrowed, Results, RunFacts};
 /// stray process.
 pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> Results {
     let mut arguments = args.source_args();
-    arguments.extend(args.selection.features.as_ref().map(|_| "--features".into()));
+    arguments.extend(args.selection.kind_of_tests().map(Into::into));
     let mut run = RunFacts::new(definition, matrix, &arguments);
     if run.stale_known_failures.iter().any(|it| it.contains(REFERENCE_TARGET) || it.contains('*'))
         && let Ok(widest) = args.widest(definition)

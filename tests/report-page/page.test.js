@@ -2,6 +2,7 @@
 
 import "./accessibility.js";
 import "./cases.js";
+import "./conformance.js";
 import "./filters.js";
 import "./headline.js";
 import "./navigation.js";

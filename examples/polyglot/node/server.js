@@ -36,6 +36,16 @@ const handler = {
     }
     return xtruct(text);
   },
+  boolToText: (thing) => String(thing),
+  textToBool: (text) => text === "true",
+  boolListToText: (thing) => thing.join(","),
+  textToBoolList: (text) => text.split(",").map((/** @type {string} */ word) => word === "true"),
+  i64ToText: (thing) => String(thing.toBuffer().readBigInt64BE()),
+  textToI64: (text) => Number(text),
+  doubleToText: (thing) => String(thing),
+  textToDouble: (text) => Number(text),
+  binaryToText: (thing) => thing.toString("hex"),
+  textToBinary: (text) => Buffer.from(text, "hex"),
 };
 
 const tls = isTls ? { cert: readKeyFile("server.crt"), key: readKeyFile("server.key") } : undefined;

@@ -19,7 +19,7 @@ pub enum RerunError {
     Skipped { reason: String },
     #[error(
         "{example} failed in the last run, but is no case of this matrix; \
-         give the --config, --features and --with-reference of that run"
+         give the --config, --features, --conformance and --with-reference of that run"
     )]
     Undefined { example: String },
     #[error(

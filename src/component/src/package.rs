@@ -49,8 +49,8 @@ impl Package {
         definition.remotes = remotes.read().map_err(LoadError::from)?;
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
         let matrix = Matrix::new(&definition, &selection)?;
-        let features = selection.features.map(|_| "--features".into());
-        let facts = RunFacts::new(&definition, &matrix, features.as_slice());
+        let kind = selection.kind_of_tests().map(OsString::from);
+        let facts = RunFacts::new(&definition, &matrix, kind.as_slice());
         Ok((matrix, facts, definition.remotes))
     }
 

@@ -37,24 +37,29 @@ impl ReportReader {
 
     /// For the reports of the peer's server, which judges every client, with a check or without.
     pub fn conclude_of_client(&self, check: Option<&Check>, client: ClientEnding) -> Conclusion {
-        if let Some(report) = self.get(Finding::Failed) {
+        // A client that has noticed a wrong reply may leave its connection in any state.
+        let wrong_reply = self.get(Finding::WrongOnPurpose);
+        if let (Some(report), None) = (self.get(Finding::Failed), wrong_reply) {
             return Conclusion::Failed(report.clone());
         }
         let Some(check) = check else { return Conclusion::AsEnded };
         let must_fail = matches!(check.of_client, Some(OfClient::Notices));
-        let finding = if must_fail { Finding::WrongOnPurpose } else { Finding::Tested };
-        let trigger =
-            match (self.get(Finding::NotTested), self.get(Finding::Should), self.get(finding)) {
-                (Some(report), ..) => return Conclusion::NotTested(report.subject.clone()),
-                (_, Some(report), _) => return Conclusion::BrokeShould(report.clone()),
-                (.., Some(trigger)) => trigger,
-                _ if client == ClientEnding::Passed => {
-                    return Conclusion::NotTested(
-                        "the client made no call that it applies to".to_owned(),
-                    );
-                }
-                _ => return Conclusion::AsEnded,
-            };
+        let hung_up_on = self.get(Finding::NotTested).filter(|_| client != ClientEnding::Passed);
+        let trigger = match (
+            hung_up_on,
+            self.get(Finding::Should),
+            wrong_reply.or_else(|| self.get(Finding::Tested)),
+        ) {
+            (Some(report), ..) => return Conclusion::NotTested(report.subject.clone()),
+            (_, Some(report), _) => return Conclusion::BrokeShould(report.clone()),
+            (.., Some(trigger)) => trigger,
+            _ if client == ClientEnding::Passed => {
+                return Conclusion::NotTested(
+                    "the client made no call that it applies to".to_owned(),
+                );
+            }
+            _ => return Conclusion::AsEnded,
+        };
         let received = match (client, must_fail) {
             (ClientEnding::Passed, false) => return Conclusion::AsEnded,
             (ClientEnding::Failed, true) => return Conclusion::Noticed,

@@ -3,8 +3,9 @@
 use crate::client_check;
 use crate::ending::Ending;
 use crate::event::EventKind;
-use crate::outcome::{Attempt, Reason};
+use crate::outcome::{Attempt, Reason, Skip};
 use crate::pair::{Pair, Wake};
+use crate::peer_reports::Qualification;
 use crate::plan::Job;
 use crate::platform::{Lease, Listener};
 use crate::route;
@@ -17,6 +18,7 @@ use futures_lite::future::{or, pending};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
+use thrift_cross_conformance::Finding;
 use thrift_cross_matrix::Role::{Client, Server};
 use thrift_cross_matrix::{Address, SocketKind};
 
@@ -46,8 +48,8 @@ pub(crate) struct Circumstances {
     pub crowded: bool,
     /// The client failed, and the server has opened a further socket since. It is left running.
     pub further_socket: bool,
-    /// The case is one of a Unix socket, which the programs did not use.
-    pub used_tcp: bool,
+    /// Why a pass would prove nothing.
+    pub skip: Option<Skip>,
 }
 
 pub(crate) struct Request {
@@ -97,7 +99,12 @@ pub(crate) async fn run(
         or(steps.take(), relay).await;
     }
 
-    let Steps { mut pair, mut verdict, circumstances, .. } = steps;
+    let Steps { mut pair, mut verdict, mut circumstances, .. } = steps;
+    let Qualification { broken_should, not_tested } = pair.reports.apply(job.case, &mut verdict);
+    circumstances.skip = not_tested.map(Skip::NotTested).or(circumstances.skip);
+    if broken_should.is_some() || !verdict.passed() {
+        pair.cite_check(broken_should.as_ref());
+    }
     if let Some(fault) = job.lost_agent().or(relay_fault) {
         // Ctrl-C reaches an agent's command too.
         verdict = if run.interruption.is_raised.get() { Fault::Interrupted } else { fault }.into();
@@ -107,7 +114,8 @@ pub(crate) async fn run(
     }
     server.running = pair.programs[Server as usize].take();
     let ([server, client], duration) = (pair.commands, run.machine.now() - started);
-    let attempt = Attempt { reason, verdict, server, client, duration, strays: pair.strays };
+    let (strays, broken_should) = (pair.strays, broken_should.map(Box::new));
+    let attempt = Attempt { reason, verdict, server, client, duration, strays, broken_should };
     run.emit(job.index, job.case, EventKind::AttemptFinished(&attempt));
     (attempt, Circumstances { crowded: pair.crowded, ..circumstances })
 }
@@ -140,7 +148,8 @@ impl Steps<'_, '_> {
     }
 
     fn keeps_server(&self) -> bool {
-        let is_wanted = self.request.keep_server && self.verdict.passed();
+        let has_passed = self.verdict.passed() && !self.pair.reports.has(Server, Finding::Failed);
+        let is_wanted = self.request.keep_server && has_passed;
         (is_wanted || self.circumstances.further_socket) && !self.pair.crowded
     }
 
@@ -253,7 +262,7 @@ impl Steps<'_, '_> {
     async fn check_unix_socket(&mut self) {
         let [then, now] = self.listeners_then_and_now().await;
         if !self.listens_as_told(&then) {
-            self.circumstances.used_tcp = true;
+            self.circumstances.skip = Some(Skip::UsedTcp);
         } else if then.iter().chain(&now).any(|listener| listener.address.is_some()) {
             let text = "The server listens on its port too, so it is started again, with another.";
             self.pair.note(Client, text);
@@ -261,7 +270,8 @@ impl Steps<'_, '_> {
                 client_check::uses_unix_socket(self.pair.run, self.pair.job, &self.address.path);
             match self.pair.unless_ended(Client, Box::pin(check)).await {
                 Ok(Err(fault)) => self.fail_check(fault),
-                answer => self.circumstances.used_tcp = !matches!(answer, Ok(Ok(true))),
+                Ok(Ok(true)) => {}
+                _ => self.circumstances.skip = Some(Skip::UsedTcp),
             }
         }
     }

@@ -15,6 +15,7 @@ pub mod fake;
 mod options;
 mod outcome;
 mod pair;
+mod peer_reports;
 mod place;
 mod plan;
 mod platform;

@@ -2,8 +2,9 @@
 
 use crate::command::Command;
 use crate::platform::Stray;
-use crate::verdict::{Unbuilt, Verdict};
+use crate::verdict::{Fault, Unbuilt, Verdict};
 use std::time::Duration;
+use thrift_cross_conformance::Report;
 use thrift_cross_matrix::Role;
 
 /// Why an attempt was made.
@@ -38,6 +39,19 @@ pub struct Attempt {
     pub duration: Duration,
     /// Processes that a program left behind. They were ended, and do not change the verdict.
     pub strays: Vec<(Role, Stray)>,
+    /// Of a conformance check, and no fault.
+    pub broken_should: Option<Box<Report>>,
+}
+
+impl Attempt {
+    /// What the reference peer found wrong with the other side.
+    pub fn report(&self) -> Option<&Report> {
+        let reported = self.verdict.faults.iter().find_map(|fault| match fault {
+            Fault::Reported { report, .. } => Some(&**report),
+            _ => None,
+        });
+        reported.or(self.broken_should.as_deref())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,6 +62,8 @@ pub enum Skip {
     NoUnixSockets { platform: &'static str },
     #[error("no Unix socket was tested: both programs used the TCP port in its place")]
     UsedTcp,
+    #[error("not tested: {0}")]
+    NotTested(String),
     #[error("{0}")]
     NotBuilt(Unbuilt),
 }

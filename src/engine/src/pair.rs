@@ -3,6 +3,7 @@
 use crate::command::Command;
 use crate::ending::Ending;
 use crate::event::EventKind;
+use crate::peer_reports::PeerReports;
 use crate::plan::Job;
 use crate::platform::{Launch, Stray, Usage, is_shortage};
 use crate::run::Run;
@@ -18,6 +19,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
+use thrift_cross_conformance::{Check, Finding, Report};
 use thrift_cross_matrix::Address;
 use thrift_cross_matrix::Role::{self, Client, Server};
 
@@ -50,6 +52,7 @@ pub(crate) struct Pair<'a, 'r> {
     ports: [u16; 2],
     pub in_transit: Rc<Cell<Duration>>,
     pub strays: Vec<(Role, Stray)>,
+    pub reports: PeerReports,
     /// False for a start that only checks the client, and sends no events.
     pub is_recorded: bool,
     /// The verdict may be the machine's doing.
@@ -76,6 +79,7 @@ impl<'a, 'r> Pair<'a, 'r> {
             commands: Role::BOTH
                 .map(|role| job.command(role, addresses[role as usize], run.options)),
             strays: Vec::new(),
+            reports: PeerReports::default(),
             is_recorded: true,
             crowded: false,
             runner_stood_still: false,
@@ -97,6 +101,20 @@ impl<'a, 'r> Pair<'a, 'r> {
 
     pub fn note(&self, role: Role, text: &str) {
         self.emit(EventKind::Note { role, text });
+    }
+
+    /// Says what the case's conformance check asks for, if it has one.
+    pub fn cite_check(&self, broken_should: Option<&Report>) {
+        for role in Role::BOTH {
+            let Some(Check { name, level, rule, source, .. }) = self.job.case.side(role).check()
+            else {
+                continue;
+            };
+            self.note(role, &format!("Check {name} ({}): {rule} [{source}]", level.as_str()));
+            broken_should.inspect(|it| {
+                self.note(role, &format!("A should is broken, which passes: {}", it.summary()))
+            });
+        }
     }
 
     pub fn blame_machine(&mut self, role: Role, why: &str) {
@@ -161,8 +179,11 @@ impl<'a, 'r> Pair<'a, 'r> {
     /// Ready once the output of `role` has ended.
     fn forward_output(&mut self, cx: &mut Context<'_>, role: Role) -> Poll<()> {
         let (run, job, is_recorded) = (self.run, self.job, self.is_recorded);
-        let Some(running) = self.running(role) else { return Poll::Ready(()) };
+        let Some(running) = &mut self.programs[role as usize] else { return Poll::Ready(()) };
         running.forward_output(cx, &mut run.read_buffer.borrow_mut(), |stream, bytes| {
+            if job.case.is_judge(role) {
+                self.reports.read(role, stream, bytes);
+            }
             if is_recorded {
                 run.emit(job.index, job.case, EventKind::Output { role, stream, bytes });
             }
@@ -263,7 +284,9 @@ impl<'a, 'r> Pair<'a, 'r> {
 
     async fn check_for_starvation(&mut self) {
         let usage = self.usage().await;
-        let least = STARVED.max(usage.cpu * STARVED_RATIO);
+        // The reference client has said that it tripped one.
+        let ratio = if self.reports.has(Client, Finding::NoAnswer) { 0 } else { STARVED_RATIO };
+        let least = STARVED.max(usage.cpu * ratio);
         if self.crowding.other_cases && self.crowding.waited(usage) >= least {
             self.blame_machine(Client, "The pair was starved of CPU beside other cases.");
         }

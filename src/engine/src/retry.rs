@@ -2,7 +2,7 @@
 
 use crate::attempt::{self, Circumstances, Request, ServerAt};
 use crate::event::EventKind;
-use crate::outcome::{Outcome, Reason, Skip, Status};
+use crate::outcome::{Outcome, Reason, Status};
 use crate::plan::Job;
 use crate::run::Run;
 use crate::scheduler::{Concurrency, Slot};
@@ -105,10 +105,10 @@ async fn run_case(
         job.schedulers.iter().for_each(|it| it.adjust_window(circumstances.crowded));
         match used.next(verdict.passed(), &circumstances, run.options.retry_count) {
             Some(next) => reason = next,
-            None if verdict.passed() && circumstances.used_tcp => {
-                break Status::Skipped(Skip::UsedTcp);
-            }
-            None => break Status::Judged(verdict),
+            None => match circumstances.skip.filter(|_| verdict.passed()) {
+                Some(skip) => break Status::Skipped(skip),
+                None => break Status::Judged(verdict),
+            },
         }
         log::debug!("{}: {verdict}; next: {reason}", job.case.name());
     };

@@ -5,6 +5,7 @@ use crate::platform::Absence;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
+use thrift_cross_conformance::Report;
 use thrift_cross_matrix::Role;
 
 /// Set if the client never ran, or the server misbehaved.
@@ -73,6 +74,9 @@ pub enum Fault {
     ClientTimedOut { timeout: Duration },
     #[error("client passes with no working server: it also exits 0 against one that hangs up")]
     ClientCannotFail,
+    /// By the reference peer, of the other side.
+    #[error("{}", .report.summary())]
+    Reported { by: Role, report: Box<Report> },
     /// This and the next only explain why a client failed.
     #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),
@@ -108,6 +112,8 @@ impl Fault {
             Fault::ClientFailed(ending) => ending.code(),
             Fault::ClientTimedOut { .. } => CODE_TIMEOUT,
             Fault::ListenedOnlyOn(_) | Fault::ListenedOnPort(_) => 0,
+            // Its exit status has the bits.
+            Fault::Reported { by: Role::Client, .. } => 0,
             _ => CODE_ERROR,
         }
     }

@@ -5,10 +5,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::{Absence, Program};
-use thrift_cross_matrix::Side;
-
-/// The reference peer, which on Linux is a subcommand of the runner.
-const PEER: &str = "thrift-cross-peer";
+use thrift_cross_matrix::{PEER_PROGRAM, Side};
 
 /// Whether the side's program could be started now. `folder` is that of `tests.json`.
 pub fn is_built(folder: &Path, side: &Side) -> bool {
@@ -29,7 +26,8 @@ pub(crate) fn locate(folder: &Path, side: &Side) -> Result<Program, Absence> {
     let mut leading_args = Vec::new();
     let path = match (side.command[0].as_str(), env::current_exe()) {
         ("python", _) => search.python(),
-        (PEER, Ok(runner)) if !workdir.join(PEER).is_file() => {
+        // On Linux the reference peer is a subcommand of the runner.
+        (PEER_PROGRAM, Ok(runner)) if !workdir.join(PEER_PROGRAM).is_file() => {
             leading_args.push("peer".into());
             Ok(runner)
         }

@@ -186,7 +186,8 @@ impl Case {
 
     pub fn flags<'a>(&'a self, role: Role, added: &'a [String]) -> Flags<'a> {
         let (protocol, transport) = (self.protocol.of(role), self.transport.of(role));
-        let from_partner = &self.side(role.other()).remote_args;
+        let remote_args = self.side(role.other()).remote_args.iter().cloned();
+        let from_partner = self.peer_argument(role).into_iter().chain(remote_args).collect();
         Flags { role, protocol, transport, socket: &self.socket, from_partner, added }
     }
 
@@ -197,13 +198,22 @@ impl Case {
 
     /// Whether one server process could serve both cases.
     pub fn shares_server_with(&self, other: &Case) -> bool {
+        // A check reports some things only once.
         Arc::ptr_eq(&self.server, &other.server)
+            && self.server.check().is_none()
             && self.server_configuration() == other.server_configuration()
     }
 
-    pub(crate) fn server_configuration(&self) -> (&str, &str, &str, &[String], i32) {
+    pub(crate) fn server_configuration(&self) -> (&str, &str, &str, &[String], i32, Option<&str>) {
         let (protocol, transport) = (&self.protocol.server, &self.transport.server);
-        (protocol, transport, &self.socket, &self.client.remote_args, self.stop_signal())
+        (
+            protocol,
+            transport,
+            &self.socket,
+            &self.client.remote_args,
+            self.stop_signal(),
+            self.protocol_to_insist_on(),
+        )
     }
 
     /// Whether running either case would do exactly the same.

@@ -4,14 +4,14 @@ use crate::case::{Address, Role, SocketKind};
 use crate::side::{Offers, Side};
 
 /// All that a side's command line takes from its case and from the user.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Flags<'a> {
     pub role: Role,
     pub protocol: &'a str,
     pub transport: &'a str,
     pub socket: &'a str,
-    /// The other side's `remote_args`.
-    pub from_partner: &'a [String],
+    /// What the reference peer is told of the other side, and that side's `remote_args`.
+    pub from_partner: Vec<String>,
     /// They follow the generated arguments, and are joined with them under `join_args`.
     pub added: &'a [String],
 }
@@ -28,7 +28,7 @@ impl Side {
 
     /// Its command line, with `argv[0]` as written.
     pub fn argv(&self, flags: &Flags<'_>, address: &Address) -> Vec<String> {
-        let mut generated = flags.from_partner.to_vec();
+        let mut generated = flags.from_partner.clone();
         generated.push(["--protocol=", flags.protocol].concat());
         generated.push(["--transport=", flags.transport].concat());
         if flags.transport == "zlib" {

@@ -5,6 +5,7 @@ use crate::case_list::CaseList;
 use crate::digest::digest;
 use crate::pairing::{self, Cases, PairingError};
 use crate::pairwise::{self, Runnable};
+use crate::reference::check_targets;
 use crate::remote::{self, Remote};
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
@@ -99,9 +100,10 @@ impl Definition {
     }
 
     /// With only the sides of this platform.
-    fn read_targets(&self) -> Result<Targets, LoadError> {
+    fn read_targets(&self, selection: &Selection) -> Result<Targets, LoadError> {
         let mut targets = Targets::default();
-        self.targets.iter().try_for_each(|source| targets.add(source))?;
+        let checks = selection.conformance.then(check_targets);
+        self.targets.iter().chain(&checks).try_for_each(|source| targets.add(source))?;
         targets.servers.retain(|side| side.runs_on(self.platform));
         targets.clients.retain(|side| side.runs_on(self.platform));
         for (position, remote) in self.remotes.iter().enumerate() {
@@ -140,7 +142,7 @@ pub struct Matrix {
 impl Matrix {
     /// Fails if the filters on names match nothing. The other filters may leave it empty.
     pub fn new(definition: &Definition, selection: &Selection) -> Result<Self, LoadError> {
-        let mut targets = definition.read_targets()?;
+        let mut targets = definition.read_targets(selection)?;
         let asked = definition.remotes.iter().filter(|remote| !remote.targets.is_empty());
         let agents: Vec<_> = asked.map(|remote| remote.name.clone()).collect();
         let placeholders: Vec<_> =

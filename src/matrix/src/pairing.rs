@@ -96,7 +96,12 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 }
 
 fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
-    let sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
+    let mut sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
+    if server.check().or_else(|| client.check()).is_some() {
+        // No check depends on the socket, so one is enough. They are sorted, with `ip` last.
+        let is_among_added = server.is_added && client.is_added;
+        sockets = sockets.pop().filter(|_| !is_among_added).into_iter().collect();
+    }
     if sockets.is_empty() || (server.agent().is_some() && server.agent() == client.agent()) {
         return None;
     }

@@ -112,6 +112,10 @@ pub struct Selection {
     #[arg(short = 'F', long, value_name = "RE", num_args = 0..)]
     pub features: Option<Vec<Pattern>>,
 
+    /// Conformance checks instead of cross tests: the targets "ref.CHECK" against each of yours
+    #[arg(long, conflicts_with = "features")]
+    pub conformance: bool,
+
     /// Only a small subset that still has every pair of values: each server with each client,
     /// each client with each transport, and so on
     #[arg(long)]
@@ -173,9 +177,18 @@ impl Selection {
                 patterns.into_iter().flatten().map(|each| format!("--features={}", each.as_str())),
             ),
         }
+        args.extend(self.conformance.then(|| "--conformance".into()));
         args.extend(self.pairwise.then(|| "--pairwise".into()));
         args.extend(self.shard.map(|shard| format!("--shard={shard}")));
         args
+    }
+
+    /// The flag without which the selected cases would not exist.
+    pub fn kind_of_tests(&self) -> Option<&'static str> {
+        self.features
+            .as_ref()
+            .map(|_| "--features")
+            .or_else(|| self.conformance.then_some("--conformance"))
     }
 
     /// The targets that were asked for by name.
@@ -236,6 +249,7 @@ impl Selection {
             filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
                 && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
                 && (self.cases.is_empty() || self.cases.iter().any(is_named))
+                && (!self.conformance || case.server.is_added || case.client.is_added)
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))
         }

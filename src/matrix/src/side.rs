@@ -80,7 +80,9 @@ pub struct Side {
     pub(crate) delay: Option<Duration>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) stop_signal: Option<i32>,
-    is_feature: bool,
+    pub(crate) is_feature: bool,
+    /// By `--with-reference` or `--conformance`.
+    pub(crate) is_added: bool,
     pub(crate) is_debugged: bool,
 }
 
@@ -106,6 +108,7 @@ impl Side {
             on_agent: None,
             is_debugged: false,
             built_in: source.built_in,
+            is_added: source.is_added,
             origin: origin.into(),
             platforms: fields.innermost_list("platforms")?,
             protocols: offers(fields.required("protocols")?),
@@ -131,7 +134,7 @@ impl Side {
     /// Some feature tests, and some of the reference peer's checks, pass by being refused.
     /// Nor is a debugged pair checked, as it has no verdict.
     pub fn may_pass_unanswered(&self) -> bool {
-        self.is_debugged || self.is_feature || self.command[0] == "thrift-cross-peer"
+        self.is_debugged || self.is_feature || self.is_peer()
     }
 
     pub fn agent(&self) -> Option<&str> {

@@ -27,16 +27,22 @@ pub struct Source {
     name: String,
     text: String,
     pub(crate) built_in: bool,
+    pub(crate) is_added: bool,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), built_in: false }
+        Self { name: name.into(), text: text.into(), built_in: false, is_added: false }
     }
 
     /// Targets that the user did not write, and is not told to mend.
     pub fn built_in(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { built_in: true, ..Self::new(name, text) }
+    }
+
+    /// Built-in targets that join those of a `tests.json`.
+    pub fn added(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { is_added: true, ..Self::built_in(name, text) }
     }
 
     pub fn read(path: &Path) -> Result<Self, SourceError> {

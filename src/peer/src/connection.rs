@@ -113,7 +113,7 @@ pub fn shown_bytes(bytes: &[u8]) -> String {
         return hex(bytes, SHOWN_BYTES);
     }
     let shown = bytes.iter().take(3 * SHOWN_BYTES).flat_map(|&byte| match byte {
-        b'"' | b'\'' => vec![byte],
+        b'"' | b'\'' | b'\\' => vec![byte],
         _ => byte.escape_ascii().collect(),
     });
     let rest = (bytes.len() > 3 * SHOWN_BYTES).then(|| format!("... ({} bytes)", bytes.len()));

@@ -41,6 +41,11 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
             let logs = Role::BOTH.into_iter().zip(quoter.quote(case));
             let logs = logs.filter_map(|(role, log)| Some(format!("##### {role}\n{}", log?)));
             test.set_system_out(logs.collect::<Vec<_>>().join("\n"));
+        } else if let Some(broken) = case.details.report.as_ref().filter(|_| case.passed) {
+            test.set_system_out(safe(&format!(
+                "A should is broken: {} {}",
+                broken.subject, broken.fault
+            )));
         }
         add(&case.id, test);
     }

@@ -4,6 +4,7 @@
 
 mod category;
 mod comparison;
+mod conformance;
 mod expected_failures;
 mod junit;
 mod logs;

@@ -2,6 +2,7 @@
 
 use crate::category::{Category, counted, fails_strict_run};
 use crate::comparison::{Baseline, Comparison};
+use crate::conformance::Table;
 use crate::triage::Triage;
 use crate::{junit, logs, page, summary};
 use std::io::{self, Write};
@@ -24,12 +25,19 @@ pub struct Report<'a> {
     pub(crate) folder: &'a Path,
     pub(crate) triage: Triage<'a>,
     pub(crate) comparison: Option<Comparison>,
+    pub(crate) conformance: Option<Table>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, folder: &'a Path, baseline: Option<Baseline>) -> Self {
         let comparison = baseline.map(|baseline| baseline.compare(&results.judged));
-        Self { results, folder, triage: Triage::new(&results.judged), comparison }
+        Self {
+            results,
+            folder,
+            triage: Triage::new(&results.judged),
+            comparison,
+            conformance: Table::new(results),
+        }
     }
 
     /// Whether the run is complete and nothing failed unexpectedly. A `strict` run also allows no

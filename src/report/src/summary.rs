@@ -1,11 +1,12 @@
 //! What the terminal says after a run. The most useful part comes last, where the eye is.
 
 use crate::category::{Category, counted, counted_changes, message, strict_counts};
+use crate::conformance::{Cell, Mark, Table};
 use crate::logs::last_output;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::{colour, heading, row, safe};
-use console::style;
+use console::{Style, style};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use thrift_cross_matrix::Role;
@@ -31,6 +32,10 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     summary.causes()?;
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
+    if let Some(table) = &report.conformance {
+        summary.conformance(table)?;
+        summary.broken_checks(table)?;
+    }
     summary.closing(strict)
 }
 
@@ -159,6 +164,49 @@ impl Summary<'_> {
         self.line(&format!("    rerun: {}", self.report.rerun_command(case)))
     }
 
+    fn conformance(&mut self, table: &Table) -> io::Result<()> {
+        const CELL_LETTERS: usize = 14;
+        let name_letters = table.rows.iter().map(|row| row.check.len()).max().unwrap_or(0);
+        let targets: Vec<_> =
+            table.targets.iter().map(|it| format!("{:CELL_LETTERS$}", safe(it))).collect();
+        self.title("Conformance:")?;
+        self.line(
+            format!("  {:name_letters$}  {:6}  {}", "check", "level", targets.join("  "))
+                .trim_end(),
+        )?;
+        for row in &table.rows {
+            let mut line = format!("  {:name_letters$}  {:6}", row.check, row.level);
+            for (cell, target) in row.cells.iter().zip(&targets) {
+                let (text, colour) = cell
+                    .as_ref()
+                    .map_or_else(|| ("-", Style::new()), |it| (&it.text, colour_of(it)));
+                let gap = " ".repeat(target.chars().count().saturating_sub(text.len()));
+                line += &format!("  {}{gap}", colour.apply_to(text));
+            }
+            writeln!(self.out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+
+    /// What is only a *should* comes first, and what fails the run last.
+    fn broken_checks(&mut self, table: &Table) -> io::Result<()> {
+        for mark in [Mark::Should, Mark::Failed] {
+            for row in &table.rows {
+                for (cell, target) in row.cells.iter().zip(&table.targets) {
+                    let Some(cell) = cell.as_ref().filter(|cell| cell.mark == mark) else {
+                        continue;
+                    };
+                    let title =
+                        format!("{mark}: {}, {target}, on {}", row.check, cell.layers.join(", "));
+                    writeln!(self.out, "\n{}", colour_of(cell).apply_to(safe(&title)))?;
+                    self.line(&format!("  {}\n  {:9} {}", row.rule, "source:", row.source))?;
+                    cell.evidence.iter().try_for_each(|line| self.line(&format!("  {line}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn closing(&mut self, strict: bool) -> io::Result<()> {
         let (report, results) = (self.report, self.report.results);
         let [new, known] = [Category::New, Category::Known].map(|one| report.cases(one).count());
@@ -199,4 +247,13 @@ impl Summary<'_> {
         }
         writeln!(self.out, "{} failed of {} tests in total.", new + known, results.judged.len())
     }
+}
+
+fn colour_of(cell: &Cell) -> Style {
+    colour(match cell.mark {
+        Mark::Failed => Category::New,
+        Mark::Should => Category::Flaky,
+        Mark::Passed => Category::Passed,
+        Mark::Known | Mark::NotTested => Category::Known,
+    })
 }

@@ -20,8 +20,8 @@ pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYT
 pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
 pub use log_folder::LogPolicy;
 pub use model::{
-    AttemptRecord, CaseId, CaseResult, Details, FORMAT_VERSION, Logs, RESULTS_FILE, Results,
-    StrayRecord, Unjudged,
+    AttemptRecord, CaseId, CaseResult, Details, FORMAT_VERSION, Logs, RESULTS_FILE, ReportRecord,
+    Results, StrayRecord, Unjudged,
 };
 pub use output_folder::{
     FolderError, KNOWN_FAILURES_LOG, LOG_FOLDER, OutputFolder, REPORT_PAGE, UNEXPECTED_LOG,

@@ -224,6 +224,21 @@ pub struct Details {
     pub attempts: Box<[AttemptRecord]>,
     #[serde(skip_serializing_if = "is_default")]
     pub strays: Box<[StrayRecord]>,
+    /// What the reference peer found wrong with the other side. Of a pass, a broken *should*.
+    #[serde(skip_serializing_if = "is_default")]
+    pub report: Option<Box<ReportRecord>>,
+}
+
+/// Each text is one line, and may be empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReportRecord {
+    pub subject: String,
+    pub sent: String,
+    pub bytes: String,
+    pub expected: String,
+    pub received: String,
+    pub fault: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

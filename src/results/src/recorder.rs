@@ -4,7 +4,8 @@ use crate::case_log::{ProgramLog, date};
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
 use crate::model::{
-    AttemptRecord, CaseId, CaseResult, Details, Interner, Results, StrayRecord, Unjudged,
+    AttemptRecord, CaseId, CaseResult, Details, Interner, ReportRecord, Results, StrayRecord,
+    Unjudged,
 };
 use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
@@ -13,7 +14,9 @@ use crate::write::Written;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use thrift_cross_engine::{Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict};
+use thrift_cross_engine::{
+    Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict,
+};
 use thrift_cross_matrix::{Address, Expected, Role};
 
 /// So few that writing them all after each run costs nothing to speak of.
@@ -334,6 +337,7 @@ impl Recorder {
             commands: last.map(|last| [&last.server, &last.client].map(|one| self.position(one))),
             attempts: attempts.collect(),
             strays: strays.collect(),
+            report: last.and_then(report).map(Box::new),
         }
     }
 
@@ -358,6 +362,18 @@ fn at_placeholder(command: &Command) -> Command {
     };
     let argument = |arg: &String| arg.split(' ').map(flag).collect::<Vec<_>>().join(" ");
     Command { args: command.args.iter().map(argument).collect(), ..command.clone() }
+}
+
+fn report(attempt: &Attempt) -> Option<ReportRecord> {
+    let report = attempt.report()?.clone();
+    Some(ReportRecord {
+        subject: report.subject,
+        sent: report.sent,
+        bytes: report.bytes,
+        expected: report.expected,
+        received: report.received,
+        fault: report.fault,
+    })
 }
 
 fn message(verdict: &Verdict) -> Box<str> {

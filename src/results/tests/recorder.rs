@@ -74,8 +74,15 @@ impl<'a> Player<'a> {
         let failed = Verdict::from(Fault::ClientFailed(ending));
         let verdict = if status == 0 { Verdict::default() } else { failed };
         let [server, client] = ["s", "c"].map(|program| command(program, self.attempts.len() + 1));
-        let attempt =
-            Attempt { reason: self.reason(), verdict, server, client, duration, strays: vec![] };
+        let attempt = Attempt {
+            reason: self.reason(),
+            verdict,
+            server,
+            client,
+            duration,
+            strays: vec![],
+            broken_should: None,
+        };
         self.send(recorder, EventKind::AttemptFinished(&attempt));
         self.attempts.push(attempt);
     }

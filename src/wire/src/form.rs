@@ -39,8 +39,10 @@ pub enum Escapes {
     Fewest,
     /// `/` as `\/`.
     Solidus,
-    /// Each character of the Basic Multilingual Plane as `\uXXXX`, in both cases of hex digit.
+    /// Each character of the Basic Multilingual Plane as `\uxxxx`.
     Bmp,
+    /// The same, with hex digits in upper case.
+    UpperCaseBmp,
     /// Each character beyond that plane as a surrogate pair.
     SurrogatePairs,
 }

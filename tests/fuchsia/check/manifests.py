@@ -13,6 +13,7 @@ Manifest = dict[str, Any]
 
 BINARY = f"{HOME}/src/component:bin"
 COMPONENT = "meta/thrift_cross.cm"
+PEER = "thrift-cross-peer"
 SECTIONS = {"include", "program", "children", "capabilities", "use", "offer", "expose"}
 # `#[fuchsia::main]` makes Fuchsia's build insist on it. It also offers logging to the children.
 SYSLOG = "syslog/client.shard.cml"
@@ -41,7 +42,7 @@ def check_packages(checkout: Checkout, targets: Targets) -> None:
                     *against_package(manifest, files),
                     *against_code(manifest, code, is_system),
                     *against_remotes(manifest, files, is_system),
-                    *against_matrix(checkout, files, code),
+                    *against_matrix(checkout, files, code, manifest["program"].get("args", [])),
                 ]
                 found += [f"package {name}: {mistake}" for mistake in mistakes]
     Mistakes.raise_any(found + unknown_urls(checkout, urls))
@@ -132,7 +133,9 @@ def against_remotes(manifest: Manifest, files: dict[str, str], is_system: bool) 
     return found
 
 
-def against_matrix(checkout: Checkout, files: dict[str, str], code: str) -> list[str]:
+def against_matrix(
+    checkout: Checkout, files: dict[str, str], code: str, args: list[str]
+) -> list[str]:
     paths = dict(re.findall(r'const (MATRIX|PROGRAMS): &str = "([^"]*)"', code))
     if paths["MATRIX"] not in files:
         return [f"the code reads {paths['MATRIX']}, which is not in the package"]
@@ -142,6 +145,8 @@ def against_matrix(checkout: Checkout, files: dict[str, str], code: str) -> list
         for path in files
         if "known_failures" in path and path != str(known_failures)
     ]
+    if "--conformance" in args and f"{paths['PROGRAMS']}/{PEER}" not in files:
+        found.append(f"--conformance needs the program {PEER}, which is not in the package")
     for target in json.loads(checkout.path(files[paths["MATRIX"]]).read_text()):
         for side in target.keys() & {"server", "client"}:
             program = (target.get("command", []) + target[side].get("command", []))[0]

@@ -109,12 +109,20 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| vec![Step::string("\" \\ / \u{8} \u{c} \n \r \t")]),
     Check::must(
         "json-unicode-escapes",
-        "Any character may be written as \\uXXXX, with hex digits of either case.",
-        "RFC 8259, section 7; THRIFT-3403",
+        "Any character may be written as \\u and four hex digits.",
+        "RFC 8259, section 7",
     )
     .protocols(JSON)
     .accepted(|out| out.form.escapes = Escapes::Bmp)
     .server(|| [vec![Step::string("plain \"\\/")], values::unicode()].concat()),
+    Check::must(
+        "json-upper-case-escapes",
+        "The hex digits of an escape may be in upper case.",
+        "RFC 8259, section 7",
+    )
+    .protocols(JSON)
+    .accepted(|out| out.form.escapes = Escapes::UpperCaseBmp)
+    .server(|| vec![Step::string("plain /é")]),
     Check::must(
         "json-surrogate-pairs",
         "Two escapes that make a surrogate pair are one character.",

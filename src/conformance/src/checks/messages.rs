@@ -14,7 +14,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check::must(
         "large-sequence-ids",
         "A reply has its call's sequence id, up to the largest i32.",
-        "SequenceNumbers.md, rules 1 and 3; THRIFT-4405",
+        "SequenceNumbers.md, rules 1 and 3",
     )
     .also_multiplexed()
     .server(|| numbered(&[127, 128, 255, 256, 32_768, 65_536, 1 << 28, 1 << 30, i32::MAX])),

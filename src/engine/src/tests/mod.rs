@@ -3,6 +3,7 @@
 mod crowding;
 mod events;
 mod fuchsia;
+mod peer;
 mod planning;
 mod reuse;
 mod scheduling;

@@ -39,9 +39,10 @@ impl<'a> Caller<'a> {
         self.link = None;
     }
 
-    /// Sends the calls of `steps` together. After a miss or a refusal it hangs up, since the
+    /// Sends the calls of `steps` together, and gives their bytes as shown.
+    /// After a miss or a refusal it hangs up, since the
     /// server may do so too, and the next step is not to blame.
-    pub fn call(&mut self, steps: &[Step], vary: fn(&mut Outgoing)) -> Result<(), Failure> {
+    pub fn call(&mut self, steps: &[Step], vary: fn(&mut Outgoing)) -> Result<String, Failure> {
         let needs_new = steps.iter().any(|step| step.needs_new_connection);
         // A simple server takes the new connection only once the old one is closed.
         let mut link = match self.link.take().filter(|link| link.is_open && !needs_new) {
@@ -66,7 +67,7 @@ impl<'a> Caller<'a> {
         match outcome {
             Ok(()) => {
                 self.link = Some(exchange.link);
-                Ok(())
+                Ok(bytes)
             }
             Err(trouble) => exchange.miss(trouble, bytes),
         }
@@ -142,12 +143,12 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn miss(self, trouble: Trouble, bytes: String) -> Result<(), Failure> {
+    fn miss(self, trouble: Trouble, bytes: String) -> Result<String, Failure> {
         let (step, call) = self.pending[0];
         let is_silence = matches!(trouble, Trouble::Silence { .. });
         let is_result = self.reply.as_ref().is_some_and(|it| it.message.head.kind == Kind::Reply);
         if step.expect == Expect::Refusal && !is_silence && !is_result {
-            return Ok(());
+            return Ok(bytes);
         }
         let method = step.call.method;
         let received = match (&self.reply, &trouble) {

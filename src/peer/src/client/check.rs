@@ -6,43 +6,67 @@ use crate::SETUP_FAILED;
 use crate::options::ClientOptions;
 use crate::output::warn;
 use std::mem::discriminant;
-use thrift_cross_conformance::{Check, Finding, Level, Report, Step};
+use thrift_cross_conformance::{Check, Expect, Finding, Level, Report, Step};
 use thrift_cross_wire::service::Reply;
 
 /// Prints one report, and gives the exit status.
 pub fn run(check: &Check, steps: &[Step], mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
-    let conclude = |report: Report, status| {
-        warn(report);
-        status
-    };
+    let (report, status) = examine(check, steps, &mut caller, options);
+    warn(report);
+    status
+}
+
+fn examine(
+    check: &Check,
+    steps: &[Step],
+    caller: &mut Caller<'_>,
+    options: &ClientOptions,
+) -> (Report, u8) {
     // The other steps only lead up to the one that matters, or follow it.
     if steps.iter().any(|step| step.is_among(&options.skip)) {
-        return conclude(Report::new(Finding::NotTested, "--skip leaves out one of its calls"), 0);
+        return (Report::new(Finding::NotTested, "--skip leaves out one of its calls"), 0);
     }
+    // A call that comes after an odd one mostly fails because of that one.
+    let mut odd_call: Option<String> = None;
     for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
-        let miss = match caller.call(together, check.vary) {
-            Ok(()) => continue,
-            Err(Failure::Miss(miss)) => miss,
+        let step = &together[0];
+        let (mut report, status) = match caller.call(together, check.vary) {
+            Ok(bytes) => {
+                odd_call =
+                    (step.expect != Expect::Answer || step.call.method.is_oneway).then_some(bytes);
+                continue;
+            }
+            Err(Failure::Miss(miss)) if lacks_method(caller, &miss) => {
+                let subject = format_args!("the server has no {}", miss.step.call.method.name);
+                return (Report::new(Finding::NotTested, subject), 0);
+            }
+            Err(Failure::Miss(miss)) => (miss.report, miss.step.call.method.group.bit()),
             Err(Failure::NoConnection(cause)) => {
-                let subject = format!("could not connect to {}: {cause}", options.common.address());
-                return conclude(Report::new(Finding::Failed, subject), SETUP_FAILED);
+                let subject = format_args!("connecting to {}", options.common.address());
+                (
+                    Report { fault: cause.to_string(), ..Report::new(Finding::Failed, subject) },
+                    SETUP_FAILED,
+                )
             }
         };
-        let method = miss.step.call.method;
-        if method.is_optional
-            && (is_unimplemented(&miss)
-                || caller.lacks_method(&miss)
-                || has_no_words_for_it(&mut caller, &miss))
-        {
-            let subject = format_args!("the server has no {}", method.name);
-            return conclude(Report::new(Finding::NotTested, subject), 0);
+        if let Some(bytes) = odd_call {
+            report.subject += ", after the call that is tested";
+            let joint = if report.bytes.is_empty() { "" } else { ", and then " };
+            report.bytes = format!("{bytes}{joint}{}", report.bytes);
         }
-        if check.level == Level::Should || miss.step.is_advisory {
-            return conclude(Report { finding: Finding::Should, ..miss.report }, 0);
-        }
-        return conclude(miss.report, method.group.bit());
+        return match caller.has_connected && (check.level == Level::Should || step.is_advisory) {
+            true => (Report { finding: Finding::Should, ..report }, 0),
+            false => (report, status),
+        };
     }
-    conclude(Report::new(Finding::Tested, format_args!("{}: {} calls", check.name, steps.len())), 0)
+    (Report::new(Finding::Tested, check.name), 0)
+}
+
+fn lacks_method(caller: &mut Caller<'_>, miss: &Miss) -> bool {
+    miss.step.call.method.is_optional
+        && (is_unimplemented(miss)
+            || caller.lacks_method(miss)
+            || meets_unknown_methods_so(caller, miss))
 }
 
 /// What generated code makes of a method that is in the IDL, and not in the handler.
@@ -56,7 +80,7 @@ fn is_unimplemented(miss: &Miss) -> bool {
 
 /// Whether the server has given no reply, and gives none for a method that it cannot know either.
 /// That is a fault, but one for another check.
-fn has_no_words_for_it(caller: &mut Caller<'_>, miss: &Miss) -> bool {
+fn meets_unknown_methods_so(caller: &mut Caller<'_>, miss: &Miss) -> bool {
     let troubles_match = |other: &Trouble| discriminant(other) == discriminant(&miss.trouble);
     miss.reply.is_none()
         && matches!(

@@ -80,7 +80,7 @@ impl<'a> Examiner<'a> {
             return Err("no reply could be read; do both sides have the same flags?".to_owned());
         }
         match self.caller.call(std::slice::from_ref(step), |_| {}) {
-            Ok(()) => {
+            Ok(_) => {
                 if self.options.verbose {
                     say(format_args!("ok {}", step.call));
                 }

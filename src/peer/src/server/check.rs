@@ -75,7 +75,7 @@ impl ClientCheck {
         let Some(report) = state.varied.take() else { return };
         let is_wrong = report.finding == Finding::WrongOnPurpose;
         let repeated = state.print_once(Report { bytes: shown_bytes(bytes), ..report });
-        state.awaits_reaction = is_wrong && repeated.is_none();
+        state.awaits_reaction = is_wrong;
         state.unprinted = repeated.filter(|_| !is_wrong);
     }
 
@@ -84,8 +84,8 @@ impl ClientCheck {
         self.state().unprinted.take().inspect(|report| warn(report));
     }
 
-    /// The client's next move. One that drops the first wrong reply and waits for another would
-    /// wait until it is killed. It is hung up on, which leaves open what it would have done.
+    /// The client's next move. One that drops a wrong reply and waits for another would wait until
+    /// it is killed. It is hung up on, which leaves open whether it fails for that or for the reply.
     pub fn await_reaction(
         &self,
         connection: &mut Connection,

@@ -55,8 +55,9 @@ const OF_EITHER: &[(&str, Flaw)] = &[
     ("compact-bool-type-1", ChokesOnBytes(b"\x21\x01\x02")),
     ("compact-bool-type-2", ChokesOnBytes(b"\x22\x01\x02")),
     ("json-short-escapes", ChokesOnBytes(b"\\/")),
-    ("json-unicode-escapes", ChokesOnBytes(b"\\u002F")),
-    ("json-surrogate-pairs", ChokesOnBytes(b"\\uD83D\\ude00")),
+    ("json-unicode-escapes", ChokesOnBytes(b"\\u0061")),
+    ("json-upper-case-escapes", ChokesOnBytes(b"\\u002F")),
+    ("json-surrogate-pairs", ChokesOnBytes(b"\\ud83d\\ude00")),
     ("json-padded-base64", ChokesOnBytes(b"==\"")),
     (
         "json-unpadded-base64",

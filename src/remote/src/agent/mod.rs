@@ -76,7 +76,14 @@ impl<P: Machine + Launcher> Agent<P> {
         let refuse = |why: &str| io::Error::other(format!("its agent {why}"));
         let (role, side) = self.sides.get(start.side).ok_or_else(|| refuse("has no such side"))?;
         let Start { protocol, transport, socket, from_partner, added, .. } = start;
-        let flags = Flags { role: *role, protocol, transport, socket, from_partner, added };
+        let flags = Flags {
+            role: *role,
+            protocol,
+            transport,
+            socket,
+            from_partner: from_partner.clone(),
+            added,
+        };
         if !side.takes(&flags) {
             return Err(refuse("does not list that protocol, transport and socket for it"));
         }
@@ -86,8 +93,10 @@ impl<P: Machine + Launcher> Agent<P> {
                 .filter_map(|flag| argument.strip_prefix(flag))
                 .any(|it| it.parse::<u32>().is_ok())
         };
-        if let Some(argument) =
-            from_partner.iter().chain(added).find(|it| !is_limit(it) && !self.allows_arguments)
+        if let Some(argument) = from_partner
+            .iter()
+            .chain(added)
+            .find(|it| !is_limit(it) && !side.is_peer_argument(it) && !self.allows_arguments)
         {
             return Err(refuse(&format!(
                 "takes an argument such as {argument} only with --allow-arguments"

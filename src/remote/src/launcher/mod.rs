@@ -96,7 +96,7 @@ impl Launcher for RemoteLauncher {
             protocol: flags.protocol.into(),
             transport: flags.transport.into(),
             socket: flags.socket.into(),
-            from_partner: flags.from_partner.into(),
+            from_partner: flags.from_partner.clone(),
             added: flags.added.into(),
             merge_output,
         };

@@ -4,6 +4,7 @@ mod headline;
 mod packed_logs;
 
 use crate::category::{Category, message};
+use crate::conformance::Table;
 use crate::logs::last_output;
 use crate::report::Report;
 pub(crate) use headline::Headline;
@@ -25,6 +26,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/header.js"),
     include_str!("script/list.js"),
     include_str!("script/causes.js"),
+    include_str!("script/conformance.js"),
     include_str!("script/grids.js"),
     include_str!("script/case.js"),
     include_str!("script/keyboard.js"),
@@ -47,6 +49,7 @@ struct Page<'a, Cases> {
     singles: &'a [usize],
     trends: Vec<String>,
     changes: Option<Changes<'a>>,
+    conformance: Option<&'a Table>,
 }
 
 #[derive(Serialize)]
@@ -115,6 +118,7 @@ pub(crate) fn write(
         causes: report.triage.causes.iter().map(|cause| shown_cause(report, cause)).collect(),
         singles: &report.triage.singles,
         trends: report.triage.trends.iter().map(ToString::to_string).collect(),
+        conformance: report.conformance.as_ref(),
         changes: report.comparison.as_ref().map(|comparison| Changes {
             since: &comparison.title,
             failing: &comparison.newly_failing,

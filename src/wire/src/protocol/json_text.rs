@@ -182,7 +182,7 @@ pub(super) fn write_string(out: &mut Vec<u8>, text: &[u8], escapes: Escapes) {
 
 fn write_character(out: &mut Vec<u8>, character: char, escapes: Escapes) {
     let is_asked_for = match escapes {
-        Escapes::Bmp => character.len_utf16() == 1,
+        Escapes::Bmp | Escapes::UpperCaseBmp => character.len_utf16() == 1,
         Escapes::SurrogatePairs => character.len_utf16() == 2,
         Escapes::Fewest | Escapes::Solidus => false,
     };
@@ -192,7 +192,7 @@ fn write_character(out: &mut Vec<u8>, character: char, escapes: Escapes) {
         None if is_asked_for || character < ' ' => {
             for unit in character.encode_utf16(&mut [0; 2]) {
                 let digits = format!("{unit:04x}");
-                let is_upper = is_asked_for && *unit % 2 == 1;
+                let is_upper = escapes == Escapes::UpperCaseBmp;
                 out.extend(b"\\u");
                 out.extend(if is_upper { digits.to_uppercase() } else { digits }.as_bytes());
             }

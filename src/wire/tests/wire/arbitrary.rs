@@ -63,7 +63,7 @@ pub fn form() -> impl Strategy<Value = Form> {
         ..Header::default()
     };
     let choices = (
-        select(&[Fewest, Solidus, Bmp, SurrogatePairs][..]),
+        select(&[Fewest, Solidus, Bmp, UpperCaseBmp, SurrogatePairs][..]),
         select(&[Doubles::Shortest, Doubles::Exponent, Doubles::Plain][..]),
         select(vec![
             None,

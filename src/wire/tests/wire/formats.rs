@@ -47,13 +47,13 @@ fn json_is_as_the_cpp_library_has_it() {
         (text(), Form { escapes: Escapes::Solidus, ..usual() }, r#""str":"a\/\n\u0001é😀""#),
         (
             text(),
-            Form { escapes: Escapes::Bmp, ..usual() },
-            r#""str":"\u0061\u002F\u000a\u0001\u00E9😀""#,
+            Form { escapes: Escapes::UpperCaseBmp, ..usual() },
+            r#""str":"\u0061\u002F\u000A\u0001\u00E9😀""#,
         ),
         (
             text(),
             Form { escapes: Escapes::SurrogatePairs, ..usual() },
-            r#""str":"a/\n\u0001é\uD83D\ude00""#,
+            r#""str":"a/\n\u0001é\ud83d\ude00""#,
         ),
         (doubles(), usual(), r#""lst":["dbl",3,1.0,-2.5e-7,"NaN"]"#),
         (

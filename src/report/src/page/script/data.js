@@ -14,6 +14,8 @@
  * @property {string[]} reasons
  * @property {number[]} strictFailures
  * @typedef {{text: string, failures: number[], example: number, output: string[][]}} Cause
+ * @typedef {{mark: keyof typeof MARKS, text: string, example: string, layers: string[], evidence: string[]}} CheckCell
+ * @typedef {{check: string, level: string, rule: string, source: string, cells: (CheckCell | null)[]}} CheckRow
  * @typedef {object} Data
  * @property {string[]} facts
  * @property {Headline} headline
@@ -25,6 +27,7 @@
  * @property {number[]} singles
  * @property {string[]} trends
  * @property {{since: string, failing: number[], passing: number[]} | null} changes
+ * @property {{targets: string[], rows: CheckRow[]} | null} conformance
  * @typedef {(typeof CASES)[number]} Case
  */
 

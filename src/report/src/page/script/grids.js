@@ -30,8 +30,9 @@ function grid(cases, down, across, cell) {
   return element("div", { class: "scrolls" }, table);
 }
 
-/** @param {Case[]} cases */
-function matrixView(cases) {
+/** @param {Case[]} found */
+function matrixView(found) {
+  const cases = withoutChecks(found);
   if (cases.length === 0) return [];
   const cell = (/** @type {Case[]} */ inCell) => {
     const [{ server, client }, counts] = [inCell[0], tally(inCell)];

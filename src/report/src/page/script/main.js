@@ -36,6 +36,7 @@ async function show() {
 
 showHeader();
 byId("strict").append(...strictView());
+byId("conformance").append(...conformanceView());
 byId("causes").append(...causesView());
 byId("changes").append(...changesView());
 addFilterControls();

@@ -1,0 +1,137 @@
+//! `--conformance` through each command. The library under test is the reference peer, made faulty
+//! by its flags.
+
+mod support;
+
+use serde_json::{Value, json};
+use support::{Project, RUNNER, Ran, with};
+use thrift_cross_conformance::Check;
+
+fn library(server_flags: &[&str], client_flags: &[&str]) -> Value {
+    json!({
+        "name": "lib",
+        "server": {"command": [RUNNER, "peer", "server"], "extra_args": server_flags},
+        "client": {"command": [RUNNER, "peer", "client", "--skip=large"], "extra_args": client_flags},
+        "protocols": ["binary"],
+        "transports": ["framed"],
+        "sockets": ["ip", "domain"],
+        "delay": 60,
+        "timeout": 60,
+    })
+}
+
+#[track_caller]
+fn expect(project: &Project, code: i32, words: &str) -> Ran {
+    let ran = project.run(&words.split(' ').collect::<Vec<_>>());
+    assert_eq!(ran.code, Some(code), "{}{}", ran.stdout, ran.stderr);
+    ran
+}
+
+/// Whether a line of `text` is these words, however they are spaced.
+fn has_line(text: &str, words: &str) -> bool {
+    text.lines().any(|line| line.split_whitespace().eq(words.split(' ')))
+}
+
+#[test]
+fn each_check_meets_only_the_users_targets_on_one_socket() {
+    let project = Project::new([library(&[], &[])]);
+    let names = expect(&project, 0, "list --conformance").stdout;
+    for name in ["lib-ref.nul_binary_framed-ip", "ref.wrong-value-lib_binary_framed-ip"] {
+        assert!(has_line(&names, name), "{names}");
+    }
+    let is_check = |name: &str| name.matches("ref.").count() == 1 && name.ends_with("-ip");
+    assert!(names.lines().all(is_check) && !names.contains("http-chunked"), "{names}");
+    let with_reference = expect(&project, 0, "list --conformance --with-reference").stdout;
+    let added: Vec<_> = with_reference.lines().filter(|name| !has_line(&names, name)).collect();
+    assert!(!added.is_empty() && !added.concat().contains("ref."), "{added:?}");
+    let of_server = expect(&project, 0, "list --conformance --server lib").stdout;
+    assert!(of_server.lines().all(|name| name.starts_with("lib-ref.")), "{of_server}");
+}
+
+#[test]
+fn a_sound_library_fails_nothing() {
+    let ran = expect(&Project::new([library(&[], &[])]), 0, "run --conformance");
+    for row in ["check level lib server lib client", "unknown-fields must ok ok", "nul must ok -"] {
+        assert!(has_line(&ran.stdout, row), "{}", ran.stdout);
+    }
+    // The reference client makes no call of the optional methods.
+    assert!(has_line(&ran.stdout, "double-text must ok not tested"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_failure_has_its_clause_and_bytes_and_is_an_ordinary_case() {
+    let project = Project::new([library(&["--wrong-reply=testBool"], &[])]);
+    let ran = expect(&project, 1, "run --conformance --server lib --client ref.bools,ref.nul");
+    for line in [
+        "bools must FAILED 1/1",
+        "nul must ok",
+        "FAILED: bools, lib server, on binary_framed",
+        "source: thrift-binary-protocol.md and thrift-compact-protocol.md, Boolean encoding",
+        "as bytes: 00 00 00 19 80 01 00 01 00 00 00 08 74 65 73 74 42 6f 6f 6c 00 00 00 01 02 00 01 01 00",
+        "expected: {success: true}",
+        "received: {success: false}",
+    ] {
+        assert!(has_line(&ran.stdout, line), "no {line:?} in {}", ran.stdout);
+    }
+    assert_eq!(project.json("results.json")["details"][0]["report"]["sent"], "{thing: true}");
+    assert!(
+        expect(&project, 1, "run --conformance --rerun-failed").stdout.contains("1 failed of 1")
+    );
+
+    expect(&project, 0, "run -U merge");
+    assert_eq!(
+        project.json("known_failures_Linux.json"),
+        json!(["lib-ref.bools_binary_framed-ip"])
+    );
+    let known = expect(&project, 0, "run --conformance --client ref.bools");
+    assert!(has_line(&known.stdout, "bools must known 1/1"), "{}", known.stdout);
+    let without = expect(&project, 1, "run");
+    assert!(!without.stdout.contains("name no case"), "{}", without.stdout);
+    expect(&project, 0, "run -U overwrite");
+    assert!(project.read("known_failures_Linux.json").contains("lib-ref.bools"));
+}
+
+#[test]
+fn the_suite_passes_a_should_and_skips_what_is_not_tested() {
+    let project = Project::new([library(&[], &[])]);
+    let ran = expect(&project, 0, "suite run --conformance --server ref.empty-frame,ref.i64-text");
+    for words in [
+        "[PASSED]\tref.empty-frame-lib_binary_framed-ip",
+        "A should is broken, which passes: the client failed after the reply to",
+        Check::named("empty-frame").unwrap().source,
+        "[SKIPPED]\tref.i64-text-lib_binary_framed-ip",
+    ] {
+        assert!(ran.stdout.contains(words), "no {words:?} in {}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_client_that_fails_anyway_has_not_noticed_anything() {
+    let project = Project::new([library(&[], &[])]);
+    let words = "run --conformance --server ref.usual-replies,ref.wrong-value";
+    let ran = expect(&project, 1, &format!("{words} --server-arg=--wrong-reply=testVoid"));
+    assert!(has_line(&ran.stdout, "wrong-value must not tested"), "{}", ran.stdout);
+}
+
+#[test]
+fn the_plain_reference_server_fails_a_client_that_falls_back_to_binary() {
+    let offers =
+        json!({"protocols": ["binary", "header", "multi", "multi:binary"], "sockets": ["ip"]});
+    let project = Project::new([with(library(&[], &["--protocol=binary"]), offers)]);
+    let ran = expect(&project, 1, "run --with-reference --server ref --client lib");
+    let results = project.json("results.json");
+    let failed = results["results"].as_array().unwrap().iter().filter(|row| row[5] == false);
+    let failed: Vec<_> = failed.map(|row| row[2].as_str().unwrap()).collect();
+    assert_eq!(failed, ["header", "multi", "multih-header"], "{}", ran.stdout);
+}
+
+#[test]
+fn the_manual_lists_every_check_as_it_is() {
+    let manual = include_str!("../docs/conformance.md");
+    for Check { name, level, rule, .. } in Check::all() {
+        let row = manual
+            .lines()
+            .find(|line| line.starts_with(&format!("| `{name}` | {} |", level.as_str())));
+        assert!(row.is_some_and(|row| row.replace('`', "").contains(rule)), "{name}: {rule}");
+    }
+}
