@@ -14,7 +14,7 @@ fn client(steps: &str) -> Project {
 #[test]
 fn repeat_ends_in_a_tally_and_keeps_the_logs_of_the_failures() {
     let project = client("call first:2:runs:exit:1");
-    let ran = expect(&project, 1, "run --repeat 7 -j 1");
+    let ran = expect(&project, 1, "run --repeat 7 -j 1 --no-diagnosis");
     assert!(ran.stdout.ends_with("\n2 of 7 failed\n"), "{}", ran.stdout);
     let files = std::fs::read_dir(project.path().join("log")).unwrap().flatten();
     let logs = files.filter(|file| file.file_name().to_string_lossy().ends_with("_client.log"));

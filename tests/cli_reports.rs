@@ -24,7 +24,7 @@ fn paste(project: &Project, summary: &str, label: &str) -> Ran {
 
 #[test]
 fn the_summary_names_the_cause_with_an_example_and_its_log() {
-    let ran = expect(&project(HTTP_FAILS), 1, "run");
+    let ran = expect(&project(HTTP_FAILS), 1, "run --no-diagnosis");
     let expected = "
 Causes (1):
   client b + transport http: 2 of 2 fail (exceptions)

@@ -121,8 +121,8 @@ fn a_rerun_that_is_unlike_its_shard_cannot_be_merged() {
 #[test]
 fn a_shard_still_shows_that_a_rerun_case_first_failed() {
     let project = Project::new([target("a", "serve", "call first:2:tries:exit:2")]);
-    expect(&project, 1, "run --shard 1/1 --output-dir s");
-    expect(&project, 1, "run --rerun-failed --output-dir s");
+    expect(&project, 1, "run --shard 1/1 --output-dir s --no-diagnosis");
+    expect(&project, 1, "run --rerun-failed --output-dir s --no-diagnosis");
     expect(&project, 0, "run --rerun-failed --output-dir s");
     assert_has(&expect(&project, 0, "merge s --output-dir all").stdout, "flaky(2 retries)");
     expect(&project, 1, "merge s --output-dir all --strict --junit junit.xml");

@@ -39,7 +39,7 @@ fn shown(project: &Project, ran: &Ran) -> String {
 fn prints_what_ffx_prints() {
     let project = project(&[("a", "call out:fine"), ("b", "err:wrong exit:10"), ("c", "call")]);
     project.write("known_failures_Linux.json", json!([case("c")]).to_string());
-    let ran = run(&project, &["--parallel", "1"]);
+    let ran = run(&project, &["--parallel", "1", "--", "--no-diagnosis"]);
     let expected = "\
 Running test 'URL'
 [RUNNING]\ts-a
@@ -76,7 +76,7 @@ URL completed with result: FAILED
 #[test]
 fn the_command_of_a_failure_can_be_pasted() {
     let project = project(&[("a", "mark:ran exit:3")]);
-    let ran = run(&project, &[]);
+    let ran = run(&project, &["--", "--no-diagnosis"]);
     let command =
         ran.stdout.lines().find_map(|line| line.split_once("client command: ")).unwrap().1;
     assert_eq!(Command::new("sh").args(["-c", command]).status().unwrap().code(), Some(3));
@@ -124,7 +124,7 @@ fn parallel_cases_overlap() {
 #[test]
 fn count_repeats_the_suite_and_one_failure_fails_it() {
     let project = project(&[("a", "call first:1:runs:exit:1")]);
-    let ran = run(&project, &["--count", "3"]);
+    let ran = run(&project, &["--count", "3", "--", "--no-diagnosis"]);
     let results = ran.stdout.lines().filter_map(|line| Some(line.split_once("result: ")?.1));
     assert_eq!(results.collect::<Vec<_>>(), ["FAILED", "PASSED", "PASSED"]);
     assert!(ran.stdout.contains("\nTest suite count 3/3\n"));

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 use thrift_cross_engine::Rules;
 use thrift_cross_matrix::{
-    Definition, LoadError, Matrix, Named, RemoteMatrices, Selection, Source, SourceError,
+    Definition, LoadError, Matrix, Named, Reference, RemoteMatrices, Selection, Source, SourceError,
 };
 use thrift_cross_peer::reference_matrix;
 
@@ -156,9 +156,18 @@ pub fn note_unpaired(matrix: &Matrix) {
     }
 }
 
-fn add_reference(definition: &mut Definition) {
+fn reference_source(definition: &Definition) -> Source {
     let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
-    definition.targets.push(Source::added("the reference peer", reference_matrix(keys.as_deref())));
+    Source::added("the reference peer", reference_matrix(keys.as_deref()))
+}
+
+fn add_reference(definition: &mut Definition) {
+    definition.targets.push(reference_source(definition));
+}
+
+/// The second witness of a diagnosis.
+pub fn reference(definition: &Definition) -> Option<Reference> {
+    Reference::read(&reference_source(definition))
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {

@@ -4,6 +4,7 @@ mod agent;
 mod completions;
 mod config;
 mod destination;
+mod explain;
 mod init;
 mod junit_file;
 mod list;
@@ -37,6 +38,8 @@ struct Cli {
 enum Command {
     /// Run the cases, in place of Thrift's test/test.py
     Run(Box<run::RunArgs>),
+    /// Show the conversation of a case, and say whose fault its failure is
+    Explain(Box<explain::ExplainArgs>),
     /// Run the cases as a fuchsia.test.Suite component, as `ffx test` does
     #[command(subcommand)]
     Suite(suite::SuiteCommand),
@@ -87,11 +90,15 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Ok(cli) => cli,
         Err(error) => return help_or_mistake(error, &words),
     };
-    if matches!(cli.command, Command::Run(_) | Command::Suite(_) | Command::Agent(_)) {
+    if matches!(
+        cli.command,
+        Command::Run(_) | Command::Explain(_) | Command::Suite(_) | Command::Agent(_)
+    ) {
         check_system().inspect_err(|_| mark_as_refused(&cli.command))?;
     }
     match cli.command {
         Command::Run(args) => run::main(*args),
+        Command::Explain(args) => explain::main(*args),
         Command::Suite(command) => suite::main(command),
         Command::Agent(args) => agent::main(&args),
         Command::Init => init::main(),

@@ -2,6 +2,7 @@
 
 mod abbreviations;
 mod args;
+mod blame;
 mod debug;
 mod failed;
 mod known_failures;
@@ -22,6 +23,7 @@ use fuchsia_async::LocalExecutor;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
+use thrift_cross_diagnosis::{Budget, Diagnoser};
 use thrift_cross_engine::Engine;
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
 use thrift_cross_matrix::{Case, Definition, KnownFilter, Matrix};
@@ -122,16 +124,26 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     let cases = cases(engine.matrix(), failed.as_ref());
     let (progress, output_failure) =
         watch::start_progress(repetition.rounds().map(|it| it.saturating_mul(cases.len())))?;
-    let watcher = watch::Watcher {
-        recorder: &mut recorder,
-        progress: &progress,
-        repetition,
-        streamer: args.stream.then(Default::default),
-        verbose: args.verbose,
-    };
+    let (budget, mut verdicts) = (Budget::default(), blame::Verdicts::new());
     let work = async {
         options.agents = remotes.connect().places(&args.arguments.agent).await;
+        let watcher = watch::Watcher {
+            verdicts: &mut verdicts,
+            recorder: &mut recorder,
+            progress: &progress,
+            repetition,
+            streamer: args.stream.then(Default::default),
+            verbose: args.verbose,
+        };
+        budget.start(engine.machine());
         watcher.run(&engine, &cases, &options, output_failure).await;
+        if !args.arguments.no_diagnosis && !verdicts.is_empty() && !engine.is_interrupted() {
+            let reference = crate::config::reference(&definition);
+            let diagnoser =
+                Diagnoser { engine: &engine, options: &options, reference: reference.as_ref() };
+            blame::diagnose(diagnoser, &budget, &mut recorder, verdicts, args.only_known_failures)
+                .await;
+        }
     };
     let mut executor = LocalExecutor::default();
     let signal =

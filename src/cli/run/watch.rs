@@ -1,5 +1,6 @@
 //! Takes the engine's events to the recorder and the screen.
 
+use super::blame::Verdicts;
 use super::repeat::Repetition;
 use super::stream::Streamer;
 use futures::channel::oneshot;
@@ -19,6 +20,7 @@ pub fn start_progress(cases: Option<usize>) -> io::Result<(Progress, impl Future
 
 pub struct Watcher<'a> {
     pub recorder: &'a mut Recorder,
+    pub verdicts: &'a mut Verdicts,
     pub progress: &'a Progress,
     pub repetition: Repetition,
     pub streamer: Option<Streamer>,
@@ -63,11 +65,11 @@ impl Watcher<'_> {
             }
             if let EventKind::CaseFinished(outcome) = event.kind
                 && let Status::Judged(verdict) = &outcome.status
-                && self.repetition.until_failure
                 && !verdict.passed()
-                && (all_are_listed || !is_listed(event.case) || verdict.could_not_run())
             {
-                go_on = None;
+                self.verdicts.insert(self.recorder.results().judged.len() - 1, verdict.clone());
+                let counts = all_are_listed || !is_listed(event.case) || verdict.could_not_run();
+                go_on.take_if(|_| self.repetition.until_failure && counts);
             }
         });
         select(Box::pin(run), stop).await;
@@ -108,6 +110,8 @@ fn describe(kind: EventKind<'_>) -> Option<String> {
             Status::Judged(verdict) if outcome.attempts.is_empty() => verdict.to_string(),
             _ => return None,
         },
-        EventKind::CaseStarted | EventKind::Output { .. } => return None,
+        EventKind::CaseStarted | EventKind::Output { .. } | EventKind::Traffic { .. } => {
+            return None;
+        }
     })
 }

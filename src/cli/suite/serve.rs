@@ -81,6 +81,7 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         .with_backlog_handles(backlog_handles as usize)
         .with_recorder(recorder)
         .with_durations(durations)
+        .with_reference(crate::config::reference(&definition))
         .with_agents(remotes.connect());
 
     let channels = match &endpoint {

@@ -76,7 +76,7 @@ pub(crate) async fn run(
 ) -> (Attempt, Circumstances) {
     let paused = || job.schedulers.iter().map(|it| it.machine.paused()).sum::<Duration>();
     let (started, paused_before) = (run.machine.now(), paused());
-    let (route, mut relay_fault) = match route::open(job).await {
+    let (route, mut relay_fault) = match route::open(run, job).await {
         Ok(route) => (route, None),
         Err(cause) => (None, Some(Fault::set_up(cause))),
     };
@@ -92,7 +92,8 @@ pub(crate) async fn run(
     if relay_fault.is_none() {
         let relay = async {
             if let Some(clients) = clients {
-                relay_fault = Some(route::relay(job, clients, &*server.lease, &in_transit).await);
+                relay_fault =
+                    Some(route::relay(run, job, clients, &*server.lease, &in_transit).await);
             }
             pending().await
         };

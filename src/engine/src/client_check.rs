@@ -29,7 +29,7 @@ async fn failure_at(
 /// words for that. Its other cases wait for the answer.
 pub(crate) async fn can_fail(run: &Run<'_>, job: &Job<'_>) -> Result<Option<String>, Fault> {
     let side = job.case.side(Client);
-    if side.may_pass_unanswered() {
+    if side.may_pass_unanswered() || run.options.records_traffic {
         return Ok(None);
     }
     let key = (side as *const _, run.options.client_args.clone());

@@ -5,6 +5,7 @@ use crate::ending::Ending;
 use crate::outcome::{Attempt, Outcome, Reason};
 use std::time::Duration;
 use thrift_cross_matrix::{Case, Role};
+use thrift_cross_relay::Traffic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stream {
@@ -56,6 +57,12 @@ pub enum EventKind<'a> {
     Note {
         role: Role,
         text: &'a str,
+    },
+    /// Only with [`crate::RunOptions::records_traffic`].
+    Traffic {
+        connection: usize,
+        from: Role,
+        traffic: Traffic<'a>,
     },
     AttemptFinished(&'a Attempt),
     CaseFinished(&'a Outcome),

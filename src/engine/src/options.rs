@@ -19,6 +19,9 @@ pub struct RunOptions {
     pub reuse_servers: bool,
     /// The consumer does not tell standard error from standard output.
     pub merge_output: bool,
+    /// Puts the relay between every pair, and sends [`crate::EventKind::Traffic`]. It is for cases
+    /// that have their verdict, so a client that passes is not checked again.
+    pub records_traffic: bool,
     pub server_args: Vec<String>,
     pub client_args: Vec<String>,
     /// Where every server is, whatever the matrix says.

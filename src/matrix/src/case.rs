@@ -186,7 +186,9 @@ impl Case {
 
     pub fn flags<'a>(&'a self, role: Role, added: &'a [String]) -> Flags<'a> {
         let (protocol, transport) = (self.protocol.of(role), self.transport.of(role));
-        let remote_args = self.side(role.other()).remote_args.iter().cloned();
+        let is_own = !self.side(role).is_stand_in;
+        let added = if is_own { added } else { &[] };
+        let remote_args = self.side(role.other()).remote_args.iter().filter(|_| is_own).cloned();
         let from_partner = self.peer_argument(role).into_iter().chain(remote_args).collect();
         Flags { role, protocol, transport, socket: &self.socket, from_partner, added }
     }

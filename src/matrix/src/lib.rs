@@ -17,6 +17,7 @@ mod shard;
 mod side;
 mod source;
 mod spelling;
+mod stand_in;
 mod unpaired;
 mod wildcard;
 
@@ -35,3 +36,4 @@ pub use shard::{Shard, Sharding};
 pub use side::{OnAgent, Side, TargetError};
 pub use source::{Source, SourceError};
 pub use spelling::SpellingError;
+pub use stand_in::Reference;

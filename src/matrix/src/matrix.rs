@@ -252,6 +252,10 @@ impl Matrix {
         self.selected.iter().map(|&index| &self.all.list[index])
     }
 
+    pub(crate) fn all_cases(&self) -> &[Case] {
+        &self.all.list
+    }
+
     /// The selected case of this name.
     pub fn find(&self, name: &str) -> Option<&Case> {
         let index = self.all.by_name.get(name)?;

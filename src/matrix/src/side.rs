@@ -83,6 +83,8 @@ pub struct Side {
     pub(crate) is_feature: bool,
     /// By `--with-reference` or `--conformance`.
     pub(crate) is_added: bool,
+    /// It has taken another side's place, and is not given the arguments meant for that.
+    pub(crate) is_stand_in: bool,
     pub(crate) is_debugged: bool,
 }
 
@@ -120,6 +122,7 @@ impl Side {
             delay: fields.seconds("delay")?,
             timeout: fields.seconds("timeout")?,
             stop_signal: fields.signal("stop_signal")?,
+            is_stand_in: false,
             is_feature: fields.side.is_none(),
         })
     }

@@ -19,8 +19,19 @@ fn other_outcome(earlier: &CaseResult, now: &CaseResult) -> Option<String> {
     match (earlier.details.stage, now.details.stage) {
         _ if earlier.passed => Some("passed".into()),
         (Some(then), Some(now)) if then != now => Some(format!("failed {then}")),
-        _ => None,
+        _ => other_blame(earlier, now),
     }
+}
+
+/// Only a blame that names a side is compared, and a method only with another.
+fn other_blame(earlier: &CaseResult, now: &CaseResult) -> Option<String> {
+    let [then, blame] =
+        [earlier, now].map(|it| it.details.blame.as_deref().filter(|it| it.names_a_side()));
+    let (then, blame) = then.zip(blame)?;
+    let methods = then.method.as_ref().zip(blame.method.as_ref());
+    let method = then.method.as_ref().map(|name| format!(" at {name}")).unwrap_or_default();
+    (then.side != blame.side || methods.is_some_and(|(then, now)| then != now))
+        .then(|| format!("was the fault of {}{method}", then.culprit(earlier.id.values())))
 }
 
 impl Baseline {

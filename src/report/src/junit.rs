@@ -2,6 +2,7 @@
 //! Each `testsuite` follows its schema, `surefire-test-report-3.0.xsd`.
 
 use crate::category::{Category, message, symptom};
+use crate::faults::blame_lines;
 use crate::logs::Quoter;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::safe;
@@ -127,7 +128,8 @@ fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
         }
         Category::New => {
             let mut failure = TestCaseStatus::non_success(kind);
-            let text = format!("{}\nrerun: {}", message(case), report.rerun_command(case));
+            let rerun = format!("rerun: {}", report.rerun_command(case));
+            let text = [vec![message(case)], blame_lines(case), vec![rerun]].concat().join("\n");
             failure.set_message(safe(&message(case))).set_type(safe(&symptom(case)));
             failure.set_description(safe(&text));
             failure

@@ -38,13 +38,18 @@ pub(crate) fn end_of_file(path: &Path, bytes: usize) -> Option<String> {
     Some(format!("[...]\n{}", printable(&end[cut..])))
 }
 
+/// What to show of a program's output: the line that names its error, or if neither program has
+/// one, its last lines.
+pub(crate) fn excerpt(folder: &Path, case: &CaseResult, role: Role, lines: usize) -> Vec<String> {
+    match case.details.error_lines.as_deref().map(|lines| &lines[role as usize]) {
+        Some(line) if line.is_empty() => Vec::new(),
+        Some(line) => vec![safe(line)],
+        None => last_output(folder, case, role, lines),
+    }
+}
+
 /// The last lines that a program printed in its last attempt, without blank ones.
-pub(crate) fn last_output(
-    folder: &Path,
-    case: &CaseResult,
-    role: Role,
-    lines: usize,
-) -> Vec<String> {
+fn last_output(folder: &Path, case: &CaseResult, role: Role, lines: usize) -> Vec<String> {
     let log = end_of_log(folder, case, role, MOST_BYTES_A_LOG).unwrap_or_default();
     // An attempt that follows the last output did not start this program.
     let last = log.rsplit_once(OUTPUT_ENDS).filter(|(_, after)| !after.contains("\n=== Attempt "));

@@ -120,6 +120,7 @@ impl<'a> Shards<'a> {
                     without_logs += 1;
                 }
             }
+            results.judged.iter_mut().try_for_each(|case| output.copy_capture(case, folder))?;
             whole.take_judged(&mut results);
             whole.skipped.append(&mut results.skipped);
             // The shards ran side by side, so the slowest stands for the run.

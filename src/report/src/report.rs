@@ -142,9 +142,21 @@ impl<'a> Report<'a> {
     }
 
     pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
-        let name = case.id.name();
-        let start = self.command_writing_to(&self.folder.join(RERUN_FOLDER));
-        let end_of_flags = if name.starts_with('-') { "-- " } else { "" };
-        format!("{start} {end_of_flags}{}", shell_word(name))
+        with_case(&self.command_writing_to(&self.folder.join(RERUN_FOLDER)), case)
     }
+
+    /// `explain` starts its own server.
+    pub(crate) fn explain_command(&self, case: &CaseResult) -> Option<String> {
+        let run = &self.results.run;
+        let arguments: String = run.shell_words().map(|word| format!(" {word}")).collect();
+        run.server_at()
+            .is_none()
+            .then(|| with_case(&format!("thrift-cross explain{arguments}"), case))
+    }
+}
+
+fn with_case(start: &str, case: &CaseResult) -> String {
+    let name = case.id.name();
+    let end_of_flags = if name.starts_with('-') { "-- " } else { "" };
+    format!("{start} {end_of_flags}{}", shell_word(name))
 }

@@ -2,7 +2,8 @@
 
 use crate::category::{Category, counted, counted_changes, message, strict_counts};
 use crate::conformance::{Cell, Mark, Table};
-use crate::logs::last_output;
+use crate::faults::{blame_lines, fault_groups};
+use crate::logs::excerpt;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::{colour, heading, row, safe};
@@ -29,6 +30,7 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     let changed = report.results.judged.iter().filter(|case| !case.details.changed.is_empty());
     let changed = changed.map(|case| format!("{}: {}", case.id.name(), message(case)));
     summary.list("Known failures that have changed", changed)?;
+    summary.known_faults()?;
     summary.causes()?;
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
@@ -136,8 +138,8 @@ impl Summary<'_> {
             if rank < EXAMPLES {
                 let example = &cases[cause.example];
                 self.line(&format!("    example: {}: {}", example.id.name(), message(example)))?;
-                self.evidence(example)?;
             }
+            self.evidence(&cases[cause.example], rank < EXAMPLES)?;
         }
         if !triage.singles.is_empty() {
             self.title(&format!("Failures that fit no cause ({}):", triage.singles.len()))?;
@@ -146,16 +148,44 @@ impl Summary<'_> {
             let case = &cases[position];
             let name = red.apply_to(safe(&case.id.name()));
             writeln!(self.out, "  {name}: {}", safe(&message(case)))?;
-            if rank < EXAMPLES {
-                self.evidence(case)?;
-            }
+            self.evidence(case, rank < EXAMPLES)?;
+        }
+        let examples =
+            triage.causes.iter().map(|cause| cause.example).chain(triage.singles.iter().copied());
+        let is_open =
+            |case: &&CaseResult| !case.details.blame.as_ref().is_some_and(|it| it.names_a_side());
+        let open = examples.map(|at| &cases[at]).find(is_open);
+        if let Some(command) = open.and_then(|case| self.report.explain_command(case)) {
+            self.line(&format!(
+                "\nTo find whose fault a failure is, with no time limit: {command}"
+            ))?;
         }
         Ok(())
     }
 
-    fn evidence(&mut self, case: &CaseResult) -> io::Result<()> {
+    fn known_faults(&mut self) -> io::Result<()> {
+        let blamed = self.report.cases(Category::Known);
+        let groups = fault_groups(
+            blamed.filter_map(|it| Some((it.id.values(), it.details.blame.as_deref()?))),
+        );
+        if !groups.is_empty() {
+            self.title("Examples of the known failures, by fault (`explain -o` takes them all):")?;
+        }
+        groups
+            .iter()
+            .flat_map(|group| group.lines(EXAMPLES))
+            .try_for_each(|line| self.line(&format!("  {line}")))
+    }
+
+    /// Unless `in_full`, only who is at fault and in what.
+    fn evidence(&mut self, case: &CaseResult, in_full: bool) -> io::Result<()> {
+        let mut blame = blame_lines(case).into_iter().take(if in_full { usize::MAX } else { 2 });
+        blame.try_for_each(|line| self.line(&format!("    {line}")))?;
+        if !in_full {
+            return Ok(());
+        }
         for role in Role::BOTH {
-            for line in last_output(self.report.folder, case, role, LINES_A_LOG) {
+            for line in excerpt(self.report.folder, case, role, LINES_A_LOG) {
                 let shown: String = line.chars().take(LINE_LETTERS).collect();
                 let cut = if shown.len() < line.len() { " [...]" } else { "" };
                 writeln!(self.out, "    {} {shown}{cut}", style(format!("{role} |")).dim())?;

@@ -1,5 +1,6 @@
 //! Composes the server's and the client's log of one attempt.
 
+use crate::error_line::error_line;
 use crate::truncation::Truncation;
 use std::io::Write;
 use std::mem;
@@ -115,6 +116,12 @@ impl ProgramLog {
             self.line(format_args!("{OUTPUT_ENDS}"));
         }
         running
+    }
+
+    pub fn error_line(&self) -> Option<String> {
+        let text = printable(&self.text);
+        let output = text.split_once(OUTPUT_STARTS)?.1.rsplit_once(OUTPUT_ENDS)?.0;
+        error_line(output)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -4,7 +4,9 @@
 //! [`Recorder::start_run`], [`Recorder::record`] for every event, then [`Recorder::end_run`].
 //! [`Recorder::finish`] gives the [`Results`], for [`OutputFolder::save`].
 
+mod blame;
 mod case_log;
+mod error_line;
 mod files;
 mod log_folder;
 mod model;
@@ -16,9 +18,11 @@ mod stage;
 mod truncation;
 mod write;
 
+pub use blame::{AtFault, Blame, Turn};
 pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYTES};
+pub use error_line::{error_line, masked};
 pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
-pub use log_folder::LogPolicy;
+pub use log_folder::{LogPolicy, capture_name};
 pub use model::{
     AttemptRecord, CaseId, CaseResult, Details, FORMAT_VERSION, Logs, RESULTS_FILE, ReportRecord,
     Results, StrayRecord, Unjudged,

@@ -1,9 +1,9 @@
 //! The cases' logs in `log/`: what they are called, and which are kept.
 
-use crate::files::{WriteError, create_file, remove_if_present};
-use crate::model::{CaseId, Logs};
+use crate::files::{WriteError, create_file, remove_if_present, replace_file};
+use crate::model::{CaseId, CaseResult, Logs};
 use crate::output_folder::{LOG_FOLDER, OutputFolder};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -42,6 +42,15 @@ fn stem(name: &str) -> String {
     format!("{start}~{:016x}", digest([name]))
 }
 
+/// The file name of a case's recording.
+pub fn capture_name(case: &str) -> String {
+    stem(case) + ".pcapng"
+}
+
+fn capture_path(case: &str) -> String {
+    [LOG_FOLDER, "/", &capture_name(case)].concat()
+}
+
 fn remove_logs(output: &Path, stem: &str) -> Result<(), WriteError> {
     let path = |role| output.join(log_path(stem, role));
     Role::BOTH.into_iter().try_for_each(|role| remove_if_present(&path(role)))
@@ -70,16 +79,22 @@ pub(crate) struct LogFolder {
     bytes_written: u64,
     /// An earlier run left logs here.
     was_used: bool,
+    old_captures: HashSet<String>,
     /// How often each case has started, by the digest of its name.
     starts: HashMap<u64, u32>,
 }
 
 impl LogFolder {
     pub fn new(output: &Path, policy: LogPolicy) -> Self {
-        let is_log = |file: fs::DirEntry| file.file_name().as_encoded_bytes().ends_with(b".log");
+        let name = |file: fs::DirEntry| file.file_name().into_string().ok();
         let files = fs::read_dir(output.join(LOG_FOLDER));
-        let was_used = files.map_or(true, |files| files.flatten().any(is_log));
-        Self { output: output.into(), policy, bytes_written: 0, was_used, starts: HashMap::new() }
+        let (mut was_used, mut old_captures) = (files.is_err(), HashSet::new());
+        for name in files.into_iter().flatten().flatten().filter_map(name) {
+            was_used |= name.ends_with(".log");
+            old_captures.extend(name.ends_with(".pcapng").then_some(name));
+        }
+        let (output, starts) = (output.into(), HashMap::new());
+        Self { output, policy, bytes_written: 0, was_used, old_captures, starts }
     }
 
     pub fn distinct_cases(&self) -> usize {
@@ -130,8 +145,17 @@ impl LogFolder {
         Ok(file)
     }
 
-    /// If the case has no logs in this run, an earlier run's must not pass for them.
-    pub fn close(&self, files: &CaseFiles) -> Result<(), WriteError> {
+    /// Gives its path within the output folder.
+    pub fn save_capture(&self, case: &str, bytes: &[u8]) -> Result<String, WriteError> {
+        let path = capture_path(case);
+        replace_file(&self.output.join(&path), |out| out.write_all(bytes)).map(|()| path)
+    }
+
+    /// An earlier run's logs and recording must not pass for this one's.
+    pub fn close(&mut self, files: &CaseFiles) -> Result<(), WriteError> {
+        if let Some(stale) = self.old_captures.take(&capture_name(&files.stem)) {
+            remove_if_present(&self.output.join(LOG_FOLDER).join(stale))?;
+        }
         if files.written || !self.was_used {
             Ok(())
         } else {
@@ -141,6 +165,17 @@ impl LogFolder {
 }
 
 impl OutputFolder {
+    /// Gives a case the recording that it has in the output folder `from`, if that is still there.
+    pub fn copy_capture(&self, case: &mut CaseResult, from: &Path) -> Result<(), WriteError> {
+        let Some(blame) = &mut case.details.blame else { return Ok(()) };
+        let path = capture_path(&case.id.name());
+        if let Some(Ok(bytes)) = blame.capture.take().map(|_| fs::read(from.join(&path))) {
+            replace_file(&self.path().join(&path), |out| out.write_all(&bytes))?;
+            blame.capture = Some(path);
+        }
+        Ok(())
+    }
+
     /// Gives a case the logs that it has in the output folder `from`, and no others. False if they
     /// are missing there.
     pub fn copy_logs(&self, id: &CaseId, logs: &Logs, from: &Path) -> Result<bool, WriteError> {

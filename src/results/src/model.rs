@@ -1,5 +1,6 @@
 //! What `results.json` holds.
 
+use crate::blame::Blame;
 use crate::log_folder::log_path;
 use crate::run_facts::RunFacts;
 use crate::stage::Stage;
@@ -224,6 +225,11 @@ pub struct Details {
     pub attempts: Box<[AttemptRecord]>,
     #[serde(skip_serializing_if = "is_default")]
     pub strays: Box<[StrayRecord]>,
+    /// Of a failure, the line of the server's and of the client's output that names an error.
+    #[serde(skip_serializing_if = "is_default")]
+    pub error_lines: Option<Box<[String; 2]>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub blame: Option<Box<Blame>>,
     /// What the reference peer found wrong with the other side. Of a pass, a broken *should*.
     #[serde(skip_serializing_if = "is_default")]
     pub report: Option<Box<ReportRecord>>,

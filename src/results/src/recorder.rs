@@ -1,5 +1,6 @@
 //! Follows the engine's events, and keeps an output folder in step with them.
 
+use crate::blame::Blame;
 use crate::case_log::{ProgramLog, date};
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
@@ -32,6 +33,7 @@ struct OpenCase {
     files: CaseFiles,
     /// The server's and the client's part of the attempt in progress.
     attempt: [ProgramLog; 2],
+    error_lines: Option<Box<[String; 2]>>,
 }
 
 impl OpenCase {
@@ -147,6 +149,17 @@ impl Recorder {
         self.keep_error(written);
     }
 
+    /// For the case at this position among the judged ones. `capture` is its recording as pcapng.
+    pub fn add_blame(&mut self, position: usize, mut blame: Blame, capture: Option<&[u8]>) {
+        let Some(case) = self.results.judged.get_mut(position) else { return };
+        // A diagnosis must not fail the run, so a recording that cannot be saved is left out.
+        let saved = capture.map(|bytes| self.logs.save_capture(&case.id.name(), bytes));
+        blame.capture = saved.and_then(|it| it.inspect_err(|error| log::warn!("{error}")).ok());
+        case.details.blame = Some(blame.into());
+        // The case may have been saved already.
+        self.behind = None;
+    }
+
     /// Cases that are still open count as interrupted, with the output that they had.
     pub fn end_run(&mut self, run: RunId) {
         let open: Vec<_> =
@@ -227,11 +240,14 @@ impl Recorder {
         if let EventKind::CaseStarted = event.kind {
             let id = self.interner.id(event.case.values());
             let files = self.logs.name_files(event.case.name());
-            self.open.insert(key, OpenCase { id, files, attempt: Default::default() });
+            self.open.insert(
+                key,
+                OpenCase { id, files, attempt: Default::default(), error_lines: None },
+            );
         }
         let Some(case) = self.open.get_mut(&key) else { return Ok(()) };
         match event.kind {
-            EventKind::CaseStarted => {}
+            EventKind::CaseStarted | EventKind::Traffic { .. } => {}
             EventKind::AttemptStarted { number, reason } => {
                 let date = date();
                 case.attempt
@@ -250,6 +266,10 @@ impl Recorder {
                 for (role, log) in Role::BOTH.into_iter().zip(&mut case.attempt) {
                     log.judged(role, attempt);
                 }
+                let lines =
+                    || case.attempt.each_ref().map(|it| it.error_line().unwrap_or_default());
+                let lines = (!attempt.verdict.passed()).then(lines);
+                case.error_lines = lines.filter(|it| *it != ["", ""]).map(Box::new);
                 return case.write_attempt(&mut self.logs, !attempt.verdict.passed());
             }
             EventKind::CaseFinished(outcome) => {
@@ -292,7 +312,10 @@ impl Recorder {
         let (logs, id) = (case.files.logs(&case.id.name()), case.id);
         match &outcome.status {
             Status::Judged(verdict) => {
-                let details = self.details(verdict, outcome, expected);
+                let details = Details {
+                    error_lines: case.error_lines,
+                    ..self.details(verdict, outcome, expected)
+                };
                 let (passed, code) = (verdict.passed(), verdict.code());
                 self.results.judged.push(CaseResult { id, passed, code, logs, details });
             }
@@ -338,6 +361,8 @@ impl Recorder {
             attempts: attempts.collect(),
             strays: strays.collect(),
             report: last.and_then(report).map(Box::new),
+            error_lines: None,
+            blame: None,
         }
     }
 

@@ -29,6 +29,10 @@ pub struct Arguments {
     #[arg(long)]
     reuse_servers: bool,
 
+    /// Do not run failed cases again to find whose fault they are
+    #[arg(long)]
+    pub no_diagnosis: bool,
+
     /// Where the agent of a --remote-matrix listens, as it prints that; may be repeated
     #[arg(long, value_name = "ADDRESS/TOKEN")]
     pub agent: Vec<String>,
@@ -64,19 +68,18 @@ impl Arguments {
     }
 }
 
-/// Also gives the values of `--agent`.
-pub(crate) fn parse(options: ftest::RunOptions) -> Result<(RunOptions, Vec<String>), UsageError> {
+/// Also gives the arguments themselves, for those that are not the engine's.
+pub(crate) fn parse(options: ftest::RunOptions) -> Result<(RunOptions, Arguments), UsageError> {
     let list =
         ArgumentList::try_parse_from(options.arguments.unwrap_or_default()).map_err(|error| {
             UsageError(without_tokens(&error.to_string()).lines().take(1).collect())
         })?;
     let at_least_one =
         |parallel: u16| NonZeroUsize::new(parallel.into()).unwrap_or(NonZeroUsize::MIN);
-    let agents = list.arguments.agent.clone();
     let options = RunOptions {
         parallel: options.parallel.map(at_least_one),
         run_known_failures: options.include_disabled_tests.unwrap_or(false),
-        ..list.arguments.options()
+        ..list.arguments.clone().options()
     };
-    Ok((options, agents))
+    Ok((options, list.arguments))
 }

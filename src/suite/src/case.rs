@@ -9,7 +9,7 @@ use thrift_cross_matrix::Role;
 pub(crate) struct CaseReport<'a> {
     listener: ftest::CaseListenerProxy,
     /// Standard output, then standard error.
-    streams: [(Lines, SocketWriter<'a>); 2],
+    streams: Vec<(Lines, SocketWriter<'a>)>,
 }
 
 impl<'a> CaseReport<'a> {
@@ -22,7 +22,7 @@ impl<'a> CaseReport<'a> {
         let sockets = ftest::StdHandles { out: Some(out), err: Some(err), ..Default::default() };
         let (listener, server_end) = fidl::endpoints::create_proxy::<ftest::CaseListenerMarker>();
         run.on_test_case_started(invocation, sockets, server_end)?;
-        let streams = [stdout, stderr].map(|writer| (Lines::default(), writer));
+        let streams = [stdout, stderr].map(|writer| (Lines::default(), writer)).into();
         Ok(Self { listener, streams })
     }
 
@@ -52,9 +52,14 @@ impl<'a> CaseReport<'a> {
         Role::BOTH.into_iter().for_each(|role| self.end_output(role));
     }
 
-    pub(crate) fn finish(self, status: ftest::Status) -> Result<(), fidl::Error> {
+    pub(crate) fn finish(mut self, status: ftest::Status) -> Result<(), fidl::Error> {
         // A reader that keeps up sees both streams end before the result.
-        drop(self.streams);
+        self.streams.clear();
+        self.send_result(status)
+    }
+
+    /// The streams stay open, for a diagnosis that the result must not wait for.
+    pub(crate) fn send_result(&self, status: ftest::Status) -> Result<(), fidl::Error> {
         self.listener.finished(&ftest::Result_ { status: Some(status), ..Default::default() })
     }
 

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod backlog;
+mod blame;
 mod case;
 mod lines;
 mod listing;

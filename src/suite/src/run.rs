@@ -1,5 +1,6 @@
 //! One call of `Run`: which invocation each of the engine's events belongs to.
 
+use crate::blame::{Diagnosed, Failure, explain, failure};
 use crate::case::CaseReport;
 use crate::socket_writer::UnreadOutput;
 use fidl::endpoints::Proxy;
@@ -10,8 +11,10 @@ use std::cell::RefCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::num::NonZeroUsize;
 use std::pin::pin;
-use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
+use thrift_cross_diagnosis::Diagnoser;
+use thrift_cross_engine::{Event, EventKind, RunOptions, Status, Verdict};
 use thrift_cross_matrix::{Case, Expected, Matrix};
 use thrift_cross_results::Recorder;
 
@@ -23,6 +26,8 @@ pub(crate) struct Run<'a> {
     /// in its turn.
     refused: VecDeque<(usize, String)>,
     open: BTreeMap<usize, CaseReport<'a>>,
+    /// They have had their result, and their streams are still open.
+    to_diagnose: Vec<Failure<'a>>,
     finished: usize,
     failure: Option<fidl::Error>,
 }
@@ -33,8 +38,17 @@ impl<'a> Run<'a> {
         listener: &'a ftest::RunListenerProxy,
         unread: &'a UnreadOutput<'a>,
     ) -> Self {
-        let (refused, open) = Default::default();
-        Self { invocations, listener, unread, refused, open, finished: 0, failure: None }
+        let (refused, open, to_diagnose) = Default::default();
+        Self {
+            invocations,
+            listener,
+            unread,
+            refused,
+            open,
+            to_diagnose,
+            finished: 0,
+            failure: None,
+        }
     }
 
     pub(crate) fn refuse_all(&mut self, reason: &str) {
@@ -45,11 +59,13 @@ impl<'a> Run<'a> {
     /// closed, the programs that were running stay as they are until `released` ends.
     pub(crate) async fn execute(
         &mut self,
-        engine: &Engine,
-        options: &RunOptions,
+        diagnoser: Diagnoser<'_>,
+        diagnosed: Option<&Diagnosed>,
         recorder: Option<&RefCell<Recorder>>,
         released: impl Future,
     ) {
+        let Diagnoser { engine, options, .. } = diagnoser;
+        diagnosed.inspect(|it| it.budget.start(engine.machine()));
         let mut found = self.resolve(engine.matrix());
         if options.reuse_servers {
             // Back into the order of the matrix, in which those that share a server follow each other.
@@ -67,18 +83,41 @@ impl<'a> Run<'a> {
                 recorder.borrow_mut().record(run, &event);
             }
             let may_fail = event.case.expected() == Expected::Either && !options.run_known_failures;
+            let is_example = |verdict: &Verdict| {
+                !may_fail && diagnosed.is_some_and(|it| it.takes(event.case, verdict))
+            };
+            let recorded = || recorder.map_or(0, |it| it.borrow().results().judged.len() - 1);
             let mut this = this.borrow_mut();
+            let position = positions[event.index];
             if abort.is_some()
-                && let Err(error) = this.report(positions[event.index], event.kind, may_fail)
+                && let Err(error) = match failure(event.kind).filter(|it| is_example(it)) {
+                    Some(verdict) => {
+                        this.report_for_diagnosis(position, &event, recorded(), verdict)
+                    }
+                    None => this.report(position, event.kind, may_fail),
+                }
             {
                 (this.failure, abort) = (Some(error), None);
             }
         };
+        // A diagnosis takes the place of one case.
+        let options_for_one = RunOptions {
+            parallel: options.parallel.and(Some(NonZeroUsize::MIN)),
+            ..options.clone()
+        };
+        let diagnoser = Diagnoser { options: &options_for_one, ..diagnoser };
+        let diagnose = async || {
+            let failures = mem::take(&mut this.borrow_mut().to_diagnose);
+            if let Some(diagnosed) = diagnosed.filter(|_| !failures.is_empty()) {
+                Box::pin(explain(failures, &cases, &diagnoser, diagnosed, recorder)).await;
+            }
+        };
         // Dropping this ends the programs. While it is not polled, none is stopped or started.
-        let mut programs = Box::pin(engine.run(&cases, options, report));
+        let mut programs = Box::pin(engine.run_with_sequel(&cases, options, report, diagnose));
         let first = future::select(future::select(closed, aborted), &mut programs).await;
         let was_closed = matches!(first, Either::Left((Either::Left(_), _)));
 
+        this.borrow_mut().to_diagnose.clear();
         mem::take(&mut this.borrow_mut().open).into_values().for_each(CaseReport::cancel);
         if let Some((recorder, run)) = recording {
             recorder.borrow_mut().end_run(run);
@@ -148,6 +187,25 @@ impl<'a> Run<'a> {
         case.write_event(event);
         remark.into_iter().for_each(|text| case.remark(text));
         status.map_or(Ok(()), |status| self.finish(position, status))
+    }
+
+    /// Gives a failed case its result, and keeps its streams open.
+    fn report_for_diagnosis(
+        &mut self,
+        position: usize,
+        event: &Event<'_>,
+        recorded: usize,
+        verdict: &Verdict,
+    ) -> Result<(), fidl::Error> {
+        self.report_refused_before(position)?;
+        let case = self.case(position)?;
+        case.write_event(event.kind);
+        case.send_result(ftest::Status::Failed)?;
+        self.finished += 1;
+        let failure =
+            |report| Failure { report, index: event.index, recorded, verdict: verdict.clone() };
+        self.to_diagnose.extend(self.open.remove(&position).map(failure));
+        Ok(())
     }
 
     fn report_refused_before(&mut self, end: usize) -> Result<(), fidl::Error> {

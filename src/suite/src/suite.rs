@@ -1,6 +1,7 @@
 //! The `Suite` protocol: connections and their requests.
 
 use crate::backlog::BacklogLimits;
+use crate::blame::Diagnosed;
 use crate::run::Run;
 use crate::socket_writer::UnreadOutput;
 use crate::{arguments, listing, order};
@@ -15,7 +16,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::time::Duration;
+use thrift_cross_diagnosis::Diagnoser;
 use thrift_cross_engine::Engine;
+use thrift_cross_matrix::Reference;
 use thrift_cross_remote::{Agents, Places};
 use thrift_cross_results::{Recorder, Results};
 
@@ -32,6 +35,7 @@ struct Client {
     disconnection: Shared<oneshot::Receiver<()>>,
     /// By the values of `--agent`, so that an agent is dialled once and not for each Run.
     places: Mutex<HashMap<Vec<String>, Places>>,
+    diagnosed: Diagnosed,
 }
 
 /// Serves any number of connections at once, from one engine.
@@ -42,6 +46,7 @@ pub struct Suite {
     agents: Option<Agents>,
     /// An earlier run's, which tell how long each case takes.
     durations: Results,
+    reference: Option<Reference>,
     waits_for_backtraces: bool,
     limits: BacklogLimits,
     /// Each ends when the engine is done with one Run.
@@ -61,6 +66,7 @@ impl Suite {
     fn of(engine: Result<Engine, String>) -> Self {
         let limits = BacklogLimits::new(DEFAULT_BACKLOG_LIMIT);
         Self {
+            reference: engine.as_ref().ok().and_then(|it| Reference::among(it.matrix())),
             engine,
             recorder: None,
             agents: None,
@@ -85,6 +91,11 @@ impl Suite {
     /// Lists the cases slowest first, as they were in these results.
     pub fn with_durations(self, durations: Option<Results>) -> Self {
         Self { durations: durations.unwrap_or_default(), ..self }
+    }
+
+    /// The second witness of a diagnosis, where the matrix need not have it.
+    pub fn with_reference(self, reference: Option<Reference>) -> Self {
+        Self { reference, ..self }
     }
 
     pub fn into_recorder(self) -> Option<Recorder> {
@@ -123,7 +134,11 @@ impl Suite {
         // A connection is one run of the test manager's, in any number of Runs.
         self.engine.iter().for_each(Engine::check_clients_again);
         let (connected, disconnection) = oneshot::channel();
-        let client = Client { disconnection: disconnection.shared(), places: Mutex::default() };
+        let client = Client {
+            disconnection: disconnection.shared(),
+            places: Mutex::default(),
+            diagnosed: Diagnosed::default(),
+        };
         // The sender is dropped with the stream, as soon as that has ended.
         let understood = requests.scan(connected, |_, request| {
             future::ready(request.inspect_err(|error| log::warn!("closing a Suite: {error}")).ok())
@@ -191,8 +206,8 @@ impl Suite {
                     recorder.end_run(refused);
                 }
             }
-            (Ok(engine), Ok((mut options, addresses))) => {
-                options.agents = self.places(client, addresses).await;
+            (Ok(engine), Ok((mut options, arguments))) => {
+                options.agents = self.places(client, arguments.agent).await;
                 let (_running, ended) = oneshot::channel();
                 self.runs.borrow_mut().retain_mut(|ended| ended.try_recv().is_ok());
                 self.runs.borrow_mut().push(ended);
@@ -206,7 +221,10 @@ impl Suite {
                             .await;
                     }
                 };
-                run.execute(engine, &options, self.recorder.as_ref(), backtraces).await;
+                let diagnoser =
+                    Diagnoser { engine, options: &options, reference: self.reference.as_ref() };
+                let diagnosed = (!arguments.no_diagnosis).then_some(&client.diagnosed);
+                run.execute(diagnoser, diagnosed, self.recorder.as_ref(), backtraces).await;
             }
         }
         if run.conclude()? {

@@ -29,6 +29,7 @@ fn a_case_tells_its_whole_story_in_order() {
             EventKind::ProgramEnded { role, ending, duration } => {
                 format!("{role} {ending} after {duration:?}")
             }
+            EventKind::Traffic { .. } => "traffic, which was not asked for".into(),
             EventKind::AttemptFinished(attempt) => format!("{} stray", attempt.strays.len()),
             EventKind::CaseFinished(outcome) => outcome.summary(),
         })

@@ -5,14 +5,14 @@ mod packed_logs;
 
 use crate::category::{Category, message};
 use crate::conformance::Table;
-use crate::logs::last_output;
+use crate::logs::excerpt;
 use crate::report::Report;
 pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::io::{self, Write};
 use thrift_cross_matrix::{Numbering, Role};
-use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord};
+use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord, Turn};
 
 const MARKUP: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -28,6 +28,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/causes.js"),
     include_str!("script/conformance.js"),
     include_str!("script/grids.js"),
+    include_str!("script/blame.js"),
     include_str!("script/case.js"),
     include_str!("script/keyboard.js"),
     include_str!("script/navigation.js"),
@@ -82,6 +83,15 @@ struct Rest<'a> {
     /// Left out if they are named after the case.
     #[serde(skip_serializing_if = "Option::is_none")]
     logs: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blame: Option<ShownBlame<'a>>,
+}
+
+#[derive(Serialize)]
+struct ShownBlame<'a> {
+    lines: Vec<String>,
+    conversation: &'a [Turn],
+    capture: Option<&'a str>,
 }
 
 pub(crate) fn write(
@@ -148,7 +158,12 @@ fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
     let attempts =
         attempts.map(|one| (one.reason.to_string(), one.seconds, &*one.message)).collect();
     let logs = log_paths(&case.id, &case.logs);
-    let rest = Rest { message: message(case), attempts, strays: &details.strays, logs };
+    let blame = details.blame.as_deref().map(|blame| ShownBlame {
+        lines: blame.lines(case.id.values()),
+        conversation: &blame.conversation,
+        capture: blame.capture.as_deref(),
+    });
+    let rest = Rest { message: message(case), attempts, strays: &details.strays, blame, logs };
     Row(values, status, details.seconds, details.commands, rest)
 }
 
@@ -158,7 +173,7 @@ fn log_paths(id: &CaseId, logs: &Logs) -> Option<Vec<String>> {
 
 fn shown_cause<'a>(report: &Report<'_>, cause: &'a crate::Cause<'_>) -> Cause<'a> {
     let example = &report.results.judged[cause.example];
-    let output = Role::BOTH.map(|role| last_output(report.folder, example, role, LINES_A_LOG));
+    let output = Role::BOTH.map(|role| excerpt(report.folder, example, role, LINES_A_LOG));
     Cause { text: cause.to_string(), failures: &cause.failures, example: cause.example, output }
 }
 

@@ -1,19 +1,21 @@
 //! Groups unexpected failures under the few causes that explain them.
 //!
 //! Every set of values under which nearly all cases fail is a candidate. Of those, the causes are
-//! the ones that give the shortest description of which cases failed.
+//! the ones that give the shortest description of which cases failed. Blame and error lines then
+//! split and join them.
 
 mod candidates;
 mod choice;
+mod evidence;
 mod facet;
 mod trends;
 
 use crate::category::symptom;
+use evidence::{Group, Terms};
 pub use facet::Facet;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt;
-use thrift_cross_matrix::DIMENSIONS;
 use thrift_cross_results::CaseResult;
 pub use trends::Trend;
 
@@ -33,7 +35,9 @@ pub struct Cause<'a> {
     /// What the cases have in common. Empty if the whole run fails.
     pub terms: Vec<(Facet, &'a str)>,
     /// If the whole run fails, as a rerun of failures may, the values that all its cases have.
-    shared: Vec<String>,
+    shared: Terms<'a>,
+    /// The values of other cases that have the same blame or error.
+    joined: Vec<Terms<'a>>,
     pub failures: Vec<usize>,
     /// The cases that have these values and pass all the same.
     pub passes: usize,
@@ -50,27 +54,45 @@ impl<'a> Triage<'a> {
         }
         let candidates = candidates::find(cases);
         let (chosen, explanations) = choice::choose(&candidates, cases);
-        let causes = chosen.into_iter().map(|at| &candidates[at]).map(|candidate| {
-            let failures: Vec<_> = candidate.failures.iter().map(|&case| case as usize).collect();
-            // An example that another cause explains as well could show that one's fault.
-            let own = failures.iter().copied().filter(|&case| explanations[case] == 1);
-            let (symptom, example) =
-                commonest_symptom(cases, own).unwrap_or_else(|| (String::new(), failures[0]));
-            let is_whole_run = candidate.terms.is_empty();
-            Cause {
-                terms: candidate.terms.clone(),
-                shared: if is_whole_run { shared_values(cases, &failures) } else { Vec::new() },
-                failures,
-                passes: candidate.passes,
-                symptom,
-                example,
-            }
+        let groups = chosen.into_iter().map(|at| &candidates[at]).flat_map(|candidate| {
+            let failures = candidate.failures.iter().map(|&case| case as usize).collect();
+            let (terms, passes) = (candidate.terms.clone(), candidate.passes);
+            Group { terms, joined: Vec::new(), failures, passes }.split(cases)
         });
-        let mut causes: Vec<_> = causes.collect();
+        let (groups, alone): (Vec<_>, Vec<_>) = groups.partition(|group| group.failures.len() > 1);
+        let mut singles = choice::singles(cases, &explanations);
+        singles.extend(alone.iter().flat_map(|group| &group.failures));
+        singles.sort_unstable();
+        singles.dedup();
+        let causes = evidence::join(cases, groups).into_iter();
+        let mut causes: Vec<_> =
+            causes.map(|group| Cause::new(cases, group, &explanations)).collect();
         causes.sort_by_key(|cause| (Reverse(cause.failures.len()), cause.example));
         let trends = unexplained_trends(cases, &causes);
-        Self { causes, singles: choice::singles(cases, &explanations), trends }
+        Self { causes, singles, trends }
     }
+}
+
+/// The most telling first: an example of each cause, the single failures, then each further error
+/// line within a cause, whose blame may split it.
+pub fn failures_to_diagnose(cases: &[CaseResult]) -> Vec<usize> {
+    let Triage { causes, singles, .. } = Triage::new(cases);
+    let others = causes.iter().flat_map(|cause| {
+        let parts = evidence::by_error(cases, &cause.failures).into_iter();
+        parts.filter(|part| !part.contains(&cause.example)).map(|part| part[0])
+    });
+    causes.iter().map(|cause| cause.example).chain(singles).chain(others).collect()
+}
+
+/// The first known failure of each pair and error line.
+pub fn known_failures_to_diagnose(cases: &[CaseResult]) -> Vec<usize> {
+    let mut known: Vec<_> =
+        (0..cases.len()).filter(|&at| !cases[at].passed && cases[at].as_expected()).collect();
+    // So that the same ones are taken in each run, and can be compared.
+    known.sort_by_key(|&at| &cases[at].id);
+    let mut seen = std::collections::HashSet::new();
+    known.retain(|&at| seen.insert((&cases[at].id.0[..2], evidence::error(&cases[at]))));
+    known
 }
 
 /// The values that stand out once each cause that has most of a value's failures is set aside.
@@ -95,17 +117,6 @@ fn unexplained_trends<'a>(cases: &'a [CaseResult], causes: &[Cause<'_>]) -> Vec<
     }
 }
 
-/// The values that all these cases have.
-fn shared_values(cases: &[CaseResult], failures: &[usize]) -> Vec<String> {
-    let value = |case: usize, dimension: usize| cases[case].id.values()[dimension];
-    let shared = DIMENSIONS.iter().enumerate().filter_map(|(dimension, name)| {
-        let first = value(*failures.first()?, dimension);
-        let is_shared = failures.iter().all(|&case| value(case, dimension) == first);
-        is_shared.then(|| format!("{name} {first}"))
-    });
-    shared.collect()
-}
-
 /// The symptom, and the first case that has it.
 fn commonest_symptom(
     cases: &[CaseResult],
@@ -121,15 +132,37 @@ fn commonest_symptom(
     Some((if count == total { symptom } else { format!("most often: {symptom}") }, first))
 }
 
-impl Cause<'_> {
+impl<'a> Cause<'a> {
+    fn new(cases: &'a [CaseResult], group: Group<'a>, explanations: &[u32]) -> Self {
+        let Group { terms, joined, failures, passes } = group;
+        // An example that another cause explains as well could show that one's fault.
+        let own = || failures.iter().copied().filter(|&case| explanations[case] == 1);
+        let (symptom, usual) = commonest_symptom(cases, own())
+            .or_else(|| commonest_symptom(cases, failures.iter().copied()))
+            .unwrap_or_default();
+        let blame = |case: usize| cases[case].details.blame.as_deref();
+        let blamed = own().filter_map(|case| Some((!blame(case)?.names_a_side(), case))).min();
+        let example = blamed.map_or(usual, |(_, case)| case);
+        let shared =
+            if terms.is_empty() { evidence::shared_terms(cases, &failures) } else { Vec::new() };
+        Self { terms, shared, joined, failures, passes, symptom, example }
+    }
+
     /// "client nodejs + transport http".
     pub fn title(&self) -> String {
-        let terms: Vec<_> =
-            self.terms.iter().map(|(facet, value)| format!("{facet} {value}")).collect();
-        match (terms.is_empty(), self.shared.is_empty()) {
-            (false, _) => terms.join(" + "),
+        let words = |terms: &Terms<'_>| {
+            let terms: Vec<_> =
+                terms.iter().map(|(facet, value)| format!("{facet} {value}")).collect();
+            terms.join(" + ")
+        };
+        match (self.terms.is_empty(), self.shared.is_empty()) {
+            (false, _) => {
+                let all: Vec<_> =
+                    [&self.terms].into_iter().chain(&self.joined).map(words).collect();
+                all.join(", and ")
+            }
             (true, true) => "the whole run".into(),
-            (true, false) => format!("the whole run, which is all {}", self.shared.join(" + ")),
+            (true, false) => format!("the whole run, which is all {}", words(&self.shared)),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Triage on matrices with planted causes.
 
+mod evidence;
 mod planting;
 
 use fastrand::Rng;

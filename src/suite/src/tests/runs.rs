@@ -53,8 +53,23 @@ fn a_failure_says_why_and_gives_both_commands() {
         let fixture = Fixture::new(&["a"]);
         fixture.platform.scripts(program, [script]);
         let failed = Seen::quiet("a", Failed, &[why, SERVER, CLIENT]);
-        assert_eq!(fixture.run(&["a"], parallel(1)), [failed, OnFinished]);
+        assert_eq!(fixture.run(&["a"], arguments(&["--no-diagnosis"])), [failed, OnFinished]);
     }
+}
+
+#[test]
+fn the_blame_follows_and_says_that_a_package_without_ref_has_no_witness() {
+    let fixture = Fixture::new(&["a"]);
+    fixture.platform.scripts("a", [Script::exits(10, 64)]);
+    let lines = [
+        "client exited 64: unknown or set-up failed",
+        SERVER,
+        CLIENT,
+        "at fault: client a",
+        "client exited 64: unknown or set-up failed, and had never connected",
+        "there is no second witness: the package has no ref",
+    ];
+    assert_eq!(fixture.run(&["a"], parallel(1)), [Seen::quiet("a", Failed, &lines), OnFinished]);
 }
 
 #[test]
@@ -139,7 +154,7 @@ fn arguments_reach_their_side_and_a_server_can_be_reused() {
 
 #[test]
 fn any_other_argument_fails_each_case_with_the_usage() {
-    let usage = "usage: [--retry-count N] [--server-arg ARG]... [--client-arg ARG]... [--reuse-servers] [--agent ADDRESS/TOKEN]...";
+    let usage = "usage: [--retry-count N] [--server-arg ARG]... [--client-arg ARG]... [--reuse-servers] [--no-diagnosis] [--agent ADDRESS/TOKEN]...";
     let mistakes = [
         ("--help", "error: unexpected argument '--help' found"),
         ("word", "error: unexpected argument 'word' found"),

@@ -13,6 +13,7 @@ function caseView(choices) {
     element("div", { class: "title" }, heading(one.name), close),
     element("p", {}, statusTag(one.status), ` ${one.message ?? MEANINGS[one.status]} (${one.seconds} s)`),
     ...strays,
+    ...blameView(one),
     ...attemptsView(one),
     ...commandsView(one),
     ...logsView(one, choices.text),

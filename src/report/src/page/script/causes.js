@@ -18,6 +18,7 @@ function causesView() {
       at === 0 ? { open: "" } : {},
       element("summary", {}, cause.text),
       element("p", {}, all, ". For example ", caseLink(example), `: ${example.message}`),
+      ...(example.blame ? [element("p", {}, example.blame.lines.slice(0, 2).join(". "))] : []),
       ...(output.length > 0 ? [element("pre", {}, output.join("\n"))] : []),
       commandBox("the rerun command", rerunCommand(example)),
     );

@@ -2,11 +2,13 @@
 
 /**
  * @typedef {keyof typeof SIGNS} Status
+ * @typedef {{from: string, text: string, bytes?: string, at_fault?: boolean}} Turn
  * @typedef {object} Rest
  * @property {string} [message]
  * @property {[reason: string, seconds: number, message: string][]} [attempts]
  * @property {{left_by: string, id: number, name: string}[]} [strays]
  * @property {string[]} [logs]
+ * @property {{lines: string[], conversation: Turn[], capture: string | null}} [blame]
  * @typedef {object} Headline
  * @property {string} verdict
  * @property {"good" | "doubtful" | "bad"} tone

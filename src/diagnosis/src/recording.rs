@@ -1,0 +1,118 @@
+//! What passed between two programs in one attempt, and how that attempt ended.
+
+use std::time::Duration;
+use thrift_cross_engine::{EventKind, Fault, Status, Verdict};
+use thrift_cross_matrix::Role;
+use thrift_cross_relay::Traffic;
+use thrift_cross_results::{Truncation, error_line};
+
+pub(crate) const MOST_BYTES: usize = 8 << 20;
+/// What an entry counts for besides its bytes, which bounds their number.
+const ENTRY_BYTES: usize = 64;
+const BURST: Duration = Duration::from_millis(20);
+const OUTPUT_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Connected,
+    Sent(Vec<u8>),
+    Closed,
+    Reset,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub at: Duration,
+    pub connection: usize,
+    pub from: Role,
+    pub action: Action,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Recording {
+    pub entries: Vec<Entry>,
+    bytes: usize,
+    /// It has reached its size, and lacks what came later.
+    pub is_full: bool,
+    pub client_ended: Option<Duration>,
+    /// When it was last added to, or given up.
+    pub ended: Duration,
+    /// `None` if it was given up before there was one.
+    pub verdict: Option<Verdict>,
+    client_output: Vec<u8>,
+    later_output: Option<Truncation>,
+}
+
+impl Recording {
+    /// Keeps only the last attempt.
+    pub fn add_event(&mut self, at: Duration, event: EventKind<'_>) {
+        match event {
+            EventKind::AttemptStarted { .. } => *self = Self::default(),
+            EventKind::ProgramEnded { role: Role::Client, .. } => self.client_ended = Some(at),
+            EventKind::Traffic { connection, from, traffic } => {
+                self.add(at, connection, from, traffic);
+            }
+            EventKind::Output { role: Role::Client, bytes, .. } => {
+                let new = || Truncation::new(OUTPUT_BYTES, OUTPUT_BYTES);
+                self.client_output.extend(self.later_output.get_or_insert_with(new).push(bytes));
+            }
+            EventKind::CaseFinished(outcome) => {
+                self.client_output
+                    .extend(self.later_output.iter_mut().flat_map(|it| it.take_tail().1));
+                if let Status::Judged(verdict) = &outcome.status {
+                    self.verdict = Some(verdict.clone());
+                }
+            }
+            _ => {}
+        }
+        self.ended = at;
+    }
+
+    pub fn add(&mut self, at: Duration, connection: usize, from: Role, traffic: Traffic<'_>) {
+        let length = if let Traffic::Bytes(bytes) = traffic { bytes.len() } else { 0 };
+        self.is_full |= self.bytes + length + ENTRY_BYTES > MOST_BYTES;
+        if self.is_full {
+            return;
+        }
+        self.bytes += length + ENTRY_BYTES;
+        let action = match traffic {
+            Traffic::Connected => Action::Connected,
+            Traffic::Bytes(bytes) => Action::Sent(bytes.into()),
+            Traffic::Finished => Action::Closed,
+            Traffic::Reset => Action::Reset,
+        };
+        self.entries.push(Entry { at, connection, from, action });
+    }
+
+    /// The entries, with the pieces joined that one side has sent in one go.
+    pub fn bursts(&self) -> Vec<Entry> {
+        let mut bursts: Vec<Entry> = Vec::new();
+        for entry in &self.entries {
+            let goes_on = |last: &&mut Entry| {
+                (last.connection, last.from) == (entry.connection, entry.from)
+                    && entry.at - last.at < BURST
+            };
+            match (bursts.last_mut().filter(goes_on).map(|last| &mut last.action), &entry.action) {
+                (Some(Action::Sent(bytes)), Action::Sent(more)) => bytes.extend(more),
+                _ => bursts.push(entry.clone()),
+            }
+        }
+        bursts
+    }
+
+    pub fn client_error(&self) -> Option<String> {
+        error_line(&String::from_utf8_lossy(&self.client_output))
+    }
+}
+
+/// How the client failed, if it did, by its own ending or by the reference server's word.
+pub(crate) fn client_fault(verdict: &Verdict) -> Option<&Fault> {
+    let find = |is_meant: fn(&&Fault) -> bool| verdict.faults.iter().find(is_meant);
+    find(|it| matches!(it, Fault::ClientFailed(_) | Fault::ClientTimedOut { .. }))
+        .or_else(|| find(|it| matches!(it, Fault::Reported { by: Role::Server, .. })))
+}
+
+/// How the server ended by itself, if it did.
+pub(crate) fn server_death(verdict: &Verdict) -> Option<&Fault> {
+    verdict.faults.iter().find(|fault| matches!(fault, Fault::ServerEndedEarly(_)))
+}

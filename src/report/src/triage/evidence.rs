@@ -1,0 +1,145 @@
+//! Splits and joins the causes that the matrix's values suggest, by blame and by error lines.
+
+use super::facet::Facet;
+use crate::faults::fault_key;
+use std::collections::{BTreeMap, HashSet};
+use thrift_cross_matrix::{DIMENSIONS, Role};
+use thrift_cross_results::{CaseResult, masked};
+
+pub(super) type Terms<'a> = Vec<(Facet, &'a str)>;
+
+/// Failures that seem to have one cause.
+#[derive(Clone, Debug)]
+pub(super) struct Group<'a> {
+    pub terms: Terms<'a>,
+    /// The terms of the groups that were joined to it.
+    pub joined: Vec<Terms<'a>>,
+    pub failures: Vec<usize>,
+    pub passes: usize,
+}
+
+/// Who reported the error, and its line without what differs between cases. A server's log counts
+/// only where the client's has no error, since servers report every connection that breaks.
+pub(super) fn error(case: &CaseResult) -> Option<(Role, String)> {
+    let lines = case.details.error_lines.as_deref()?;
+    let role =
+        [Role::Client, Role::Server].into_iter().find(|&it| !lines[it as usize].is_empty())?;
+    let values = case.id.values()[2..].iter().flat_map(|it| it.split('-')).collect::<Vec<_>>();
+    let line = masked(&lines[role as usize]);
+    let words = line.split(|it: char| !it.is_alphanumeric()).filter(|it| !values.contains(it));
+    Some((role, words.collect::<Vec<_>>().join(" ")))
+}
+
+fn blame(case: &CaseResult) -> Option<String> {
+    let blame = case.details.blame.as_deref().filter(|blame| blame.names_a_side())?;
+    Some(fault_key(case.id.values(), blame))
+}
+
+/// The failures of each error line, the commonest first.
+pub(super) fn by_error(cases: &[CaseResult], failures: &[usize]) -> Vec<Vec<usize>> {
+    let mut parts = BTreeMap::<_, Vec<_>>::new();
+    failures.iter().for_each(|&case| parts.entry(error(&cases[case])).or_default().push(case));
+    let mut parts: Vec<_> = parts.into_values().collect();
+    parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
+    parts
+}
+
+/// The values that all these cases have.
+pub(super) fn shared_terms<'a>(cases: &'a [CaseResult], failures: &[usize]) -> Terms<'a> {
+    let value = |case: usize, dimension: usize| cases[case].id.values()[dimension];
+    let shared = (0..DIMENSIONS.len()).filter_map(|dimension| {
+        let first = value(*failures.first()?, dimension);
+        let is_shared = failures.iter().all(|&case| value(case, dimension) == first);
+        is_shared.then_some((Facet { dimension, side: None }, first))
+    });
+    shared.collect()
+}
+
+impl<'a> Group<'a> {
+    /// One group for each fault among its failures.
+    pub fn split(self, cases: &'a [CaseResult]) -> Vec<Self> {
+        let shared = shared_terms(cases, &self.failures);
+        let has_one = |role: Role| shared.iter().any(|(facet, _)| facet.dimension == role as usize);
+        let mut faults: Vec<(Option<String>, Vec<usize>)> = Vec::new();
+        for part in by_error(cases, &self.failures) {
+            let error = error(&cases[part[0]]);
+            // Each partner of one faulty program has its own words for that fault.
+            let telling = error.filter(|(role, _)| !has_one(role.other()) || has_one(*role));
+            let usual = part
+                .iter()
+                .find_map(|&case| blame(&cases[case]))
+                .or_else(|| telling.map(|it| it.1));
+            for case in part {
+                let fault = blame(&cases[case]).or_else(|| usual.clone());
+                match faults.iter_mut().find(|(known, _)| *known == fault) {
+                    Some((_, failures)) => failures.push(case),
+                    None => faults.push((fault, vec![case])),
+                }
+            }
+        }
+        // Failures without evidence of their own stay with the largest part.
+        if let Some(at) = faults.iter().position(|it| it.0.is_none()).filter(|_| faults.len() > 1) {
+            let (_, mut silent) = faults.remove(at);
+            faults[0].1.append(&mut silent);
+        }
+        if faults.len() == 1 {
+            return vec![self];
+        }
+        faults.into_iter().map(|(_, failures)| self.part(cases, &shared, failures)).collect()
+    }
+
+    fn part(
+        &self,
+        cases: &'a [CaseResult],
+        of_whole: &Terms<'a>,
+        mut failures: Vec<usize>,
+    ) -> Self {
+        failures.sort_unstable();
+        let own =
+            shared_terms(cases, &failures).into_iter().filter(|term| !of_whole.contains(term));
+        let mut terms: Terms<'a> = own.chain(self.terms.iter().copied()).collect();
+        terms.sort_by_key(|(facet, _)| facet.dimension);
+        terms.dedup_by_key(|(facet, _)| facet.dimension);
+        let has_terms = |case: &&CaseResult| {
+            terms
+                .iter()
+                .all(|(facet, value)| facet.part(case.id.values()[facet.dimension]) == *value)
+        };
+        let passes = cases.iter().filter(|case| case.passed).filter(has_terms).count();
+        Self { terms, joined: Vec::new(), failures, passes }
+    }
+
+    /// What another group of the same cause would have too: its blame, or an error of a program
+    /// that its terms name.
+    fn marks(&self, cases: &[CaseResult]) -> HashSet<String> {
+        let blames = self.failures.iter().filter_map(|&case| blame(&cases[case]));
+        let commonest = by_error(cases, &self.failures).first().and_then(|it| error(&cases[it[0]]));
+        let own_error = commonest.and_then(|(role, line)| {
+            let (_, target) =
+                self.terms.iter().find(|(facet, _)| facet.dimension == role as usize)?;
+            let names_partner = self.terms.iter().any(|it| it.0.dimension == role.other() as usize);
+            (!names_partner).then(|| format!("{target} says {line}"))
+        });
+        blames.chain(own_error).collect()
+    }
+}
+
+/// Makes one group of those that have the same evidence.
+pub(super) fn join<'a>(cases: &[CaseResult], groups: Vec<Group<'a>>) -> Vec<Group<'a>> {
+    let mut joined: Vec<(HashSet<String>, Group<'a>)> = Vec::new();
+    for group in groups {
+        let marks = group.marks(cases);
+        let Some((_, earlier)) = joined.iter_mut().find(|it| !it.0.is_disjoint(&marks)) else {
+            joined.push((marks, group));
+            continue;
+        };
+        earlier.failures.extend(group.failures);
+        earlier.failures.sort_unstable();
+        earlier.failures.dedup();
+        earlier.passes += group.passes;
+        if group.terms != earlier.terms && !earlier.joined.contains(&group.terms) {
+            earlier.joined.push(group.terms);
+        }
+    }
+    joined.into_iter().map(|(_, group)| group).collect()
+}

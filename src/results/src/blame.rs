@@ -1,0 +1,76 @@
+//! Whose fault a failure is, as `results.json` has it.
+
+use crate::model::is_default;
+use serde::{Deserialize, Serialize};
+use thrift_cross_matrix::Role;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AtFault {
+    Server,
+    Client,
+    Both,
+    #[default]
+    Unknown,
+}
+
+impl From<Role> for AtFault {
+    fn from(role: Role) -> Self {
+        if role == Role::Server { AtFault::Server } else { AtFault::Client }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Blame {
+    pub side: AtFault,
+    pub method: Option<String>,
+    /// Within the message, or within the connection for a fault of its transport.
+    pub offset: Option<u64>,
+    pub sentence: String,
+    /// Lines: the bytes, how the connection ended, and what the witnesses say.
+    #[serde(skip_serializing_if = "is_default")]
+    pub evidence: Vec<String>,
+    /// The part around the fault, or else the end.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conversation: Vec<Turn>,
+    /// The pcapng file, relative to the output folder.
+    #[serde(skip_serializing_if = "is_default")]
+    pub capture: Option<String>,
+}
+
+/// A message, or something else that one side did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// `server` or `client`.
+    pub from: String,
+    pub text: String,
+    /// Its start, in hex.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bytes: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub at_fault: bool,
+}
+
+impl Blame {
+    pub fn names_a_side(&self) -> bool {
+        self.side != AtFault::Unknown
+    }
+
+    /// "server py", for a case of these values.
+    pub fn culprit(&self, [server, client, ..]: [&str; 5]) -> String {
+        match self.side {
+            AtFault::Server => format!("server {server}"),
+            AtFault::Client => format!("client {client}"),
+            AtFault::Both => format!("both, server {server} and client {client}"),
+            AtFault::Unknown => "unknown".into(),
+        }
+    }
+
+    /// All but the conversation, as every report shows it.
+    pub fn lines(&self, values: [&str; 5]) -> Vec<String> {
+        let start = [format!("at fault: {}", self.culprit(values)), self.sentence.clone()];
+        start.into_iter().chain(self.evidence.iter().cloned()).collect()
+    }
+}
