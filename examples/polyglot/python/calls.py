@@ -57,7 +57,7 @@ def call_all(client: Any, types: Any) -> int:
 def call_text(client: Any) -> int:
     conversions: list[tuple[str, object, object]] = [
         ("boolToText", True, "true"),
-        ("boolListToText", [True, False], "true,false"),
+        ("textToBoolList", "true,false", [True, False]),
         ("textToI64", "-4328719365", -4328719365),
         ("textToDouble", "-1.5", -1.5),
         ("binaryToText", b"\x00\xff", "00ff"),

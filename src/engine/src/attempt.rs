@@ -219,6 +219,10 @@ impl Steps<'_, '_> {
         for &pause in if self.is_relayed { &[] } else { &REST_POLLS[..] } {
             match self.pair.wait_briefly(&mut watch, pause, Server).await {
                 None if self.pair.running(Server).is_some_and(|it| it.process.is_at_rest()) => {
+                    // Its report of this client must not wait in the pipe for the next case.
+                    if self.request.keep_server && self.pair.job.case.is_judge(Server) {
+                        self.pair.wait_briefly(&mut watch, REST_POLLS[0], Server).await;
+                    }
                     return Wake::TimeUp;
                 }
                 None => {}
