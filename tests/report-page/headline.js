@@ -59,7 +59,7 @@ headlineTest(
   {
     tone: "new",
     says: ["Failed: the rerun does not clear the last run", "failures only: 1 of 6 cases"],
-    why: /because --strict failed the last run on passes such as a-b/,
+    why: /because --strict failed the last run on cases such as a-b/,
   },
 );
 
