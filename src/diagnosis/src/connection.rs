@@ -42,7 +42,9 @@ pub(crate) struct Connection {
     pub sent_bytes: [u64; 2],
     pub last_sent: [Duration; 2],
     pub unanswered: VecDeque<Asked>,
-    /// The last oneway call, until a later call is answered.
+    /// The last that was answered, to whose reply any stray bytes belong.
+    pub answered: Option<Asked>,
+    /// The last oneway call.
     pub oneway: Option<Asked>,
     /// HTTP requests less responses, once there has been one.
     pub open_requests: Option<isize>,
@@ -60,6 +62,7 @@ impl Connection {
             sent_bytes: [0; 2],
             last_sent: [at; 2],
             unanswered: VecDeque::new(),
+            answered: None,
             oneway: None,
             open_requests: None,
             is_spent: [false; 2],

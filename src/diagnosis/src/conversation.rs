@@ -161,7 +161,7 @@ impl Conversation {
     ) {
         let head = fault.message.as_ref().and_then(|it| it.head.as_ref());
         let named = head.map(|head| bare_name(&head.name).to_owned());
-        let asked = connection.unanswered.front().or(connection.oneway.as_ref());
+        let asked = connection.unanswered.front().or(connection.answered.as_ref());
         let mut finding = match asked.filter(|_| from == Server) {
             Some(asked) => Finding::of_fault(
                 from,
@@ -189,8 +189,8 @@ impl Conversation {
         let is_refusal = from == Server && fault.expected.starts_with("HTTP status");
         match asked.and_then(|asked| asked.oddity.map(|oddity| (asked, oddity))) {
             Some((asked, oddity)) if is_refusal => self.doubt_call(asked, oddity),
-            None if from == Server
-                && asked.is_none()
+            _ if from == Server
+                && connection.unanswered.is_empty()
                 && connection.unfinished(Client).is_some() =>
             {
                 self.note_doubt(Finding { accused: None, ..finding });
@@ -311,8 +311,9 @@ impl Conversation {
         self.judge_reply(&asked, received, turn);
         let took = at.saturating_sub(asked.due);
         if self.slowest.as_ref().is_none_or(|(longest, _)| took > *longest) {
-            self.slowest = Some((took, asked));
+            self.slowest = Some((took, asked.clone()));
         }
+        connection.answered = Some(asked);
     }
 
     fn judge_reply(&mut self, asked: &Asked, received: &Received, turn: usize) {

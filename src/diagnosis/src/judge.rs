@@ -250,6 +250,7 @@ impl Judge<'_> {
             .saturating_sub(asked.due.max(connection.last_sent[Server as usize]));
         let arrived = connection.unfinished(Server).map(|(bytes, _)| bytes);
         let got = match arrived {
+            Some(0) => "part of an HTTP head".into(),
             Some(bytes) => format!("{bytes} bytes of the reply"),
             None => "no reply".into(),
         };
@@ -341,7 +342,9 @@ impl Judge<'_> {
     }
 
     fn method_in_error(&self) -> Option<&(String, usize)> {
-        let line = self.recording.client_error()?;
+        // A crash or a kill cuts buffered output anywhere, so the error may follow another test's name.
+        let has_exited = matches!(self.client_fault()?, Fault::ClientFailed(Ending::Exited(_)));
+        let line = self.recording.client_error().filter(|_| has_exited)?;
         let words: Vec<_> = line.split(|letter: char| !letter.is_alphanumeric()).collect();
         self.conversation.calls.iter().find(|(method, _)| words.contains(&&**method))
     }

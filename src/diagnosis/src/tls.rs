@@ -89,10 +89,11 @@ fn failure(sent: &[Vec<u8>; 2]) -> Option<Finding> {
     let alerted = [Server, Client]
         .into_iter()
         .find(|&role| encrypted(role).last() == Some(ENCRYPTED_ALERT_BYTES));
+    let start = "no TLS connection got beyond its first few records";
     Some(Finding::open(match alerted {
-        Some(role) => format!(
-            "TLS ended in or just after its handshake; the {role} sent an alert, which TLS 1.3 encrypts"
-        ),
-        None => "TLS ended in or just after its handshake, with no alert to be seen".into(),
+        Some(role) => {
+            format!("{start}; the {role}'s last has the size of an alert, which TLS 1.3 encrypts")
+        }
+        None => format!("{start}, and no alert is to be seen"),
     }))
 }

@@ -98,6 +98,14 @@ impl Evidence {
             None => self.with_witnesses(verdict, judgement),
         };
         blame.evidence.extend(judgement.ending.clone());
+        let other = self
+            .again
+            .verdict
+            .as_ref()
+            .filter(|it| it.code() != verdict.code() && blame.names_a_side());
+        blame
+            .evidence
+            .extend(other.map(|it| format!("the recorded attempt had another verdict: {it}")));
         if let Some(plain) = &self.without_tls {
             blame.evidence.push(match &plain.verdict {
                 _ if self.rests_on_plain() => {

@@ -19,7 +19,7 @@ const NO_ERROR_STARTS: [&str; 10] = [
 /// Every run of the service prints these.
 const ASKED_FOR: [&str; 4] =
     ["Xception", "is a TException", "testException(", "testMultiException("];
-const SURE_WORDS: [&str; 4] = ["panic", "fatal error", "segmentation fault", "terminate called"];
+const SURE_WORDS: [&str; 4] = ["panic", "fatal error", "segmentation fault", "what():"];
 const LIKELY_WORDS: [&str; 10] = [
     "error",
     "fail",
@@ -90,6 +90,7 @@ mod tests {
                 "ValueError: too large",
                 "Ran 20 tests\nFAILED (errors=1)",
             ),
+            ("terminate called after throwing an instance of E", "what():  Bad Status", ""),
             (
                 "",
                 "a.rb:9:in `require': cannot load such file -- native (LoadError)",

@@ -101,6 +101,9 @@ pub fn of_servers() -> Vec<Planted> {
             it.both();
             it.send(Server);
         }),
+        fault("stray bytes after a reply", "testI64", |it| {
+            reply_raw(it, |bytes| bytes.extend([0xfe; 8]))
+        }),
         fault("a wrong first byte", "testI32", |it| reply_changed(it, spoil_start)),
         fault("no end to the message", "testStruct", |it| {
             reply_changed(it, drop_last);

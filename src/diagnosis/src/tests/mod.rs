@@ -45,7 +45,7 @@ fn weigh(again: Observation, witnesses: [Option<Observation>; 2]) -> Blame {
 #[test]
 fn the_recording_alone_names_the_side_and_the_method_of_every_planted_fault() {
     let planted: Vec<_> = faults::of_servers().into_iter().chain(faults::of_clients()).collect();
-    assert_eq!(planted.len(), 41);
+    assert_eq!(planted.len(), 42);
     let mut misses = Vec::new();
     for fault in planted {
         for (stack, seed) in stacks().filter(|&it| (fault.is_possible)(it)).zip(0..) {
