@@ -82,7 +82,7 @@ impl Diagnoser<'_> {
             let judgement = judge(&recording, reading(&extra.case), verdict.timed_out());
             #[cfg(target_os = "linux")]
             if extra.purpose == Purpose::Again && !recording.entries.is_empty() {
-                diagnoses[extra.subject].capture = crate::capture::pcapng(&recording).ok();
+                diagnoses[extra.subject].capture = crate::linux::pcapng(&recording).ok();
             }
             let has_begun = recording.verdict.is_some() || !recording.entries.is_empty();
             let seen = Observation { verdict: recording.verdict, judgement };

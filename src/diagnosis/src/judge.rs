@@ -287,6 +287,10 @@ impl Judge<'_> {
 
     fn after_every_answer(&self, failure: &Fault) -> Finding {
         let conversation = self.conversation;
+        let how = match failure {
+            Fault::Reported { .. } => format!("reference server objects to {failure}"),
+            _ => failure.to_string(),
+        };
         if conversation.unjudged_answers > 0 {
             return Finding::open("the service is not ThriftTest, so its answers cannot be judged");
         }
@@ -306,7 +310,7 @@ impl Judge<'_> {
                     && conversation.right_answers > 0 =>
             {
                 let sentence =
-                    format!("{}; every other answer was right, and the {failure}", doubt.sentence);
+                    format!("{}; every other answer was right, and the {how}", doubt.sentence);
                 return Finding { accused: Some((Client, Certainty::Shown)), sentence, ..doubt };
             }
             // The server lacks a method that this client insists on.
@@ -324,7 +328,7 @@ impl Judge<'_> {
             return Finding::shown(Client, format!("{failure}, and had made no call"));
         }
         let count = conversation.right_answers;
-        let sentence = format!("every answer was right ({count} in all), and the {failure}");
+        let sentence = format!("every answer was right ({count} in all), and the {how}");
         let clue =
             if self.method_in_error().is_some() { "its output names" } else { "its last call was" };
         match self.suspect_call(failure) {
@@ -352,6 +356,10 @@ impl Judge<'_> {
     /// A client that counts its failures goes on to its last tests, whichever one failed.
     fn stopped_early(&self, failure: &Fault) -> bool {
         let has_called = |name| self.conversation.calls.iter().any(|(method, _)| method == name);
-        !matches!(failure, Fault::ClientFailed(Ending::Exited(_))) || !has_called("testOneway")
+        match failure {
+            Fault::ClientFailed(Ending::Exited(_)) => !has_called("testOneway"),
+            Fault::Reported { .. } => false,
+            _ => true,
+        }
     }
 }

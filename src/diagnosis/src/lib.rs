@@ -6,12 +6,12 @@
 
 mod attempts;
 mod budget;
-#[cfg(target_os = "linux")]
-mod capture;
 mod connection;
 mod conversation;
 mod finding;
 mod judge;
+#[cfg(target_os = "linux")]
+mod linux;
 mod recording;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,8 @@
 //! Makes the recording of a conversation, with a fault planted in one of its calls.
 
 use crate::recording::Recording;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::time::Duration;
 use thrift_cross_engine::{Ending, Fault, Verdict};
 use thrift_cross_matrix::Role::{self, Client, Server};
@@ -19,17 +21,21 @@ pub struct Pair {
     encoders: [Encoder; 2],
     now: Duration,
     faults: Vec<Fault>,
-    random: fastrand::Rng,
+    random: TestRunner,
 }
 
-fn calls(random: &mut fastrand::Rng) -> Vec<Call> {
+fn draw<S: Strategy>(random: &mut TestRunner, range: S) -> S::Value {
+    range.new_tree(random).unwrap().current()
+}
+
+fn calls(random: &mut TestRunner) -> Vec<Call> {
     let numbers = || (1..4).map(Value::I32);
     let calls = [
-        ("testI32", Value::I32(random.i32(1..))),
-        ("testI64", Value::I64(random.i64(..0))),
+        ("testI32", Value::I32(draw(random, 1..i32::MAX))),
+        ("testI64", Value::I64(draw(random, i64::MIN..0))),
         ("testString", Value::string("grüß")),
-        ("testDouble", Value::double(random.f64() + 1.0)),
-        ("testStruct", xtruct("one", 1, random.i32(1..), -5)),
+        ("testDouble", Value::double(draw(random, 1.0..2.0))),
+        ("testStruct", xtruct("one", 1, draw(random, 1..i32::MAX), -5)),
         ("testList", Value::list(Type::I32, numbers())),
         ("testMap", Value::map(Type::I32, Type::I32, numbers().zip(numbers()))),
         ("testException", Value::string("Xception")),
@@ -39,7 +45,7 @@ fn calls(random: &mut fastrand::Rng) -> Vec<Call> {
 
 impl Pair {
     /// Every call before that of `method` goes well, and that one is ready to be made.
-    pub fn before(method: &str, stack: Stack, seed: u64) -> Self {
+    pub fn before(method: &str, stack: Stack, seed: u8) -> Self {
         let empty = || Message::new("", thrift_cross_wire::Kind::Call, 0, Value::record([]));
         let mut pair = Self {
             stack,
@@ -49,7 +55,10 @@ impl Pair {
             encoders: [Encoder::for_replies(stack), Encoder::for_calls(stack, "localhost", "/")],
             now: Duration::ZERO,
             faults: Vec::new(),
-            random: fastrand::Rng::with_seed(seed),
+            random: TestRunner::new_with_rng(
+                Config::default(),
+                TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
+            ),
         };
         pair.add(Client, Traffic::Connected);
         for (call, sequence) in calls(&mut pair.random).into_iter().zip(1..) {
@@ -74,7 +83,7 @@ impl Pair {
 
     /// In two pieces, cut anywhere.
     pub fn write(&mut self, from: Role, bytes: &[u8]) {
-        let (first, second) = bytes.split_at(self.random.usize(..bytes.len()));
+        let (first, second) = bytes.split_at(draw(&mut self.random, 0..bytes.len()));
         let pieces = [first, second].into_iter().filter(|piece| !piece.is_empty());
         pieces.for_each(|piece| self.add(from, Traffic::Bytes(piece)));
     }

@@ -1,4 +1,6 @@
-//! A recording as pcapng. The relay sees streams, so the packets around the bytes are made up:
+//! A recording as pcapng, by libraries that Fuchsia's tree lacks.
+//!
+//! The relay sees streams, so the packets around the bytes are made up:
 //! TCP over loopback to port 9090, whatever the socket was.
 
 use crate::recording::{Action, Entry, Recording};
