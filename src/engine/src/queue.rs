@@ -1,7 +1,8 @@
 //! The order in which the cases of a run start.
 //!
 //! A slow case that starts last leaves the machine idle while it finishes. So an adaptive run tries
-//! one case of each kind, and then takes the slowest kinds first. Any other run keeps its order.
+//! one case of each kind, and then takes the slowest kinds first. Any other run keeps its order,
+//! as does one that records traffic: it may be given up before its last cases.
 
 use crate::options::RunOptions;
 use std::cell::RefCell;
@@ -73,8 +74,11 @@ impl<'a> Queue<'a> {
         });
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
         for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
-            let kind =
-                if options.parallel.is_none() { Kind::of(sharing[0]) } else { Kind::default() };
+            let kind = if options.parallel.is_none() && !options.records_traffic {
+                Kind::of(sharing[0])
+            } else {
+                Kind::default()
+            };
             let group = *by_kind.entry(kind).or_insert_with(|| {
                 groups.push((kind, VecDeque::new()));
                 groups.len() - 1

@@ -20,7 +20,9 @@ pub(crate) fn blame_lines(case: &CaseResult) -> Vec<String> {
 
 /// The same for cases in which the same program is wrong in the same way.
 pub(crate) fn fault_key(values: [&str; 5], blame: &Blame) -> String {
-    format!("{}: {}", blame.culprit(values), masked(&blame.sentence))
+    // A fault of the transport strikes whichever call comes, and a close is a reset if bytes were unread.
+    let fault = blame.sentence.rsplit("of the connection: ").next().unwrap_or_default();
+    format!("{}: {}", blame.culprit(values), masked(&fault.replace(" reset ", " closed ")))
 }
 
 /// The largest first, and those that name no side last.
@@ -47,5 +49,24 @@ impl FaultGroup<'_> {
         let names = self.cases.iter().take(names);
         lines.extend(names.map(|&values| format!("  - {}", Case::name_of(values))));
         lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_fault_is_one_group_at_any_call_of_a_transport_and_however_it_closes() {
+        let blames = [
+            "testVoid, reply 1, byte 0 of the connection: expected HTTP status 200",
+            "testBinary, reply 2, byte 90 of the connection: expected HTTP status 200",
+            "testUuid, call 10: the server reset the connection",
+            "testUuid, call 12: the server closed the connection",
+            "testI64, call 12: the server closed the connection",
+        ];
+        let blames = blames.map(|it| Blame { sentence: it.into(), ..Blame::default() });
+        let groups = fault_groups(blames.iter().map(|blame| (["a"; 5], blame)));
+        assert_eq!(groups.iter().map(|it| it.cases.len()).collect::<Vec<_>>(), [2, 2, 1]);
     }
 }

@@ -74,14 +74,18 @@ fn slow_cases_do_not_start_last() {
 }
 
 #[test]
-fn a_fixed_parallelism_keeps_the_order() {
+fn a_fixed_parallelism_keeps_the_order_and_so_does_a_recording() {
     let mixed = target("a", json!({"protocols": ["p", "q", "r"], "transports": ["s", "t"]}));
-    let bench = Bench::of(mixed, [Script::listens(0)], [Script::exits(1, 0)]).with(parallel(2));
-    let mut order = Vec::new();
-    bench.watch(|_, event| {
-        order.extend(matches!(event.kind, EventKind::CaseStarted).then_some(event.index));
-    });
-    assert_eq!(order, [0, 1, 2, 3, 4, 5]);
+    let bench = || Bench::of(mixed.clone(), [Script::listens(0)], [Script::exits(1, 0)]);
+    let mut recording = bench();
+    recording.options.records_traffic = true;
+    for bench in [bench().with(parallel(2)), recording] {
+        let mut order = Vec::new();
+        bench.watch(|_, event| {
+            order.extend(matches!(event.kind, EventKind::CaseStarted).then_some(event.index));
+        });
+        assert_eq!(order, [0, 1, 2, 3, 4, 5]);
+    }
 }
 
 #[test]
