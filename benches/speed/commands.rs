@@ -11,7 +11,7 @@ fn show(label: &str, cost: &Cost) {
     println!("{label:<52}{:>10.1} ms{peak}", cost.wall * 1000.0);
 }
 
-fn time_command(args: &Args, label: &str, code: i32, command: &mut Command) {
+pub fn time_command(args: &Args, label: &str, code: i32, command: &mut Command) {
     let cost = args.median(|| measure::cost(command));
     assert_eq!(cost.code, Some(code), "{command:?}");
     show(label, &cost);
@@ -22,7 +22,7 @@ fn time_line(args: &Args, project: &Project, code: i32, line: &str) {
 }
 
 /// Ten languages, of which one has a client that always fails: a hundred cases for each protocol.
-fn languages(protocols: usize) -> Project {
+pub fn languages(protocols: usize) -> Project {
     let protocols: Vec<_> = (0..protocols).map(|number| format!("protocol{number}")).collect();
     Project::new((0..10).map(|number| {
         let client = if number == 3 { "call out:mismatch exit:2" } else { "call" };

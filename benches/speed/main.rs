@@ -1,6 +1,7 @@
 //! Times thrift-cross, beside test.py where a checkout of Apache Thrift is given.
 
 mod commands;
+mod features;
 #[path = "../measure/mod.rs"]
 mod measure;
 mod sets;
@@ -40,6 +41,8 @@ enum Part {
     Builtin,
     /// Clients that idle and then all compute, and clients that hang
     Crowds,
+    /// Agents, conformance, blame and repeats
+    Features,
     /// Every other command, small and large
     Commands,
 }
@@ -68,6 +71,7 @@ fn main() {
         println!("\n== {part:?} ==");
         match part {
             Part::Commands => commands::time(&args),
+            Part::Features => features::time(&args),
             Part::Crowds => sets::time_crowds(&args),
             set => sets::time(set, &args),
         }

@@ -1,0 +1,77 @@
+//! Agents, conformance, blame and repeats, each through `run` and through the Suite.
+
+use crate::Args;
+use crate::commands::{languages, time_command};
+use crate::measure;
+use crate::support::{Project, RUNNER, target, with};
+use serde_json::json;
+
+const INTERFACES: [&[&str]; 2] = [&["run"], &["suite", "run"]];
+
+fn time_both(args: &Args, project: &Project, label: &str, code: i32, flags: &[&str]) {
+    for interface in INTERFACES {
+        let mut command = project.command(&[interface, flags, &["--output-dir", "out"]].concat());
+        time_command(args, &format!("{}, {label}", interface.join(" ")), code, &mut command);
+    }
+    let cases = measure::codes(&measure::results(&project.path().join("out"))).len();
+    println!("    {cases} cases");
+}
+
+/// The reference peer under another name, as a user's library.
+fn library() -> Project {
+    let project = Project::empty();
+    let matrix = thrift_cross_peer::reference_matrix(None)
+        .replace("\"thrift-cross-peer\"", &format!("{}, \"peer\"", json!(RUNNER)))
+        .replace("\"ref\"", "\"mine\"");
+    project.write("tests.json", matrix);
+    project
+}
+
+/// The same cases on one machine, and with the server behind an agent on it.
+fn time_agent(args: &Args, project: &Project, server: &str, selection: &str) {
+    let remote = format!("a='{RUNNER}' agent");
+    let selection: Vec<_> = selection.split(' ').chain(["--socket", "ip,ip-ssl"]).collect();
+    let here = [&["--server", server], &selection[..]].concat();
+    time_both(args, project, &format!("{server} here"), 0, &here);
+    let there = server.replace(',', "@a,") + "@a";
+    let flags = [&["--remote", &remote, "--server", &there], &selection[..]].concat();
+    time_both(args, project, &format!("{server} behind an agent"), 0, &flags);
+}
+
+pub fn time(args: &Args) {
+    let library = library();
+    time_agent(args, &library, "mine", "--client mine");
+    if let Some(folder) = args.test_folder() {
+        let project = Project::empty();
+        std::os::unix::fs::symlink(&folder, project.path().join("test")).unwrap();
+        time_agent(args, &project, "cpp,py", "--client cpp,py -R _(binary|compact)_framed-");
+    }
+    let pouring = Project::new([target("a", "count hang", "pour:2000000000")]);
+    let flags = ["--remote", &format!("a='{RUNNER}' agent"), "--server", "a@a"];
+    time_both(args, &pouring, "2 GB through the relay", 0, &flags);
+
+    time_both(args, &library, "--conformance", 0, &["--conformance"]);
+    time_both(args, &library, "one check", 0, &["--conformance", "--client", "ref.nul"]);
+
+    for protocols in [1, 30] {
+        let failing = languages(protocols);
+        time_both(args, &failing, "a tenth fail", 1, &[]);
+        time_both(args, &failing, "the same, --no-diagnosis", 1, &["--no-diagnosis"]);
+    }
+    let one = "mine-mine_binary_buffered-ip";
+    time_command(args, "explain, one case", 0, &mut library.command(&["explain", one]));
+    for (interface, flag) in INTERFACES.into_iter().zip(["--repeat", "--count"]) {
+        let line = [interface, &[flag, "200", one]].concat();
+        time_command(args, &line.join(" "), 0, &mut library.command(&line));
+    }
+
+    let apart = Project::new((0..16_000).map(|number| {
+        with(target(&format!("t{number}"), "", ""), json!({"sockets": [format!("s{number}")]}))
+    }));
+    time_command(
+        args,
+        "list, 16,000 targets that share no socket",
+        0,
+        &mut apart.command(&["list"]),
+    );
+}
