@@ -116,6 +116,18 @@ fn without_a_terminal_the_debugger_reads_standard_input() {
 }
 
 #[test]
+fn a_debugged_server_that_opens_no_unix_socket_is_not_awaited_for_ever() {
+    let over_tcp =
+        with(target("a", "tcp serve", "tcp mark:ran call"), json!({"sockets": ["domain"]}));
+    let project = Project::new([over_tcp]);
+    let mut runner =
+        project.command(&["run", "--debug", "server", "--debugger", "env"]).spawn().unwrap();
+    eventually("the client runs", || project.marks("ran") > 0);
+    signal(runner.id(), libc::SIGTERM);
+    runner.wait().unwrap();
+}
+
+#[test]
 fn debugging_takes_one_case_and_leaves_the_last_results_alone() {
     let project = project("call");
     expect(&project, 0, "run a-a_*");

@@ -129,7 +129,7 @@ fn a_killed_run_leaves_nothing_green() {
         let ran = expect(&project, 1, "run --rerun-failed --config waits --output-dir out");
         // The component may have had the time to write what it had.
         assert!(
-            ran.stderr.contains(UNFINISHED) || ran.stderr.contains("interrupted run"),
+            ran.stderr.contains(UNFINISHED) || ran.stderr.contains("was interrupted"),
             "{ran:?}"
         );
     }

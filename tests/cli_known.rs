@@ -99,3 +99,11 @@ fn a_known_failure_that_passed_or_failed_otherwise_has_changed() {
     run(0, "--strict --shard 1/1 --output-dir shard");
     expect(&project, 1, "merge shard --output-dir all --strict --baseline main");
 }
+
+#[test]
+fn a_local_target_with_an_at_sign_is_no_absent_agent() {
+    let project = support::Project::new([support::target("py@3.12", "serve", "call")]);
+    set_known(&project, &["py@3.12-gone_binary_buffered-ip".into()]);
+    expect(&project, 0, "run");
+    assert_has(&expect(&project, 0, "run -U overwrite").stdout, "1 removed");
+}

@@ -67,8 +67,8 @@ fn no_rerun_makes_an_interrupted_run_pass() {
     let ran = expect(&project, 1, "run --rerun-failed --junit junit.xml");
     assert_has(&project.read("junit.xml"), "errors=\"1\"");
     assert_has(&ran.stdout, "0 failed of 2 tests");
-    assert_has(&ran.stderr, "those of an interrupted run");
-    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "those of an interrupted run");
+    assert_has(&ran.stderr, "was interrupted");
+    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "was interrupted");
 }
 
 #[test]
@@ -208,4 +208,39 @@ fn a_failure_that_is_no_longer_listed_as_known_is_run_again() {
     expect(&project, 0, "run --server a");
     set_known(&project, &[]);
     assert_has(&expect(&project, 1, "run --rerun-failed").stdout, "1 failed of 1 tests");
+}
+
+#[test]
+fn a_rerun_does_not_clear_a_run_that_left_cases_untested() {
+    let over_tcp =
+        with(target("a", "tcp serve", "tcp call"), json!({"sockets": ["domain"], "delay": 1}));
+    let fails_once =
+        [target("a", "serve", "first:1:once:exit:3 call"), target("z", "serve", "call")];
+    let runs = [
+        (Project::new([over_tcp]), "run"),
+        (Project::new(fails_once), "run -j1 --until-failure --no-diagnosis"),
+        (project("call"), "run --remote x=false"),
+    ];
+    for (project, words) in runs {
+        expect(&project, 1, words);
+        assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "left cases with no verdict");
+    }
+}
+
+#[test]
+fn repeats_do_not_replace_a_shard() {
+    let project = project(HTTP_FAILS);
+    expect(&project, 1, "run --shard 1/1");
+    let results = project.read("results.json");
+    assert_has(&expect(&project, 1, "run --rerun-failed --repeat 2").stderr, "this shard");
+    assert_eq!(project.read("results.json"), results);
+}
+
+#[test]
+fn a_known_failure_that_fails_the_suite_is_recorded_as_a_failure() {
+    let project = project(HTTP_FAILS);
+    set_known(&project, &[name("a-b", "http"), name("b-b", "http")]);
+    expect(&project, 1, "suite run --run-disabled --output-dir out");
+    let open = expect(&project, 0, "run --rerun-failed --output-dir out --dry-run").stdout;
+    assert_eq!(open.lines().count(), 2);
 }

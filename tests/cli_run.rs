@@ -248,3 +248,16 @@ fn completions_know_the_flags() {
         );
     }
 }
+
+#[test]
+fn a_client_that_skips_one_protocol_fails_just_those_cases_whichever_runs_first() {
+    for skipped in ["binary", "json"] {
+        let steps = format!("if:{skipped}:exit:0 call");
+        let values = json!({"protocols": ["binary", "json"], "transports": ["framed", "http"]});
+        let project = Project::new([with(target("a", "serve", &steps), values)]);
+        expect(&project, 1, "run -j1 --no-diagnosis");
+        for row in project.json("results.json")["results"].as_array().unwrap() {
+            assert_eq!(row[7], if row[2] == skipped { 64 } else { 0 }, "{row}");
+        }
+    }
+}

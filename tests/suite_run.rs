@@ -245,7 +245,7 @@ fn a_run_that_is_stopped_between_two_batches_is_partial() {
     let count = |key: &str| results[key].as_array().unwrap().len();
     assert_eq!(["results", "skipped", "interrupted"].map(count), [1, 49, 0]);
     assert_eq!(results["partial"], true);
-    assert!(project.run(&["run", "--rerun-failed"]).stderr.contains("interrupted run"));
+    assert!(project.run(&["run", "--rerun-failed"]).stderr.contains("was interrupted"));
 }
 
 /// A run, in a process group of its own, whose client hangs beside a daemon that it started.

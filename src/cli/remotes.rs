@@ -1,6 +1,7 @@
 //! `--remote`: runs the command that leads to an agent, and keeps it for as long as it is needed.
 
 use crate::output::say;
+use rustix::process::Signal;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -59,11 +60,12 @@ impl AgentCommand {
         command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
         // It stays in our process group, so that ssh can ask for a passphrase. Ctrl-C must leave
         // the link up, for the servers to be stopped in good order.
-        // SAFETY: `signal` may be called between fork and exec, and ignoring runs no code.
+        // Before its greeting it may not be reading, and so would not notice that we have gone.
+        // SAFETY: both are plain system calls, and ignoring a signal runs no code.
         unsafe {
             command.pre_exec(|| {
                 libc::signal(libc::SIGINT, libc::SIG_IGN);
-                Ok(())
+                Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?)
             })
         };
         let spawned = command.spawn();

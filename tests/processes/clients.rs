@@ -27,11 +27,11 @@ fn a_client_that_cannot_fail_passes_no_case() {
 }
 
 #[test]
-fn a_client_is_checked_once_in_a_run_of_many_batches_and_the_log_says_so() {
+fn a_client_is_checked_with_its_first_values_in_a_run_of_many_batches_and_the_log_says_so() {
     let many = with(target("a", "serve", "mark:runs call"), json!({"protocols": protocols(60)}));
     both_ways(&[many], |trial| {
         trial.expect(trial.command(), 0, "also started against a listener that hangs up");
-        assert_eq!(trial.project.marks("runs"), 61);
+        assert_eq!(trial.project.marks("runs"), 60 + 30);
     });
 }
 

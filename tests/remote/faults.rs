@@ -42,6 +42,22 @@ fn list_does_not_pass_off_a_part_for_the_whole() {
             ran.code == Some(1) && ran.stdout.is_empty() && ran.stderr.contains("agent x"),
             "{ran:?}"
         );
+        for words in [&["list-cases"][..], &["run", "--test-filter=a-a_*"]] {
+            let ran = places.here.run(&[&["suite"], words, &["--remote=x=false"]].concat());
+            assert_eq!(ran.code, Some(1), "{ran:?}");
+        }
+    });
+}
+
+#[test]
+fn a_command_that_has_not_greeted_ends_with_the_runner() {
+    both_ways(&[target("a", "serve", "call")], &[], |places| {
+        let waiting = "sh -c 'echo >>started; exec sleep 1000'";
+        let mut runner = places.command(waiting, &[]).spawn().unwrap();
+        eventually("it starts", || places.here.marks("started") == 1);
+        signal(runner.id(), libc::SIGINT);
+        runner.wait().unwrap();
+        eventually("it ends", || places.here.processes().is_empty());
     });
 }
 

@@ -4,7 +4,7 @@ use crate::output::note;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use thrift_cross_engine::{RunOptions, shell_word};
-use thrift_cross_matrix::{Definition, Expected, Matrix, Role};
+use thrift_cross_matrix::{Definition, Expected, Matrix, Role, stands_for_silent_agent};
 use thrift_cross_results::{
     CaseResult, LogPolicy, MatrixFacts, ReadError, Results, RunFacts, Subset, SubsetKind,
 };
@@ -19,11 +19,11 @@ pub enum RerunError {
     Skipped { reason: String },
     #[error(
         "{example} failed in the last run, but is no case of this matrix; \
-         give the --config, --features, --conformance and --with-reference of that run"
+         give the --config, --features, --conformance, --remote and --with-reference of that run"
     )]
     Undefined { example: String },
     #[error(
-        "these failures are those of an interrupted run, whose other cases have no verdict; \
+        "the last run was interrupted, or otherwise left cases with no verdict; \
          only a run without --rerun-failed gives them one"
     )]
     AfterPartialRun,
@@ -41,6 +41,10 @@ pub enum RerunError {
     OtherPlatform(String),
     #[error("the Suite that wrote the last results was given different arguments from Run to Run")]
     MixedArguments,
+    #[error(
+        "repeats would replace the results of this shard; give another --output-dir, and case names"
+    )]
+    RepeatedShard,
     #[error("the last run tested the server at {0}; give --server-at again")]
     OtherServer(String),
 }
@@ -74,10 +78,11 @@ impl Failures {
         };
         let failures = last.judged.iter().filter(is_open);
         let left_open = last.run.failures_not_rerun.iter().cloned();
-        let names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
+        let mut names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
+        names.retain(|name| !stands_for_silent_agent(name) || matrix.defines(name));
         // An interrupted rerun has named all that it did not finish.
         let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
-        let after_partial_run = last.run.after_partial_run || (last.partial && !was_rerun);
+        let after_partial_run = last.run.after_partial_run || (has_gaps(&last) && !was_rerun);
         let undefined = names.iter().find(|name| !matrix.defines(name)).cloned();
         let failures = Self { names, undefined, after_partial_run, last };
 
@@ -92,6 +97,10 @@ impl Failures {
             note(&format!("{selected} of the last run's {all} failures are selected"));
         }
         Ok(failures)
+    }
+
+    pub fn check_may_repeat(&self) -> Result<(), RerunError> {
+        if self.last.run.shard.is_some() { Err(RerunError::RepeatedShard) } else { Ok(()) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -158,6 +167,16 @@ impl Failures {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether a run has failed without testing all that it was to, which no rerun of failures mends.
+fn has_gaps(last: &Results) -> bool {
+    let judged: BTreeSet<_> = last.judged.iter().map(|case| case.id.name()).collect();
+    let skipped: BTreeSet<_> = last.skipped.iter().map(|case| case.id.name()).collect();
+    last.partial
+        || (judged.is_empty() && !skipped.is_empty())
+        || last.run.repeated_cases.is_some_and(|all| judged.union(&skipped).count() < all)
+        || judged.iter().any(|name| stands_for_silent_agent(name))
 }
 
 fn check_is_same_matrix(

@@ -73,6 +73,11 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
         for name in matrix.stale_known_failures().iter().filter(|name| gone.contains(name)) {
             note(&format!("{removed} {name}, which names no case"));
         }
+        let is_narrowed =
+            |entry: &&&String| entry.contains('*') && matrix.listed_by(entry).next().is_some();
+        for pattern in gone.iter().filter(is_narrowed) {
+            note(&format!("{removed} {pattern}; what it covered of an absent agent goes with it"));
+        }
         let (added, removed) = (new.difference(&old).count(), gone.len());
         let changes = format!("{added} added, {removed} removed, {} in all", new.len());
         print_lines([format!("{updated} {}: {changes}.", path.display())])?;

@@ -51,7 +51,11 @@ impl Chosen {
         }
         let failed =
             args.rerun_failed.then(|| Failures::read(&definition, &matrix, server_at, output));
-        Ok(Self { failed: failed.transpose()?, definition, matrix, remotes })
+        let failed = failed.transpose()?;
+        if let Some(failed) = failed.as_ref().filter(|_| args.repetition.is_wanted()) {
+            failed.check_may_repeat()?;
+        }
+        Ok(Self { failed, definition, matrix, remotes })
     }
 }
 

@@ -50,6 +50,7 @@ pub(super) struct Console {
     tally: Tally,
     /// Over all rounds.
     repeats: Repeats,
+    skipped_in_all: usize,
     /// Whose output was printed last, and so needs no header to go on.
     last_printed: Option<(CaseId, &'static str)>,
     is_mid_line: bool,
@@ -63,6 +64,7 @@ impl Console {
             open: BTreeMap::new(),
             tally: Tally::default(),
             repeats: Repeats::default(),
+            skipped_in_all: 0,
             last_printed: None,
             is_mid_line: false,
         }
@@ -122,6 +124,7 @@ impl Console {
         }
         let Tally { started, passed, skipped, mut failed, mut never_completed } =
             std::mem::take(&mut self.tally);
+        self.skipped_in_all += skipped;
         if let Some((round, rounds)) = round {
             self.line(&format!("\nTest suite count {round}/{rounds}"));
         }
@@ -152,6 +155,12 @@ impl Console {
     pub(super) fn rounds_ended(&mut self) {
         self.line("\nOver all rounds:");
         self.repeats.lines().iter().for_each(|line| self.line(line));
+        if self.skipped_in_all > 0 {
+            self.line(&format!(
+                "{} skipped, with any failures of flaky cases; --run-disabled counts those.",
+                self.skipped_in_all
+            ));
+        }
     }
 
     pub(super) fn line(&mut self, text: &str) {

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use std::task::Poll;
 use std::time::Duration;
 use thrift_cross_linux::Interrupts;
+use thrift_cross_matrix::stands_for_silent_agent;
 use thrift_cross_suite::Arguments;
 
 const TIMED_OUT: u8 = 21;
@@ -67,7 +68,10 @@ pub struct RunArgs {
 
 pub(super) async fn list_cases(args: &ComponentArgs) -> anyhow::Result<ExitCode> {
     match with_component(args, None, async |_, names| Ok(names)).await? {
-        Ok(names) => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
+        Ok(names) => match names.iter().find(|name| stands_for_silent_agent(name)) {
+            Some(name) => bail!("an agent has not greeted; `suite run` says why, in {name}"),
+            None => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
+        },
         Err(status) => Ok(status),
     }
 }
@@ -76,7 +80,8 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
     let output_dir = args.output_dir.as_deref();
     let (mut interrupts, mut deadline, mut console) = (None, None, None);
     let ran = with_component(&args.component, output_dir, async |component, mut names| {
-        names.retain(|name| filter::keeps(&args.test_filter, name));
+        names
+            .retain(|name| filter::keeps(&args.test_filter, name) || stands_for_silent_agent(name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }

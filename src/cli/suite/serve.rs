@@ -52,13 +52,16 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         // The guardian then ends the test programs. A parent that is dead already has closed the
         // channel, which ends this process too.
         rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        // The parent passes Ctrl-C on. Arriving twice, it would mean "stop at once".
-        rustix::process::setsid()?;
     } else {
         allow_more_descriptors();
     }
     super::warnings::show();
     let (definition, mut remotes) = args.component.matrix.definition()?;
+    if args.for_parent {
+        // The parent passes Ctrl-C on. Arriving twice, it would mean "stop at once". Not before the
+        // agents have started, since ssh may need the terminal.
+        rustix::process::setsid()?;
+    }
     let matrix = Matrix::new(&definition, &args.component.matrix.selection)?;
     note_unpaired(&matrix);
     let durations = args.component.durations.as_deref().map(Results::read_file).transpose()?;

@@ -187,7 +187,11 @@ impl Steps<'_, '_> {
             }
             let found = self.listeners().await;
             let found = found.inspect_err(|cause| self.pair.check_for_shortage(Server, cause));
-            listeners = found.map_err(Fault::set_up)?;
+            let earlier = std::mem::replace(&mut listeners, found.map_err(Fault::set_up)?);
+            // A debugged server has no time limit, and may never open its Unix socket.
+            if self.pair.job.case.is_debugged() && earlier.is_empty() && !listeners.is_empty() {
+                limit = TimeLimit::users(delay.min(GRACE), self.pair.now());
+            }
         }
         self.pair.end_wait(Server, &mut limit);
         // With one address ours and the other not, the client might reach either.

@@ -5,9 +5,17 @@ use crate::plan::Job;
 use crate::run::Run;
 use crate::verdict::Fault;
 use futures::FutureExt;
+use futures::lock::Mutex;
 use futures_lite::StreamExt;
 use futures_lite::future::{or, pending};
+use std::rc::Rc;
 use thrift_cross_matrix::{Address, Role::Client, SocketKind};
+
+/// More than any of Apache's clients has. It keeps a generated matrix from starting each twice.
+const MOST_VALUES: usize = 32;
+
+/// Whether a client fails with no working server. Locked while that is being found out.
+pub(crate) type CanFail = Rc<Mutex<Option<bool>>>;
 
 /// How the client fails at `address`. `None` if it passes.
 async fn failure_at(
@@ -25,28 +33,47 @@ async fn failure_at(
     }
 }
 
-/// The first case that a client passes starts it against a listener that hangs up, and gets the
-/// words for that. Its other cases wait for the answer.
+/// The answers that bear on a case: for its client, and for each flag that it gives that client.
+fn answers(run: &Run<'_>, job: &Job<'_>) -> Vec<CanFail> {
+    let key = (job.case.side(Client) as *const _, run.options.client_args.clone());
+    let mut checked = run.checked_clients.borrow_mut();
+    let by_value = checked.entry(key).or_default();
+    let values = [""].into_iter().chain(job.case.client_values());
+    // By position, so that every case locks them in one order.
+    let answer = |(position, value): (usize, &str)| {
+        let value = (position, value.to_owned());
+        let is_tracked = by_value.len() <= MOST_VALUES || by_value.contains_key(&value);
+        is_tracked.then(|| by_value.entry(value).or_default().clone())
+    };
+    values.enumerate().filter_map(answer).collect()
+}
+
+/// Starts a client that has passed against a listener that hangs up, unless it has failed there with
+/// each of these values: one may exit 0 for a protocol that it lacks. Gives the words for that start.
 pub(crate) async fn can_fail(run: &Run<'_>, job: &Job<'_>) -> Result<Option<String>, Fault> {
-    let side = job.case.side(Client);
-    if side.may_pass_unanswered() || run.options.records_traffic {
+    if job.case.side(Client).may_pass_unanswered() || run.options.records_traffic {
         return Ok(None);
     }
-    let key = (side as *const _, run.options.client_args.clone());
-    let answer = run.checked_clients.borrow_mut().entry(key).or_default().clone();
-    let (mut can_fail, mut words) = (answer.lock().await, None);
-    if can_fail.is_none() {
-        let lease = job.launcher(Client).reserve(job.case.socket_kind()).await;
-        let lease = lease.map_err(Fault::set_up)?;
-        let clients = lease.listen().await.map_err(Fault::set_up)?;
-        let hang_up = clients.take_while(Result::is_ok).for_each(drop).then(|()| pending());
-        let failure = or(failure_at(run, job, lease.address()), hang_up).await?;
-        *can_fail = Some(failure.is_some());
-        words = failure.map(|fault| {
-            format!("To see that it can fail, it was also started against a listener that hangs up ({fault}).")
-        });
+    let answers = answers(run, job);
+    let (mut unknown, mut is_in_doubt) = (Vec::new(), false);
+    for answer in &answers {
+        let can_fail = answer.lock().await;
+        is_in_doubt |= *can_fail == Some(false);
+        unknown.extend(can_fail.is_none().then_some(can_fail));
     }
-    if *can_fail == Some(true) { Ok(words) } else { Err(Fault::ClientCannotFail) }
+    if unknown.is_empty() && !is_in_doubt {
+        return Ok(None);
+    }
+    let lease = job.launcher(Client).reserve(job.case.socket_kind()).await;
+    let lease = lease.map_err(Fault::set_up)?;
+    let clients = lease.listen().await.map_err(Fault::set_up)?;
+    let hang_up = clients.take_while(Result::is_ok).for_each(drop).then(|()| pending());
+    let failure = or(failure_at(run, job, lease.address()), hang_up).await?;
+    unknown.iter_mut().for_each(|can_fail| **can_fail = Some(failure.is_some()));
+    let fault = failure.ok_or(Fault::ClientCannotFail)?;
+    Ok(Some(format!(
+        "To see that it can fail, it was also started against a listener that hangs up ({fault})."
+    )))
 }
 
 /// For a server that listens on its port too: whether the client passes when given another port.

@@ -1,13 +1,12 @@
 //! What the cases of one run share, and what all runs of an engine do.
 
+use crate::client_check::CanFail;
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
 use crate::platform::Machine;
 use futures::FutureExt;
-use futures::lock::Mutex;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
 use thrift_cross_matrix::{Case, Side};
 
 #[derive(Default)]
@@ -29,8 +28,9 @@ impl Interruption {
     }
 }
 
-/// For a client and its added arguments: whether it fails with no working server, once known.
-pub(crate) type CheckedClients = HashMap<(*const Side, Vec<String>), Rc<Mutex<Option<bool>>>>;
+/// For a client and its added arguments, by each value that it has been given.
+pub(crate) type CheckedClients =
+    HashMap<(*const Side, Vec<String>), HashMap<(usize, String), CanFail>>;
 
 pub(crate) struct Run<'a> {
     pub machine: &'a dyn Machine,

@@ -180,6 +180,15 @@ impl Case {
         Self { client: client.into(), ..self.clone() }
     }
 
+    pub fn is_debugged(&self) -> bool {
+        self.client.is_debugged
+    }
+
+    /// The socket, transport and protocol, as its client knows them.
+    pub fn client_values(&self) -> [&str; 3] {
+        [&self.socket, self.transport.of(Role::Client), self.protocol.of(Role::Client)]
+    }
+
     pub fn stop_signal(&self) -> i32 {
         self.server.stop_signal.max(self.client.stop_signal).unwrap_or(DEFAULT_STOP_SIGNAL)
     }

@@ -30,7 +30,7 @@ pub use numbering::{DIMENSIONS, Numbering};
 pub use pairing::PairingError;
 pub use pairwise::Runnable;
 pub use reference::PEER_PROGRAM;
-pub use remote::{Named, Remote, RemoteMatrices, agent_sides};
+pub use remote::{Named, Remote, RemoteMatrices, agent_sides, stands_for_silent_agent};
 pub use selection::{KnownFilter, Pattern, Selection, SelectionError};
 pub use shard::{Shard, Sharding};
 pub use side::{OnAgent, Side, TargetError};

@@ -144,7 +144,10 @@ impl Matrix {
     pub fn new(definition: &Definition, selection: &Selection) -> Result<Self, LoadError> {
         let mut targets = definition.read_targets(selection)?;
         let asked = definition.remotes.iter().filter(|remote| !remote.targets.is_empty());
-        let agents: Vec<_> = asked.map(|remote| remote.name.clone()).collect();
+        // A local target may have an `@` in its name too.
+        let suffixes = targets.names.iter().flat_map(|name| remote::agents_in(name));
+        let agents: Vec<_> =
+            asked.map(|remote| &*remote.name).chain(suffixes).map(String::from).collect();
         let placeholders: Vec<_> =
             definition.remotes.iter().filter_map(Remote::placeholder).collect();
         let mut all = pairing::pair(&targets.servers, &targets.clients)?;
@@ -205,7 +208,7 @@ impl Matrix {
         let one_per_pair =
             selected.iter().copied().filter(|&at| pairs.insert(sides(&all.list[at]))).collect();
 
-        let pairwise_of = selection.pairwise.then_some(selected.len());
+        let pairwise_of = selection.pairwise.then_some(selected.len() + placeholders.len());
         if selection.pairwise {
             selected =
                 pairwise::cover(&selected, &all.list, definition.runnable, &definition.folder);

@@ -125,8 +125,16 @@ impl Remote {
     }
 }
 
+/// Whether this is the name of a [placeholder](Remote::placeholder).
+pub fn stands_for_silent_agent(case: &str) -> bool {
+    case.starts_with("agent@") && case.ends_with("_greeting_link-ip")
+}
+
+pub(crate) fn agents_in(name: &str) -> impl Iterator<Item = &str> {
+    name.split('@').skip(1).filter_map(|rest| rest.split(['-', '_']).next())
+}
+
 /// Whether `name`, a target's or a case's, involves an agent that is not among `known`.
 pub(crate) fn involves_other_agent(name: &str, known: &[String]) -> bool {
-    let mut agents = name.split('@').skip(1).filter_map(|rest| rest.split(['-', '_']).next());
-    agents.any(|agent| !known.iter().any(|it| it == agent))
+    agents_in(name).any(|agent| !known.iter().any(|it| it == agent))
 }

@@ -149,6 +149,13 @@ impl Recorder {
         self.keep_error(written);
     }
 
+    /// For a failure that fails its Suite although a list names it.
+    pub fn count_last_failure(&mut self) {
+        if let Some(CaseResult { details, .. }) = self.results.judged.last_mut() {
+            (details.known_failure, details.known_flaky) = (false, false);
+        }
+    }
+
     /// For the case at this position among the judged ones. `capture` is its recording as pcapng.
     pub fn add_blame(&mut self, position: usize, mut blame: Blame, capture: Option<&[u8]>) {
         let Some(case) = self.results.judged.get_mut(position) else { return };

@@ -81,6 +81,9 @@ impl<'a> Run<'a> {
         let report = |event: Event<'_>| {
             if let Some((recorder, run)) = recording {
                 recorder.borrow_mut().record(run, &event);
+                if options.run_known_failures && failure(event.kind).is_some() {
+                    recorder.borrow_mut().count_last_failure();
+                }
             }
             let may_fail = event.case.expected() == Expected::Either && !options.run_known_failures;
             let is_example = |verdict: &Verdict| {
