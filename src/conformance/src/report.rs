@@ -2,6 +2,7 @@
 //! same text, as it comes: a server may be killed with no chance to sum up.
 
 use std::fmt::{self, Display, Formatter};
+use thrift_cross_wire::service::Method;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finding {
@@ -47,6 +48,17 @@ impl Report {
     pub fn new(finding: Finding, subject: impl Display) -> Self {
         let [sent, bytes, expected, received, fault] = Default::default();
         Self { finding, subject: subject.to_string(), sent, bytes, expected, received, fault }
+    }
+
+    /// The method of ThriftTest that the subject names.
+    pub fn method(&self) -> Option<&str> {
+        let mut words = self.subject.split(|letter: char| !letter.is_alphanumeric());
+        words.find(|word| Method::called(word, false).is_some())
+    }
+
+    /// Of the fault, within its message.
+    pub fn offset(&self) -> Option<u64> {
+        self.fault.strip_prefix("byte ")?.split_once(" of the message")?.0.parse().ok()
     }
 
     /// The subject and the fault.

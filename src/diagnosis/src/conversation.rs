@@ -54,6 +54,15 @@ impl Conversation {
         conversation
     }
 
+    /// Whether a further call was made and answered.
+    pub fn goes_on_after(&self, turn: Option<usize>) -> bool {
+        let later = self.turns.iter().skip(turn.unwrap_or(usize::MAX));
+        let mut speakers: Vec<_> =
+            later.filter(|it| !it.bytes.is_empty()).map(|it| &it.from).collect();
+        speakers.dedup();
+        speakers.len() > 3
+    }
+
     fn say(&mut self, from: Role, text: String, bytes: &[u8]) -> usize {
         let bytes = hex(bytes, TURN_BYTES);
         self.turns.push(Turn { from: from.as_str().into(), text, bytes, at_fault: false });

@@ -27,6 +27,8 @@ pub(crate) struct Finding {
     pub turn: Option<usize>,
     /// Of a TLS alert that could be read.
     pub is_alert: bool,
+    /// Of wrong bytes that many libraries put up with.
+    pub is_often_tolerated: bool,
 }
 
 impl Finding {
@@ -76,7 +78,14 @@ impl Finding {
             bytes.extend(marked_bytes(role, &message.bytes, message.offset));
         }
         let method = method.map(String::from);
-        Self { method, offset: Some(offset), bytes, ..Self::shown(role, sentence) }
+        let is_often_tolerated = expected.starts_with("a bool of") || found == "white space";
+        Self {
+            method,
+            offset: Some(offset),
+            bytes,
+            is_often_tolerated,
+            ..Self::shown(role, sentence)
+        }
     }
 }
 

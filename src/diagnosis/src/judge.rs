@@ -15,7 +15,7 @@ use thrift_cross_wire::Stack;
 const SILENCE: Duration = Duration::from_secs(1);
 
 /// No client's own time limit is this short.
-const INSTANT: Duration = Duration::from_millis(200);
+const INSTANT: Duration = Duration::from_millis(20);
 
 /// How the bytes of a case can be read.
 #[derive(Clone, Copy, Debug)]
@@ -53,11 +53,16 @@ pub(crate) fn judge(recording: &Recording, reading: Reading, timed_out: bool) ->
     let handshake =
         matches!(reading, Reading::Tls).then(|| tls::failed_handshake(recording)).flatten();
     let broke_handshake = handshake.is_some();
-    let finding = faults
+    let mut finding = faults
         .into_iter()
         .next()
         .or(handshake)
         .unwrap_or_else(|| judge.without_wrong_bytes(reading));
+    // What followed could not be read, and may hold the real cause.
+    if finding.is_often_tolerated && conversation.goes_on_after(finding.turn) {
+        finding.accused = finding.accused.map(|(role, _)| (role, Certainty::Suspected));
+        finding.sentence += "; the other side went on after that";
+    }
     let ending = judge.ending();
     Judgement { finding, second, ending, turns: conversation.turns, broke_handshake }
 }

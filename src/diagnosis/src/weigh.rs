@@ -60,7 +60,11 @@ pub(crate) fn self_evident(verdict: &Verdict) -> Option<Finding> {
 /// For a test in which a side may be wrong on purpose, only the reference peer's word counts.
 pub(crate) fn as_reported(verdict: &Verdict) -> Finding {
     match verdict.faults.first() {
-        Some(fault @ Fault::Reported { by, .. }) => Finding::shown(by.other(), fault.to_string()),
+        Some(fault @ Fault::Reported { by, report }) => Finding {
+            method: report.method().map(String::from),
+            offset: report.offset(),
+            ..Finding::shown(by.other(), fault.to_string())
+        },
         _ => Finding::open("this test may ask for a refusal, so its answers are not judged"),
     }
 }
@@ -185,6 +189,9 @@ impl Evidence {
             }
             None => false,
         };
+        let is_echoed = |role| {
+            role == Client || own(role).is_some_and(|own| own.finding.method == finding.method)
+        };
         let named = Role::BOTH.into_iter().find(|&role| self.single_out(role) && fails_alike(role));
         blame.side = match finding.accused {
             _ if let Some(second) = &judgement.second => {
@@ -197,7 +204,9 @@ impl Evidence {
             }
             Some((Server, Certainty::Shown)) if self.client_fails_anyway(verdict) => AtFault::Both,
             Some((role, Certainty::Shown)) => role.into(),
-            Some((role, Certainty::Suspected)) if self.single_out(role) => role.into(),
+            Some((role, Certainty::Suspected)) if self.single_out(role) && is_echoed(role) => {
+                role.into()
+            }
             _ => named.map_or(AtFault::Unknown, Into::into),
         };
         if let Some(role) = named.filter(|&role| {

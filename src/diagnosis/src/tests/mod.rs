@@ -113,6 +113,28 @@ fn a_suspicion_needs_both_witnesses() {
     assert_eq!(weigh(slow(), [None, None]).side, AtFault::Unknown);
     assert_eq!(weigh(slow(), [Some(passed()), Some(passed())]).side, AtFault::Unknown);
     assert_eq!(weigh(slow(), [Some(slow()), Some(passed())]).side, AtFault::Server);
+    let another_matter = played("testString", |it| it.answer(Value::string("other")));
+    assert_eq!(weigh(slow(), [Some(another_matter), Some(passed())]).side, AtFault::Unknown);
+}
+
+#[test]
+fn a_client_with_a_short_time_limit_is_not_blamed_for_a_missing_reply() {
+    let again = played("testI64", |it| {
+        it.send(Client);
+        it.wait(Duration::from_millis(100));
+    });
+    assert_eq!(weigh(again, [None, None]).side, AtFault::Unknown);
+}
+
+#[test]
+fn wrong_bytes_that_the_other_side_put_up_with_are_only_a_suspicion() {
+    let again = played("testI64", |it| {
+        it.write(Client, b"\x82\x21\x02\x08testBool\x19\x11\xff\x00");
+        it.send(Server);
+        it.both();
+    });
+    let blame = weigh(again, [None, None]);
+    assert_eq!((blame.side, blame.sentence.contains("went on")), (AtFault::Unknown, true));
 }
 
 #[test]
