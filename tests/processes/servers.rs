@@ -10,7 +10,7 @@ fn a_server_may_listen_late_and_long_after_it_binds() {
     let changes = json!({"delay": 15, "sockets": ["ip", "domain", "abstract"]});
     both_ways(&[with(target("a", "bind sleep:7000 serve", "mark:runs call"), changes)], |trial| {
         trial.expect(trial.parallel(3), 0, "");
-        assert_eq!(trial.project.marks("runs"), 3 + 1);
+        assert_eq!(trial.project.marks("runs"), 2 * 3);
     });
 }
 
@@ -73,7 +73,7 @@ fn a_case_of_a_unix_socket_passes_only_over_that_socket() {
     expect(late, 64, "did not listen within");
     both_ways(&[on_unix("spawn:tcp+serve sleep:300 serve", "mark:runs call", 15.0)], |trial| {
         trial.expect(trial.command(), 0, "");
-        assert_eq!(trial.project.marks("runs"), 2 * 2 + 1, "with its port and without");
+        assert_eq!(trial.project.marks("runs"), 2 * 3, "with its port, without, and checked");
     });
 }
 
@@ -151,4 +151,12 @@ fn the_stop_signal_is_the_one_that_was_asked_for() {
         expect(with(target("a", server, "call"), json!({"stop_signal": 2})), 0, "");
     }
     expect(target("a", "trap:130 serve", "call"), 64, "exited 130 when told to stop");
+}
+
+#[test]
+fn a_leased_port_is_free_however_many_programs_are_being_started() {
+    let many = with(target("a", "serve", "call"), json!({"protocols": crate::protocols(1000)}));
+    let project = crate::support::Project::new([many]);
+    assert_eq!(project.run(&["run", "-j", "16"]).code, Some(0));
+    assert!(!project.read("results.json").contains("port_taken"));
 }

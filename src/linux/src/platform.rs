@@ -44,6 +44,8 @@ pub struct LinuxPlatform {
     epoch: Instant,
     around: Rc<Surroundings>,
     ports: Ports,
+    /// Held by each case that waits for its port, and is about to start a program.
+    reserving: Rc<()>,
     meter: LoadMeter,
 }
 
@@ -60,7 +62,13 @@ impl LinuxPlatform {
             starter: step("prepare to start programs", Starter::new(environment, meter.cores))?,
             listeners: Listeners::new(token),
         });
-        Ok(Self { epoch: Instant::now(), around, ports: Ports::new(token), meter })
+        Ok(Self {
+            epoch: Instant::now(),
+            around,
+            ports: Ports::new(token),
+            reserving: Rc::default(),
+            meter,
+        })
     }
 }
 
@@ -70,7 +78,8 @@ impl Machine for LinuxPlatform {
     }
 
     fn load(&self) -> Load {
-        self.meter.load(&self.around.descendants)
+        let load = self.meter.load(&self.around.descendants);
+        Load { runnable: load.runnable + Rc::strong_count(&self.reserving) - 1, ..load }
     }
 
     fn now(&self) -> Duration {
@@ -101,7 +110,13 @@ impl Launcher for LinuxPlatform {
     }
 
     fn reserve(&self, kind: SocketKind) -> Answer<'_, Box<dyn Lease>> {
-        Box::pin(async move { Ok(Box::new(self.ports.reserve(kind).await?) as _) })
+        Box::pin(async move {
+            let lease = self.ports.reserve(kind).await?;
+            let _counted = self.reserving.clone();
+            // One of them may hold the socket with which the port was tried.
+            self.around.starter.await_those_under_way().await;
+            Ok(Box::new(lease) as _)
+        })
     }
 
     fn start<'a>(

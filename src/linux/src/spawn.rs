@@ -64,10 +64,12 @@ impl Spawn<'_> {
             unsafe {
                 (1..=libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
                 let _ = self.lock_limit.map(|_| setrlimit(Resource::Locks, limit));
-                let _ = libc::setsid() >= 0
-                    && (0..)
-                        .zip(self.stdio)
-                        .all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0)
+                let has_stdio =
+                    (0..).zip(self.stdio).all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0);
+                // `execve` would close the others only after it has let the runner go on.
+                let _ = has_stdio.then(|| libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0));
+                let _ = has_stdio
+                    && libc::setsid() >= 0
                     && libc::chdir(workdir.as_ptr()) == 0
                     && mask_signals(libc::sigemptyset).is_some()
                     && libc::execve(program.as_ptr(), argv.as_ptr(), envp.as_ptr()) == 0;

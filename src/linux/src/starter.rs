@@ -4,7 +4,9 @@ use crate::spawn::{Environment, Spawn};
 use crate::{mark, pause};
 use futures::channel::oneshot;
 use futures::executor::ThreadPool;
+use futures::future::{FutureExt, Shared, join_all};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -20,6 +22,8 @@ pub(crate) struct Starter {
     threads: ThreadPool,
     /// With the empty standard input.
     inherited: Arc<(Environment, File)>,
+    /// Each ends when its program has been loaded.
+    under_way: RefCell<Vec<Shared<oneshot::Receiver<()>>>>,
 }
 
 /// Ends a program whose caller has stopped waiting for it.
@@ -35,7 +39,15 @@ impl Drop for Unclaimed {
 impl Starter {
     pub fn new(environment: Environment, cores: usize) -> io::Result<Self> {
         let threads = ThreadPool::builder().pool_size(cores.min(MOST_THREADS)).create()?;
-        Ok(Self { threads, inherited: Arc::new((environment, File::open("/dev/null")?)) })
+        let inherited = Arc::new((environment, File::open("/dev/null")?));
+        Ok(Self { threads, inherited, under_way: RefCell::default() })
+    }
+
+    /// A program that is being started holds a copy of each descriptor that the runner had. After
+    /// this, what the runner has closed so far is really closed.
+    pub async fn await_those_under_way(&self) {
+        let under_way = self.under_way.borrow().clone();
+        join_all(under_way).await;
     }
 
     /// Without a pipe for its standard error, that goes to `out` too.
@@ -48,8 +60,11 @@ impl Starter {
     ) -> io::Result<Pid> {
         let ((caller, started), command, inherited) =
             (oneshot::channel(), command.clone(), self.inherited.clone());
+        let (loading, loaded) = oneshot::channel();
+        self.under_way.borrow_mut().retain(|it| it.clone().now_or_never().is_none());
+        self.under_way.borrow_mut().push(loaded.shared());
         self.threads.spawn_ok(async move {
-            let _no_pause = pause::prevent();
+            let (_no_pause, _loading) = (pause::prevent(), loading);
             let (mark_text, args) = (mark.to_string(), command.args.iter().map(OsStr::new));
             let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
             added.extend(
