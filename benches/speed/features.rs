@@ -10,7 +10,11 @@ const INTERFACES: [&[&str]; 2] = [&["run"], &["suite", "run"]];
 
 fn time_both(args: &Args, project: &Project, label: &str, code: i32, flags: &[&str]) {
     for interface in INTERFACES {
-        let mut command = project.command(&[interface, flags, &["--output-dir", "out"]].concat());
+        // The Suite takes that one as an argument of its Runs.
+        let joint: &[_] =
+            if interface[0] == "suite" && flags == ["--no-diagnosis"] { &["--"] } else { &[] };
+        let mut command =
+            project.command(&[interface, &["--output-dir", "out"], joint, flags].concat());
         time_command(args, &format!("{}, {label}", interface.join(" ")), code, &mut command);
     }
     let cases = measure::codes(&measure::results(&project.path().join("out"))).len();
@@ -51,6 +55,9 @@ pub fn time(args: &Args) {
     time_both(args, &pouring, "2 GB through the relay", 0, &flags);
 
     time_both(args, &library, "--conformance", 0, &["--conformance"]);
+    let layers =
+        ["--conformance", "--protocol", "binary,compact", "--transport", "buffered,framed"];
+    time_both(args, &library, "two protocols and transports", 0, &layers);
     time_both(args, &library, "one check", 0, &["--conformance", "--client", "ref.nul"]);
 
     for protocols in [1, 30] {
