@@ -111,6 +111,20 @@ fn a_client_that_fails_anyway_has_not_noticed_anything() {
     let words = "run --conformance --server ref.usual-replies,ref.wrong-value";
     let ran = expect(&project, 1, &format!("{words} --server-arg=--wrong-reply=testVoid"));
     assert!(has_line(&ran.stdout, "wrong-value must not tested"), "{}", ran.stdout);
+    let alone = "run --conformance --server ref.wrong-value --server-arg=--wrong-reply=testVoid";
+    assert!(expect(&project, 1, alone).stdout.contains("fails on right replies too"));
+}
+
+#[test]
+fn a_client_that_crashes_on_a_wrong_reply_has_not_noticed_it() {
+    let mut library = library(&[], &[]);
+    let crashing = r#""$0" peer client --skip=large "$@" || kill -SEGV $$"#;
+    library["client"]["command"] = json!(["sh", "-c", crashing, RUNNER]);
+    let project = Project::new([library]);
+    let ran = expect(&project, 1, "run --conformance --server ref.wrong-value");
+    assert!(ran.stdout.contains("the client crashed"), "{}", ran.stdout);
+    let method = &project.json("results.json")["details"][0]["blame"]["method"];
+    assert!(method.as_str().is_some_and(|it| it.starts_with("test")), "{method}");
 }
 
 #[test]

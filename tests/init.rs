@@ -6,14 +6,14 @@ use serde_json::json;
 use std::os::unix::fs::symlink;
 use support::{Project, RUNNER, Ran};
 
-/// Runs the command for a server, then the one for a client.
+/// Runs the command for a server, the one for a client, and the one for conformance.
 fn follow(project: &Project, init: &Ran) -> Vec<Ran> {
     let commands = init.stdout.lines().filter_map(|line| line.strip_prefix("  thrift-cross "));
     let runs = commands.map(|command| {
         project.run(&Vec::from_iter(command.split_whitespace().take_while(|&word| word != "#")))
     });
     let runs: Vec<_> = runs.collect();
-    assert_eq!(runs.len(), 2, "{init:?}");
+    assert_eq!(runs.len(), 3, "{init:?}");
     runs
 }
 
@@ -23,7 +23,9 @@ fn the_next_commands_fail_until_the_programs_are_given() {
     let init = project.run(&["init"]);
     assert_eq!(init.code, Some(0), "{init:?}");
     assert!(project.read("ThriftTest.thrift").contains("uuid testUuid(1: uuid thing)"));
-    for (ran, program) in follow(&project, &init).iter().zip(["./test-server", "./test-client"]) {
+    for (ran, program) in
+        follow(&project, &init).iter().zip(["./test-server", "./test-client", "./test-"])
+    {
         let missing = format!("there is no program {program}");
         assert!(ran.code == Some(1) && ran.stdout.contains(&missing), "{ran:?}");
     }
@@ -33,7 +35,9 @@ fn the_next_commands_fail_until_the_programs_are_given() {
         targets[0][role] = json!({"command": [RUNNER, "peer", role], "delay": 60, "timeout": 60});
     }
     project.write("tests.json", targets.to_string());
-    for (ran, cases) in follow(&project, &init).iter().zip([4, 8]) {
+    let runs = follow(&project, &init);
+    assert_eq!(runs[2].code, Some(0), "{:?}", runs[2]);
+    for (ran, cases) in runs.iter().zip([4, 8]) {
         let passed = format!("\n0 failed of {cases} tests");
         assert!(ran.code == Some(0) && ran.stdout.contains(&passed), "{ran:?}");
     }

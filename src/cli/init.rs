@@ -41,7 +41,8 @@ Write a server or a client for {IDL_FILE} that takes --protocol=P, --transport=T
 --port=N, and put its command in {FILE_NAME}, under the name mylib. Then test it:
 
   thrift-cross run{config} --with-reference --server mylib --client ref    # a server
-  thrift-cross run{config} --with-reference --server ref --client mylib    # a client"
+  thrift-cross run{config} --with-reference --server ref --client mylib    # a client
+  thrift-cross run{config} --conformance                                   # both, against the specifications"
     )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -18,6 +18,8 @@ pub enum Conclusion {
 pub enum ClientEnding {
     Passed,
     Failed,
+    /// Of a bad access or instruction. An abort is how some clients fail.
+    Crashed,
     TimedOut,
 }
 
@@ -65,6 +67,7 @@ impl ReportReader {
             (ClientEnding::Failed, true) => return Conclusion::Noticed,
             (ClientEnding::Passed, true) => "the client passed",
             (ClientEnding::Failed, false) => "the client failed",
+            (ClientEnding::Crashed, _) => "the client crashed",
             (ClientEnding::TimedOut, _) => "the client did not end",
         };
         let miss = Report {

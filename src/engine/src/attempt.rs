@@ -131,6 +131,7 @@ impl Steps<'_, '_> {
         }
         let (run, job) = (self.pair.run, self.pair.job);
         let client = self.pair.run_client().await;
+        let has_failed = matches!(client, Err(Fault::ClientFailed(_)));
         let check = OptionFuture::from(client.is_ok().then(|| client_check::can_fail(run, job)));
         match join(self.after_client(client), check).await.1 {
             Some(Ok(Some(words))) => self.pair.note(Client, &words),
@@ -139,6 +140,16 @@ impl Steps<'_, '_> {
         }
         if !self.keeps_server() {
             self.judge_stop().await;
+        }
+        if has_failed && let Some(case) = job.case.with_right_replies() {
+            self.pair.note(Client, "To see that it can pass, it is also run with right replies.");
+            let verdict = client_check::on_right_replies(run, job, &case).await;
+            if verdict.interrupted() {
+                self.verdict.faults.push(Fault::Interrupted);
+            } else if !verdict.passed() {
+                let reason = format!("the client fails on right replies too: {verdict}");
+                self.circumstances.skip = Some(Skip::NotTested(reason));
+            }
         }
     }
 

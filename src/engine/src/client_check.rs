@@ -1,15 +1,20 @@
-//! Further starts of a client that has passed, which show whether its pass means anything.
+//! Further starts of a client, which show whether its ending means anything.
 
+use crate::attempt::{self, Request, ServerAt};
+use crate::event::Event;
+use crate::outcome::Reason;
 use crate::pair::Pair;
 use crate::plan::Job;
 use crate::run::Run;
-use crate::verdict::Fault;
+use crate::verdict::{Fault, Verdict};
 use futures::FutureExt;
 use futures::lock::Mutex;
 use futures_lite::StreamExt;
 use futures_lite::future::{or, pending};
+use std::cell::RefCell;
 use std::rc::Rc;
-use thrift_cross_matrix::{Address, Role::Client, SocketKind};
+use thrift_cross_matrix::Role::{Client, Server};
+use thrift_cross_matrix::{Address, Case, SocketKind};
 
 /// More than any of Apache's clients has. It keeps a generated matrix from starting each twice.
 const MOST_VALUES: usize = 32;
@@ -85,4 +90,18 @@ pub(crate) async fn uses_unix_socket(
     let lease = job.launcher(Client).reserve(SocketKind::Tcp).await.map_err(Fault::set_up)?;
     let address = Address { port: lease.address().port, path: path.into() };
     Ok(failure_at(run, job, &address).await?.is_none())
+}
+
+/// A client that fails on a wrong reply has noticed it only if it passes this case.
+pub(crate) async fn on_right_replies(run: &Run<'_>, job: &Job<'_>, case: &Case) -> Verdict {
+    let lease = match job.launcher(Server).reserve(case.socket_kind()).await {
+        Ok(lease) => lease,
+        Err(cause) => return Fault::set_up(cause).into(),
+    };
+    let mut unheard = |_: Event<'_>| {};
+    let quiet =
+        Run { sink: RefCell::new(&mut unheard), read_buffer: run.read_buffer.clone(), ..*run };
+    let request = Request { number: 1, reason: Reason::First, keep_server: false };
+    let mut server = ServerAt { running: None, lease };
+    Box::pin(attempt::run(&quiet, &job.for_case(case), &mut server, request)).await.0.verdict
 }

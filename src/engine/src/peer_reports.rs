@@ -10,6 +10,10 @@ use thrift_cross_matrix::Role::{self, Client, Server};
 /// The peer's lines are shorter. Another program under its name must not use up memory.
 const LONGEST_LINE: usize = 16 * 1024;
 
+const SIGILL: i32 = 4;
+const SIGBUS: i32 = 7;
+const SIGSEGV: i32 = 11;
+
 #[derive(Default)]
 pub(crate) struct PeerReports {
     /// Of the server and of the client.
@@ -87,6 +91,9 @@ impl PeerReports {
         let mut client = ClientEnding::Passed;
         for fault in &verdict.faults {
             match (fault, check) {
+                (Fault::ClientFailed(Ending::Signalled(SIGILL | SIGBUS | SIGSEGV)), _) => {
+                    client = ClientEnding::Crashed
+                }
                 (Fault::ClientFailed(_), _) => client = ClientEnding::Failed,
                 (Fault::ClientTimedOut { .. }, _) => client = ClientEnding::TimedOut,
                 // If it starts with no flags either, the other checks say so.

@@ -32,6 +32,16 @@ impl Job<'_> {
         &*self.sides[role as usize].place.launcher
     }
 
+    /// With the same programs, in the same places.
+    pub fn for_case<'c>(&self, case: &'c Case) -> Job<'c> {
+        Job {
+            index: self.index,
+            case,
+            sides: self.sides.clone(),
+            schedulers: self.schedulers.clone(),
+        }
+    }
+
     pub async fn admit(&self, concurrency: Concurrency) -> Vec<Slot> {
         let mut slots = Vec::new();
         for scheduler in &self.schedulers {

@@ -5,7 +5,7 @@ use crate::case::{Case, Role};
 use crate::side::Side;
 use crate::source::Source;
 use serde_json::{Value, json};
-use thrift_cross_conformance::{Check, TARGET_PREFIX};
+use thrift_cross_conformance::{Check, OfClient, TARGET_PREFIX};
 
 pub const PEER_PROGRAM: &str = "thrift-cross-peer";
 const PROTOCOL_FLAG: &str = "--client-protocol=";
@@ -60,6 +60,14 @@ impl Case {
     pub fn is_judge(&self, role: Role) -> bool {
         let is_sent_bad_calls = role == Role::Server && self.client.check().is_some();
         self.side(role).is_peer() && !self.client.is_feature && !is_sent_bad_calls
+    }
+
+    /// For a check that its client must fail: the same case, in which every reply is right.
+    pub fn with_right_replies(&self) -> Option<Case> {
+        self.server.check().filter(|check| matches!(check.of_client, Some(OfClient::Notices)))?;
+        let mut server = Side::clone(&self.server);
+        *server.command.last_mut()? = format!("{CHECK_FLAG}{}", Check::USUAL_REPLIES);
+        Some(Case { server: server.into(), ..self.clone() })
     }
 
     /// The peer's server takes a call without a header or a service's name, and has to be told if

@@ -2,9 +2,9 @@
 
 use crate::category::{Category, message};
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
-use thrift_cross_conformance::{Check, OfClient, TARGET_PREFIX};
+use thrift_cross_conformance::{Check, TARGET_PREFIX};
 use thrift_cross_matrix::Role;
 use thrift_cross_results::{CaseId, CaseResult, Results};
 
@@ -75,15 +75,9 @@ impl Table {
         let unjudged = results.skipped.iter().chain(&results.interrupted);
         let unjudged =
             unjudged.map(|case| Entry { id: &case.id, mark: Mark::NotTested, result: None });
-        let failing_anyway = failing_anyway(results);
         let mut cells = BTreeMap::<_, Vec<_>>::new();
-        for mut entry in judged.chain(unjudged) {
+        for entry in judged.chain(unjudged) {
             let Some((check, target)) = subject(entry.id) else { continue };
-            let must_fail =
-                target.1 == Role::Client && matches!(check.of_client, Some(OfClient::Notices));
-            if must_fail && failing_anyway.contains(&entry.id.0[1..]) {
-                entry.mark = Mark::NotTested;
-            }
             cells.entry((check.name, target)).or_default().push(entry);
         }
         let targets: BTreeSet<_> = cells.keys().map(|(_, target)| *target).collect();
@@ -103,15 +97,6 @@ impl Table {
         let targets = targets.iter().map(|(name, role)| format!("{name} {role}")).collect();
         (!rows.is_empty()).then_some(Self { targets, rows })
     }
-}
-
-/// Each client, with its layers, that fails even on right replies. That it fails on wrong ones then
-/// shows nothing.
-fn failing_anyway(results: &Results) -> HashSet<&[std::sync::Arc<str>]> {
-    let is_usual =
-        |id: &CaseId| id.values()[0].strip_prefix(TARGET_PREFIX) == Some(Check::USUAL_REPLIES);
-    let failures = results.judged.iter().filter(|case| !case.passed && is_usual(&case.id));
-    failures.map(|case| &case.id.0[1..]).collect()
 }
 
 fn mark(case: &CaseResult) -> Mark {

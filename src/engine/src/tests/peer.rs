@@ -13,7 +13,11 @@ fn outcome(peer_is: &str, check: &str, peer: Script, other: Script) -> Outcome {
     let command: Vec<_> = [PEER_PROGRAM.to_owned()].into_iter().chain(flag).collect();
     let bench = Bench::new(Rules::FUCHSIA, [target("a", json!({ peer_is: {"command": command} }))]);
     let other_is = if peer_is == "server" { "a-client" } else { "a-server" };
-    bench.platform.scripts(PEER_PROGRAM, [peer]).scripts(other_is, [other]);
+    // A second start is the one with right replies.
+    bench
+        .platform
+        .scripts(PEER_PROGRAM, [peer, Script::listens(0)])
+        .scripts(other_is, [other, Script::exits(20, 0)]);
     bench.one()
 }
 

@@ -28,11 +28,20 @@ pub struct Caller<'a> {
     link: Option<Link>,
     pub has_connected: bool,
     pub has_read_reply: bool,
+    /// To a oneway call. That takes time, which only a check has.
+    pub awaits_late_replies: bool,
 }
 
 impl<'a> Caller<'a> {
     pub fn new(options: &'a ClientOptions, tls: Option<&'a tls::Config>) -> Self {
-        Self { options, tls, link: None, has_connected: false, has_read_reply: false }
+        Self {
+            options,
+            tls,
+            link: None,
+            has_connected: false,
+            has_read_reply: false,
+            awaits_late_replies: false,
+        }
     }
 
     pub fn hang_up(&mut self) {
@@ -78,10 +87,14 @@ impl<'a> Caller<'a> {
         let Exchange { link, pending, reply } = exchange;
         let stack = self.options.common.stack();
         let is_http = stack.transport == Transport::Http;
-        if let (true, [(step, _)]) = (is_http, &pending[..])
+        if let [(step, _)] = &pending[..]
             && step.call.method.is_oneway
         {
-            return link.await_empty_response(step.expect == Expect::EmptyResponse);
+            if is_http {
+                return link.await_empty_response(step.expect == Expect::EmptyResponse);
+            } else if self.awaits_late_replies {
+                return link.await_silence();
+            }
         }
         // Should the server reply to a oneway call, the next call finds that in place of its own.
         pending.retain(|(step, _)| !step.call.method.is_oneway);
@@ -146,7 +159,12 @@ impl Exchange<'_> {
     fn miss(self, trouble: Trouble, bytes: String) -> Result<String, Failure> {
         let (step, call) = self.pending[0];
         let is_silence = matches!(trouble, Trouble::Silence { .. });
-        let is_result = self.reply.as_ref().is_some_and(|it| it.message.head.kind == Kind::Reply);
+        let head = match (&self.reply, &trouble) {
+            (Some(received), _) => Some(&received.message.head),
+            (None, Trouble::Fault(fault)) => fault.message.as_ref().and_then(|it| it.head.as_ref()),
+            _ => None,
+        };
+        let is_result = head.is_some_and(|head| head.kind == Kind::Reply);
         if step.expect == Expect::Refusal && !is_silence && !is_result {
             return Ok(bytes);
         }

@@ -11,6 +11,7 @@ use thrift_cross_wire::service::Reply;
 
 /// Prints one report, and gives the exit status.
 pub fn run(check: &Check, steps: &[Step], mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
+    caller.awaits_late_replies = true;
     let (report, status) = examine(check, steps, &mut caller, options);
     warn(report);
     status
@@ -37,7 +38,10 @@ fn examine(
                 continue;
             }
             Err(Failure::Miss(miss)) if lacks_method(caller, &miss) => {
-                let subject = format_args!("the server has no {}", miss.step.call.method.name);
+                let mut subject = format!("the server has no {}", miss.step.call.method.name);
+                if miss.reply.as_ref().is_some_and(|reply| !reply.says_unknown_method()) {
+                    subject += &format!(", or a broken one: it replied {}", miss.report.received);
+                }
                 return (Report::new(Finding::NotTested, subject), 0);
             }
             Err(Failure::Miss(miss)) => (miss.report, miss.step.call.method.group.bit()),

@@ -13,6 +13,7 @@ use thrift_cross_wire::{Decoder, Direction, Encoder, Event, Fault, Received};
 /// Silence is counted in these, so that a pause of the whole run counts as one at most.
 const TICK: Duration = Duration::from_millis(100);
 const TICKS_A_SECOND: u32 = 10;
+const TICKS_OF_SILENCE: u32 = 2;
 /// When a silent server is first named, in case the client is killed before it gives up.
 const TICKS_TO_WARN: u32 = 2 * TICKS_A_SECOND;
 
@@ -158,6 +159,17 @@ impl Link {
             Err(trouble) => return Err(trouble),
         }
         Ok(())
+    }
+
+    /// An asynchronous server may reply to a oneway call after it has answered the next.
+    pub fn await_silence(&mut self) -> Result<(), Trouble> {
+        match self.next_event(TICKS_OF_SILENCE) {
+            Ok(Some(Event::Message(_))) => Err(Trouble::ReplyToOneway),
+            Ok(Some(_)) => Err(Trouble::EmptyFrame),
+            Err(fault @ Trouble::Fault(_)) => Err(fault),
+            // If it has hung up, the next call finds that.
+            _ => Ok(()),
+        }
     }
 
     /// What has come of a reply that is not whole.

@@ -51,7 +51,8 @@ impl ClientCheck {
                 Report { received, fault, ..Report::new(finding, subject) }
             }
         };
-        self.state().print_once(report);
+        let mut state = self.state();
+        state.unprinted = state.print_once(report).filter(|it| it.finding == Finding::Tested);
     }
 
     /// Only a reply that comes out different tests anything.

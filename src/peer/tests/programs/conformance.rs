@@ -340,6 +340,19 @@ fn a_limit_that_has_no_effect_and_a_missing_response_are_told_apart_from_faults(
 }
 
 #[test]
+fn a_late_reply_to_a_oneway_call_is_waited_for() {
+    // On a busy machine it may come later than the check waits.
+    let is_caught = |_| matches!(of_server("oneway", AnswersOnewayWhenIdle), Conclusion::Failed(_));
+    assert!((0..5).any(is_caught));
+}
+
+#[test]
+fn a_malformed_result_is_no_refusal() {
+    let spoilt = Writes(b"\x80\x01\0\x03", b"\x80\x01\0\x02\0\0\0\x01x\0\0\0\x01\x63");
+    assert!(matches!(of_server("unknown-service", spoilt), Conclusion::BrokeShould(_)));
+}
+
+#[test]
 fn the_peer_passes_its_own_checks_on_every_layer() {
     let layers = ["binary", "compact", "json", "header", "multih"]
         .into_iter()

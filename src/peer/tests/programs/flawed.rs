@@ -32,6 +32,8 @@ pub enum Flaw {
     LimitsOffBy(isize),
     /// A server answers a oneway call for which this is true, after a while.
     AnswersOneway(fn(&Head) -> bool),
+    /// A server answers a oneway call unless the next call overtakes it.
+    AnswersOnewayWhenIdle,
     NeverRespondsToOneway,
     /// A server knows only the methods for which this is true.
     KnowsOnly(fn(&Method) -> bool),
@@ -206,6 +208,16 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
         (Some(reply), _) => reply,
         (None, Flaw::AnswersOneway(is_it)) if is_it(head) => {
             std::thread::sleep(Duration::from_millis(300));
+            Reply::Result(Value::record([]))
+        }
+        (None, Flaw::AnswersOnewayWhenIdle) => {
+            end.stream.set_read_timeout(Some(Duration::from_millis(50)))?;
+            let is_overtaken =
+                end.decoder.unfinished().is_some() || end.stream.peek(&mut [0]).is_ok();
+            end.stream.set_read_timeout(Some(PATIENCE))?;
+            if is_overtaken {
+                return Ok(());
+            }
             Reply::Result(Value::record([]))
         }
         (None, Flaw::NeverRespondsToOneway) => return Ok(()),
