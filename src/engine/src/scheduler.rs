@@ -16,6 +16,10 @@ const WINDOW_GROWTH: f64 = 0.5;
 /// Until a case has shown what CPU it takes: this many of each kind, doubling every second.
 const UNTRIED_PER_CORE: f64 = 3.0;
 
+/// Cases whose CPU time is this share of their limit start evenly, a little faster than they can end.
+const HEAVY_SHARE: u32 = 8;
+const SPACING: f64 = 0.8;
+
 /// What a running case may yet allocate, if nothing is known of it.
 const GROWTH_BYTES: u64 = 32 << 20;
 const MOST_RESERVED_BYTES: u64 = 1 << 30;
@@ -49,6 +53,7 @@ pub(crate) struct Scheduler {
     pub beginning: Cell<Option<(Duration, usize)>>,
     /// The machine's CPU time when the last attempt ended, and a running average of an attempt's.
     cpu: Cell<Option<(Duration, Duration)>>,
+    last_start: Cell<Duration>,
     /// Memory that was available when no case ran.
     idle_bytes: Cell<u64>,
     /// A running average of the waits for a slot.
@@ -85,6 +90,7 @@ impl Scheduler {
             window: Cell::new((FIRST_WINDOW_PER_CORE * capacity.cores) as f64),
             beginning: Cell::new(None),
             cpu: Cell::new(None),
+            last_start: Cell::default(),
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
             recent_load: Cell::new(None),
@@ -140,6 +146,14 @@ impl Scheduler {
         self.window.get().min(per_core * self.cores() as f64)
     }
 
+    /// Few heavy cases that start together would also wait together, and leave the cores idle.
+    fn is_too_soon(&self, timeout: Duration) -> bool {
+        self.cpu.get().is_some_and(|(_, usual)| {
+            let gap = usual.mul_f64(SPACING / self.cores() as f64);
+            usual > timeout / HEAVY_SHARE && self.machine.now() - self.last_start.get() < gap
+        })
+    }
+
     pub async fn admit(self: &Rc<Self>, concurrency: Concurrency, timeout: Duration) -> Slot {
         self.wanted[concurrency as usize].update(|count| count + 1);
         let mut slot = Slot { scheduler: self.clone(), concurrency, admitted: false };
@@ -153,6 +167,7 @@ impl Scheduler {
         let waited = (self.machine.now() - since).min(3 * LONGEST_POLL);
         self.usual_wait.update(|usual| (usual * 3 + waited) / 4);
         self.running[concurrency as usize].update(|count| count + 1);
+        self.last_start.set(self.machine.now());
         slot.admitted = true;
         slot
     }
@@ -182,6 +197,7 @@ impl Scheduler {
             Concurrency::Reduced => cores,
             Concurrency::Fixed if !reruns => return true,
             _ if running as f64 >= self.most_cases(timeout) => return false,
+            _ if running >= cores && self.is_too_soon(timeout) => return false,
             _ if reruns => cores,
             _ => RUNNABLE_PER_CORE * cores,
         };

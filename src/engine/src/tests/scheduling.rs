@@ -107,6 +107,17 @@ fn cases_that_take_much_cpu_are_few_at_once_however_idle_they_look() {
 }
 
 #[test]
+fn cases_that_take_much_cpu_do_not_start_together() {
+    let bench = Bench::of(cases(40), [Script::listens(0)], [Script::exits(3000, 0)]);
+    bench.platform.set_cpu_of_a_program(ms(500));
+    let mut starts = Vec::new();
+    bench.watch(|_, event| {
+        starts.extend(matches!(event.kind, EventKind::CaseStarted).then(|| bench.now()))
+    });
+    assert!(starts[30..].windows(2).all(|pair| pair[1] - pair[0] > ms(200)), "{starts:?}");
+}
+
+#[test]
 fn starts_that_take_time_overlap() {
     let slow = |script| Script { start_time: ms(300), ..script };
     let bench = Bench::of(cases(64), [slow(Script::listens(0))], [slow(Script::exits(0, 0))]);
