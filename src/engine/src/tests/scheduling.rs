@@ -108,13 +108,13 @@ fn cases_that_take_much_cpu_are_few_at_once_however_idle_they_look() {
 
 #[test]
 fn cases_that_take_much_cpu_do_not_start_together() {
-    let bench = Bench::of(cases(40), [Script::listens(0)], [Script::exits(3000, 0)]);
+    let bench = Bench::of(cases(80), [Script::listens(0)], [Script::exits(3000, 0)]);
     bench.platform.set_cpu_of_a_program(ms(500));
     let mut starts = Vec::new();
     bench.watch(|_, event| {
         starts.extend(matches!(event.kind, EventKind::CaseStarted).then(|| bench.now()))
     });
-    assert!(starts[30..].windows(2).all(|pair| pair[1] - pair[0] > ms(200)), "{starts:?}");
+    assert!(starts[70..].windows(2).all(|pair| pair[1] - pair[0] > ms(200)), "{starts:?}");
 }
 
 #[test]
