@@ -151,7 +151,8 @@ pub(crate) fn binary() -> Vec<Step> {
 pub(crate) fn large_strings() -> Vec<Step> {
     // Characters of one, two and three bytes, so that some straddle the end of a buffer.
     let unit = "0123456789abcdefghijklmnopqrstuvwxyzé€";
-    let bytes = Vec::from_iter((0..=250).cycle().take(LARGE_BYTES));
+    let cycle = Vec::from_iter(0..=250);
+    let bytes = &cycle.repeat(LARGE_BYTES.div_ceil(cycle.len()))[..LARGE_BYTES];
     let text = Step::string(unit.repeat(LARGE_BYTES.div_ceil(unit.len())));
     of_kind(LARGE, vec![text, Step::call("testBinary", [Value::binary(bytes)])])
 }

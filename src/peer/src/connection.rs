@@ -32,14 +32,13 @@ pub struct Connection {
     /// Read and written, to tell a slow side from a silent one.
     pub bytes_moved: usize,
     read_buffer: Vec<u8>,
-    unsent: io::Cursor<Vec<u8>>,
     has_ended: bool,
 }
 
 impl Connection {
     pub fn new(stream: Stream, decoder: Decoder, encoder: Encoder) -> Self {
-        let (read_buffer, unsent) = (vec![0; READ_BYTES], io::Cursor::default());
-        Self { stream, decoder, encoder, bytes_moved: 0, read_buffer, unsent, has_ended: false }
+        let read_buffer = vec![0; READ_BYTES];
+        Self { stream, decoder, encoder, bytes_moved: 0, read_buffer, has_ended: false }
     }
 
     /// `None` once the other side has hung up between messages.
@@ -76,25 +75,20 @@ impl Connection {
         self.encoder.seal(bytes, out.message.head.sequence, &out.form)
     }
 
-    /// Sets what [`Self::flush`] sends.
-    pub fn queue(&mut self, bytes: Vec<u8>) {
-        self.unsent = io::Cursor::new(bytes);
-    }
-
-    pub async fn flush(&mut self) -> io::Result<()> {
-        while let rest @ [_, ..] = &self.unsent.get_ref()[self.unsent.position() as usize..] {
-            let count = self.stream.write(rest).await?;
+    /// Takes the bytes off `unsent` as they are written.
+    pub async fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
+        while !unsent.is_empty() {
+            let count = self.stream.write(unsent).await?;
             self.bytes_moved += count;
-            self.unsent.set_position(self.unsent.position() + count as u64);
+            *unsent = &unsent[count..];
         }
-        self.queue(Vec::new());
         self.stream.flush().await
     }
 }
 
 /// The pieces in which to send `bytes`. Each costs a pause, so a program that splits sends only
 /// its first few hundred bytes one by one, and cuts each later message in two, at a new place.
-pub fn pieces(bytes: Vec<u8>, is_split: bool) -> Vec<Vec<u8>> {
+pub fn pieces(bytes: &[u8], is_split: bool) -> Vec<&[u8]> {
     const ONE_BY_ONE: usize = 200;
     static CUTS: AtomicUsize = AtomicUsize::new(0);
     if !is_split || bytes.len() < 2 {
@@ -104,7 +98,7 @@ pub fn pieces(bytes: Vec<u8>, is_split: bool) -> Vec<Vec<u8>> {
     let cuts = CUTS.fetch_add(singles.max(1), Ordering::Relaxed);
     let first_size = if singles > 0 { 1 } else { 1 + cuts % (bytes.len() - 1) };
     let (start, rest) = bytes.split_at(singles.max(first_size));
-    start.chunks(first_size).chain([rest]).map(<[u8]>::to_vec).collect()
+    start.chunks(first_size).chain([rest]).collect()
 }
 
 /// JSON and HTTP as text, and anything else in hex.

@@ -1,7 +1,7 @@
 //! Makes the calls of a few steps, and judges what comes back.
 
 use super::link::{Link, Trouble};
-use crate::connection::bytes_at_fault;
+use crate::connection::{bytes_at_fault, shown_bytes};
 use crate::net::tls;
 use crate::options::ClientOptions;
 use thrift_cross_conformance::{Expect, Finding, Outgoing, Report, Step};
@@ -48,10 +48,9 @@ impl<'a> Caller<'a> {
         self.link = None;
     }
 
-    /// Sends the calls of `steps` together, and gives their bytes as shown.
-    /// After a miss or a refusal it hangs up, since the
-    /// server may do so too, and the next step is not to blame.
-    pub fn call(&mut self, steps: &[Step], vary: fn(&mut Outgoing)) -> Result<String, Failure> {
+    /// Sends the calls of `steps` together, and gives their bytes. After a miss or a refusal it
+    /// hangs up, since the server may do so too, and the next step is not to blame.
+    pub fn call(&mut self, steps: &[Step], vary: fn(&mut Outgoing)) -> Result<Vec<u8>, Failure> {
         let needs_new = steps.iter().any(|step| step.needs_new_connection);
         // A simple server takes the new connection only once the old one is closed.
         let mut link = match self.link.take().filter(|link| link.is_open && !needs_new) {
@@ -156,7 +155,7 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn miss(self, trouble: Trouble, bytes: String) -> Result<String, Failure> {
+    fn miss(self, trouble: Trouble, bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
         let (step, call) = self.pending[0];
         let is_silence = matches!(trouble, Trouble::Silence { .. });
         let head = match (&self.reply, &trouble) {
@@ -178,7 +177,7 @@ impl Exchange<'_> {
         let subject = format_args!("{} ({})", method.name, method.group.name());
         let report = Report {
             sent: show(&call.message),
-            bytes,
+            bytes: shown_bytes(&bytes),
             expected: expected(step),
             received,
             fault: trouble.to_string(),

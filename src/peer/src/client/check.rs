@@ -3,6 +3,7 @@
 use super::caller::{Caller, Failure, Miss};
 use super::link::Trouble;
 use crate::SETUP_FAILED;
+use crate::connection::shown_bytes;
 use crate::options::ClientOptions;
 use crate::output::warn;
 use std::mem::discriminant;
@@ -28,7 +29,7 @@ fn examine(
         return (Report::new(Finding::NotTested, "--skip leaves out one of its calls"), 0);
     }
     // A call that comes after an odd one mostly fails because of that one.
-    let mut odd_call: Option<String> = None;
+    let mut odd_call: Option<Vec<u8>> = None;
     for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
         let step = &together[0];
         let (mut report, status) = match caller.call(together, check.vary) {
@@ -56,7 +57,7 @@ fn examine(
         if let Some(bytes) = odd_call {
             report.subject += ", after the call that is tested";
             let joint = if report.bytes.is_empty() { "" } else { ", and then " };
-            report.bytes = format!("{bytes}{joint}{}", report.bytes);
+            report.bytes = format!("{}{joint}{}", shown_bytes(&bytes), report.bytes);
         }
         return match caller.has_connected && (check.level == Level::Should || step.is_advisory) {
             true => (Report { finding: Finding::Should, ..report }, 0),

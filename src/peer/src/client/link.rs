@@ -83,32 +83,32 @@ impl Link {
         Ok(link)
     }
 
-    /// Sends the calls in one write, unless they are to be split. Gives the bytes, fit to show.
+    /// Sends the calls in one write, unless they are to be split. Gives their bytes.
     pub fn send(
         &mut self,
         method: &'static str,
         calls: &[Outgoing],
-    ) -> (String, Result<(), Trouble>) {
+    ) -> (Vec<u8>, Result<(), Trouble>) {
         self.subject = method;
         let carry = |call: &Outgoing| {
             let sealed = self.connection.seal(call);
             self.connection.encoder.carry(sealed, &call.form)
         };
-        let bytes = calls.iter().map(carry).collect::<Vec<_>>().concat();
-        let (shown, is_split) = (shown_bytes(&bytes), calls.iter().any(|call| call.is_split));
-        for piece in pieces(bytes, is_split) {
-            self.connection.queue(piece);
-            match self.wait(self.most_ticks, async |it| Ok(it.flush().await?)) {
+        let joined = |first: Vec<u8>, second| [first, second].concat();
+        let bytes = calls.iter().map(carry).reduce(joined).unwrap_or_default();
+        let is_split = calls.iter().any(|call| call.is_split);
+        for mut piece in pieces(&bytes, is_split) {
+            match self.wait(self.most_ticks, async |it| Ok(it.send(&mut piece).await?)) {
                 Ok(()) if is_split => std::thread::sleep(SPLIT_PAUSE),
                 Ok(()) => {}
                 Err(Trouble::Io(error)) => {
                     self.send_error = Some(error);
                     break;
                 }
-                Err(other) => return (shown, Err(other)),
+                Err(other) => return (bytes, Err(other)),
             }
         }
-        (shown, Ok(()))
+        (bytes, Ok(()))
     }
 
     pub fn receive(&mut self) -> Result<Received, Trouble> {

@@ -71,7 +71,7 @@ impl Session<'_> {
                         break;
                     }
                 }
-                Event::AwaitsContinue => self.send(HTTP_CONTINUE.to_vec()).await?,
+                Event::AwaitsContinue => self.send(HTTP_CONTINUE).await?,
                 Event::EmptyFrame => {}
             }
             // A client that always has a call ready must not hold up the others of its thread.
@@ -190,7 +190,7 @@ impl Session<'_> {
     async fn send_replies(&mut self) -> io::Result<()> {
         let bytes = self.connection.encoder.carry(std::mem::take(&mut self.replies), &self.form);
         self.check.inspect(|check| check.sending(&bytes));
-        for piece in pieces(bytes, self.is_split) {
+        for piece in pieces(&bytes, self.is_split) {
             self.send(piece).await?;
             if self.is_split {
                 std::thread::sleep(SPLIT_PAUSE);
@@ -199,9 +199,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn send(&mut self, bytes: Vec<u8>) -> io::Result<()> {
-        self.connection.queue(bytes);
-        self.connection.flush().await
+    async fn send(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        self.connection.send(&mut bytes).await
     }
 
     /// Tells the client of a fault, after which the place in the stream is lost.
@@ -212,7 +211,7 @@ impl Session<'_> {
         self.form.http.close = true;
         match (self.replies.is_empty(), self.stack.transport) {
             (false, _) => self.send_replies().await,
-            (true, Transport::Http) => self.send(http_refusal(&format!("{fault}\n"))).await,
+            (true, Transport::Http) => self.send(&http_refusal(&format!("{fault}\n"))).await,
             (true, _) => Ok(()),
         }
     }

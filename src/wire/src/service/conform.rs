@@ -30,6 +30,9 @@ fn conform(value: &Value, shape: &Shape, received: &Received) -> Result<Option<V
             Shape::List(element) | Shape::Set(element),
         ) => {
             expect_type("elements", *ty, element)?;
+            if is_told_by_its_type(element) {
+                return Ok(None);
+            }
             let items = replace_some(items, |index, item| {
                 conform(item, element, received).map_err(|it| it.in_part(index, index))
             })?;
@@ -40,6 +43,9 @@ fn conform(value: &Value, shape: &Shape, received: &Received) -> Result<Option<V
         (Value::Map(Some(types), entries), Shape::Map(key_shape, value_shape)) => {
             expect_type("keys", types.0, key_shape)?;
             expect_type("values", types.1, value_shape)?;
+            if is_told_by_its_type(key_shape) && is_told_by_its_type(value_shape) {
+                return Ok(None);
+            }
             let entries = replace_some(entries, |index, (key, value)| {
                 let part = |part, shape, index| {
                     conform(part, shape, received).map_err(|it| it.in_part(index, key))
@@ -61,6 +67,11 @@ fn conform(value: &Value, shape: &Shape, received: &Received) -> Result<Option<V
         }
         _ => Ok(None),
     }
+}
+
+/// The parser reads each part of a container as the type in its head, so numbers need no second look.
+fn is_told_by_its_type(shape: &Shape) -> bool {
+    matches!(shape, Shape::Scalar(ty) if *ty != Type::String)
 }
 
 fn expect_type(parts: &str, found: Type, shape: &Shape) -> Result<(), Mismatch> {
