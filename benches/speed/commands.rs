@@ -54,11 +54,12 @@ fn time_matrix(args: &Args, cases: usize) {
 
 fn time_floods(args: &Args) {
     println!("1 GB of output:");
-    let one = Project::new([target("a", "serve", "flood:1000000000 call")]);
+    // After the call, or the check that a client can fail would print it all again.
+    let one = Project::new([target("a", "serve", "call flood:1000000000")]);
     let protocols: Vec<_> = (0..100).map(|number| number.to_string()).collect();
-    let changes = json!({"protocols": protocols, "client": side("flood:10000000 call")});
+    let changes = json!({"protocols": protocols, "client": side("call flood:10000000")});
     let many = Project::new([with(target("a", "serve", ""), changes)]);
-    let lines = Project::new([target("a", "serve", "chatter:10000000 call")]);
+    let lines = Project::new([target("a", "serve", "call chatter:10000000")]);
     for (project, source) in [(one, "one case"), (many, "100 cases"), (lines, "a write a line")] {
         for line in [&["run"][..], &["suite", "run"]] {
             let label = format!("{}, from {source}", line.join(" "));

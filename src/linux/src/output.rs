@@ -4,7 +4,7 @@ use crate::reactor::{Watch, watch};
 use futures::FutureExt;
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::Errno;
-use rustix::pipe::{PipeFlags, fcntl_getpipe_size, pipe_with};
+use rustix::pipe::{PipeFlags, fcntl_getpipe_size, fcntl_setpipe_size, pipe_with};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::pin::Pin;
@@ -18,6 +18,12 @@ use tokio::time::{Sleep, sleep};
 const REST: Duration = Duration::from_millis(10);
 /// A program that has filled half of its pipe would be held up by that, and gets no rest this long.
 const HASTE: Duration = Duration::from_secs(1);
+/// Chasing such a program line by line would take a core, and halve its speed. So after this many
+/// reads of less than a page it gets the shortest rest, and a pipe that outlasts that.
+const MOST_SMALL_READS: u32 = 8;
+const PAGE_BYTES: usize = 4096;
+const SHORT_REST: Duration = Duration::from_millis(1);
+const LARGE_PIPE_BYTES: usize = 256 << 10;
 
 enum Wait {
     Rest(Pin<Box<Sleep>>),
@@ -27,8 +33,8 @@ enum Wait {
 }
 
 impl Wait {
-    fn rest() -> Self {
-        Wait::Rest(Box::pin(sleep(REST)))
+    fn rest(duration: Duration) -> Self {
+        Wait::Rest(Box::pin(sleep(duration)))
     }
 }
 
@@ -37,6 +43,7 @@ pub(crate) struct Output {
     wait: Wait,
     half_full: usize,
     hastened: Option<Instant>,
+    small_reads: u32,
     writers_gone: bool,
 }
 
@@ -48,7 +55,10 @@ impl Output {
         let pipe = Arc::new(reader);
         let wait = Wait::Readable(watch(pipe.clone())?);
         let half_full = fcntl_getpipe_size(&pipe)? / 2;
-        Ok((Self { pipe, wait, half_full, hastened: None, writers_gone: false }, writer))
+        Ok((
+            Self { pipe, wait, half_full, hastened: None, small_reads: 0, writers_gone: false },
+            writer,
+        ))
     }
 
     /// From now on, what is left is read without delay.
@@ -67,22 +77,59 @@ impl Output {
                 (Err(Errno::AGAIN), Some(mut stale)) => stale.clear_ready(),
                 (Err(Errno::AGAIN), None) => {
                     self.wait =
-                        watch(self.pipe.clone()).map_or_else(|_| Wait::rest(), Wait::Readable);
+                        watch(self.pipe.clone()).map_or_else(|_| Wait::rest(REST), Wait::Readable);
                 }
                 (Ok(0) | Err(_), _) => return Poll::Ready(0),
                 (Ok(read), announcement) => {
-                    if read >= self.half_full.min(into.len()) {
-                        self.hastened = Some(Instant::now());
-                    }
-                    let in_haste = self.hastened.is_some_and(|since| since.elapsed() < HASTE);
-                    if !in_haste && !self.writers_gone {
-                        self.wait = Wait::rest();
-                    } else if announcement.is_none() {
-                        self.wait = Wait::None;
+                    let is_watched = announcement.is_some();
+                    match self.rest_after(read, into.len()) {
+                        Some(duration) => self.wait = Wait::rest(duration),
+                        None if is_watched => {}
+                        None => self.wait = Wait::None,
                     }
                     return Poll::Ready(read);
                 }
             }
         }
+    }
+
+    fn rest_after(&mut self, read: usize, asked: usize) -> Option<Duration> {
+        if read >= self.half_full.min(asked) {
+            self.hastened = Some(Instant::now());
+        }
+        self.small_reads = if read < PAGE_BYTES { self.small_reads.saturating_add(1) } else { 0 };
+        if self.writers_gone {
+            None
+        } else if self.hastened.is_none_or(|since| since.elapsed() >= HASTE) {
+            Some(REST)
+        } else if self.small_reads >= MOST_SMALL_READS {
+            // Beyond the user's quota of pipes it stays small, and the program may have to wait.
+            let _ = fcntl_setpipe_size(&self.pipe, LARGE_PIPE_BYTES);
+            Some(SHORT_REST)
+        } else {
+            None
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_is_read_at_once_unless_it_comes_in_lines() {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let (_entered, (mut output, _writer)) = (runtime.enter(), Output::open().unwrap());
+        let (line, block) = (100, 64 << 10);
+        assert_eq!(output.rest_after(line, block), Some(REST));
+        for _ in 0..2 {
+            assert_eq!(output.rest_after(block, block), None);
+            for _ in 1..MOST_SMALL_READS {
+                assert_eq!(output.rest_after(line, block), None);
+            }
+        }
+        assert_eq!(output.rest_after(line, block), Some(SHORT_REST));
+        output.drain();
+        assert_eq!(output.rest_after(line, block), None);
     }
 }
