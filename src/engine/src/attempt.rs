@@ -229,25 +229,37 @@ impl Steps<'_, '_> {
     /// Ends early for a server that is back at rest, unless a relay may still hold its client's
     /// last bytes.
     async fn watch(&mut self) -> Wake {
+        let ([first, later @ ..], began) = (REST_POLLS, self.pair.now());
+        // Most servers are at rest by then, which saves reading their usage.
+        if let Some(wake) = self.await_rest(&mut TimeLimit::runners(WATCH, began), &[first]).await {
+            return wake;
+        }
         self.pair.begin_step().await;
-        let mut watch = TimeLimit::runners(WATCH, self.pair.now());
-        for &pause in if self.is_relayed { &[] } else { &REST_POLLS[..] } {
-            match self.pair.wait_briefly(&mut watch, pause, Server).await {
-                None if self.pair.running(Server).is_some_and(|it| it.process.is_at_rest()) => {
-                    // Its report of this client must not wait in the pipe for the next case.
-                    if self.request.keep_server && self.pair.job.case.is_judge(Server) {
-                        self.pair.wait_briefly(&mut watch, REST_POLLS[0], Server).await;
-                    }
-                    return Wake::TimeUp;
+        let mut watch = TimeLimit::runners(WATCH - first, self.pair.now());
+        match self.await_rest(&mut watch, &later).await {
+            Some(wake) => wake,
+            None => self.pair.wait(&mut watch, Server).await,
+        }
+    }
+
+    /// Looks at the server after each pause. `None` if the watch is to go on.
+    async fn await_rest(&mut self, watch: &mut TimeLimit, pauses: &[Duration]) -> Option<Wake> {
+        for &pause in pauses {
+            if let Some(wake) = self.pair.wait_briefly(watch, pause, Server).await {
+                self.pair.end_wait(Server, watch);
+                return Some(wake);
+            }
+            if !self.is_relayed
+                && self.pair.running(Server).is_some_and(|it| it.process.is_at_rest())
+            {
+                // Its report of this client must not wait in the pipe for the next case.
+                if self.request.keep_server && self.pair.job.case.is_judge(Server) {
+                    self.pair.wait_briefly(watch, REST_POLLS[0], Server).await;
                 }
-                None => {}
-                Some(wake) => {
-                    self.pair.end_wait(Server, &mut watch);
-                    return wake;
-                }
+                return Some(Wake::TimeUp);
             }
         }
-        self.pair.wait(&mut watch, Server).await
+        None
     }
 
     async fn after_client(&mut self, client: Result<(), Fault>) {

@@ -2,22 +2,35 @@
 
 use std::fmt::Write;
 
+const BLOCK_BYTES: usize = 64;
+
 /// Shows invalid UTF-8 and control characters, other than tabs and line breaks, as `\xNN`, so
 /// that nothing is lost and no terminal or parser acts on it.
-pub fn printable(bytes: &[u8]) -> String {
+pub fn printable(mut bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
+    // Most output is plain ASCII, which blocks without an early exit check many times faster.
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    let is_all_plain = |block: &&[u8]| block.iter().fold(true, |all, byte| all & is_plain(byte));
+    while !bytes.is_empty() {
+        let plain = bytes.chunks(BLOCK_BYTES).take_while(is_all_plain).map(<[u8]>::len).sum();
+        let (plain, rest) = bytes.split_at(plain);
+        text.push_str(str::from_utf8(plain).unwrap_or_default());
+        // A cut after a plain byte splits neither a character nor a CRLF.
+        let mixed = rest.chunks(BLOCK_BYTES).position(|block| block.last().is_some_and(is_plain));
+        let mixed = mixed.map_or(rest.len(), |last| rest.len().min((last + 1) * BLOCK_BYTES));
+        push_escaped(&mut text, &rest[..mixed]);
+        bytes = &rest[mixed..];
+    }
+    text
+}
+
+fn push_escaped(text: &mut String, mixed: &[u8]) {
     let escape = |text: &mut String, bytes: &[u8]| {
         for byte in bytes {
             // Writing to a String cannot fail.
             let _ = write!(text, "\\x{byte:02x}");
         }
     };
-    // Most output is plain ASCII, which blocks without an early exit check many times faster.
-    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
-    let is_all_plain = |block: &&[u8]| block.iter().fold(true, |all, byte| all & is_plain(byte));
-    let plain_length = bytes.chunks(256).take_while(is_all_plain).map(<[u8]>::len).sum();
-    let (plain, mixed) = bytes.split_at(plain_length);
-    text.push_str(str::from_utf8(plain).unwrap_or_default());
     for chunk in mixed.utf8_chunks() {
         let mut rest = chunk.valid();
         while let Some((at, letter)) = rest.char_indices().find(|&(_, letter)| needs_escape(letter))
@@ -25,14 +38,13 @@ pub fn printable(bytes: &[u8]) -> String {
             let end = at + letter.len_utf8();
             text.push_str(&rest[..at]);
             if !rest[at..].starts_with("\r\n") {
-                escape(&mut text, &rest.as_bytes()[at..end]);
+                escape(text, &rest.as_bytes()[at..end]);
             }
             rest = &rest[end..];
         }
         text.push_str(rest);
-        escape(&mut text, chunk.invalid());
+        escape(text, chunk.invalid());
     }
-    text
 }
 
 /// The same JSON, with `\uNNNN` for what [`printable`] would escape and JSON lets stand.
@@ -85,11 +97,11 @@ mod tests {
     }
 
     #[test]
-    fn a_long_plain_start_changes_nothing() {
-        for length in 250..260 {
-            let plain = "a".repeat(length);
-            let shown = printable(format!("{plain}\r\n\u{e9}\0").as_bytes());
-            assert_eq!(shown, format!("{plain}\n\u{e9}\\x00"));
+    fn where_the_blocks_end_changes_nothing() {
+        for length in 0..3 * BLOCK_BYTES {
+            let (plain, wide) = ("a".repeat(length), "\u{20ac}".repeat(length));
+            let shown = printable(format!("{plain}\r\n\u{e9}\0{wide}\r\n").repeat(3).as_bytes());
+            assert_eq!(shown, format!("{plain}\n\u{e9}\\x00{wide}\n").repeat(3));
         }
     }
 

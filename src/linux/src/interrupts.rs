@@ -14,6 +14,10 @@ use std::{io, ptr, thread};
 /// pipe, then exits and leaves its programs to the guardian.
 const TIME_TO_WRITE: Duration = Duration::from_secs(3);
 
+/// All that [`Interrupts::install`] handles or ignores.
+pub(crate) const CHANGED_SIGNALS: [i32; 5] =
+    [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGTSTP, libc::SIGXFSZ];
+
 pub struct Interrupts(UnboundedReceiver<i32>);
 
 /// How [`Interrupts::supervise`] ended.
@@ -27,12 +31,13 @@ pub struct Supervised<T> {
 
 impl Interrupts {
     pub fn install() -> io::Result<Self> {
+        let [interrupt, terminate, optional @ .., file_too_large] = CHANGED_SIGNALS;
         // Under nohup a hang-up is to be ignored.
-        let optional = [libc::SIGHUP, libc::SIGTSTP].into_iter().filter(|&it| !is_ignored(it));
-        let wanted: Vec<_> = [libc::SIGINT, libc::SIGTERM].into_iter().chain(optional).collect();
+        let optional = optional.into_iter().filter(|&it| action_of(it) != libc::SIG_IGN);
+        let wanted: Vec<_> = [interrupt, terminate].into_iter().chain(optional).collect();
         let mut signals = Signals::new(&wanted)?;
         // SAFETY: ignoring runs no code. A limit on file size then shows as a failed write.
-        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+        unsafe { libc::signal(file_too_large, libc::SIG_IGN) };
         let (sender, receiver) = unbounded();
         thread::Builder::new().name("interrupts".into()).spawn(move || {
             unblock(&wanted);
@@ -70,12 +75,12 @@ impl Interrupts {
     }
 }
 
-fn is_ignored(signal: i32) -> bool {
+pub(crate) fn action_of(signal: i32) -> libc::sighandler_t {
     let mut action = MaybeUninit::<libc::sigaction>::zeroed();
     // SAFETY: without a new action this only writes to `action`, for which zeroes are valid too.
     unsafe {
         libc::sigaction(signal, ptr::null(), action.as_mut_ptr());
-        action.assume_init().sa_sigaction == libc::SIG_IGN
+        action.assume_init().sa_sigaction
     }
 }
 

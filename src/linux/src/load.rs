@@ -24,7 +24,7 @@ const MEMORY_INTERVAL: Duration = Duration::from_millis(50);
 const SHORTEST_CENSUS_INTERVAL: Duration = Duration::from_millis(25);
 const LONGEST_CENSUS_INTERVAL: Duration = Duration::from_secs(1);
 /// Many times what counting a thread costs.
-const CENSUS_INTERVAL_PER_THREAD: Duration = Duration::from_millis(2);
+const CENSUS_INTERVAL_PER_THREAD: Duration = Duration::from_millis(5);
 
 /// The kernel counts runnable threads for the whole host only. The part that is not ours, being
 /// another job's or another container's, is learnt now and then by counting ours one by one.

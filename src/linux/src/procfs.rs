@@ -6,6 +6,7 @@ use rustix::process::{Pid, getpid, test_kill_process};
 use std::fs;
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::LazyLock;
@@ -112,19 +113,33 @@ impl Stat {
     }
 
     pub fn thread_ids(&self) -> Vec<Pid> {
-        if self.threads <= 1 {
-            return vec![self.pid];
-        }
-        numbered(&format!("/proc/{}/task", self.pid)).filter_map(Pid::from_raw).collect()
+        thread_ids(self.pid, self.threads)
     }
 
     fn children(&self) -> Vec<Pid> {
-        if !*LISTS_CHILDREN {
-            return children_by_scan(self.pid);
-        }
-        let list = |thread| pids(&read(format!("/proc/{}/task/{thread}/children", self.pid)));
-        self.thread_ids().into_iter().flat_map(list).collect()
+        children(self.pid, &self.thread_ids())
     }
+}
+
+/// Far cheaper than [`Stat`]: a folder has a link for each folder in it, and two more.
+pub(crate) fn thread_count(process: Pid) -> Option<u64> {
+    fs::metadata(format!("/proc/{process}/task")).ok()?.nlink().checked_sub(2)
+}
+
+/// A `count` of one saves reading the folder.
+pub(crate) fn thread_ids(process: Pid, count: u64) -> Vec<Pid> {
+    if count <= 1 {
+        return vec![process];
+    }
+    numbered(&format!("/proc/{process}/task")).filter_map(Pid::from_raw).collect()
+}
+
+pub(crate) fn children(process: Pid, threads: &[Pid]) -> Vec<Pid> {
+    if !*LISTS_CHILDREN {
+        return children_by_scan(process);
+    }
+    let list = |thread| pids(&read(format!("/proc/{process}/task/{thread}/children")));
+    threads.iter().flat_map(list).collect()
 }
 
 fn pids(list: &str) -> Vec<Pid> {

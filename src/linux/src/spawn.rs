@@ -4,6 +4,7 @@
 //! `posix_spawn` can set no limit. So this does what that does: the child shares the memory of a
 //! thread that waits until it has called `execve`.
 
+use crate::interrupts::{CHANGED_SIGNALS, action_of};
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, waitpid};
 use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
 use std::io;
@@ -12,8 +13,15 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
+use std::sync::LazyLock;
 
 const CHILD_STACK_BYTES: usize = 64 << 10;
+
+/// Those that the runner handles or ignores, or may yet. Resetting all 64 would take a tenth of a start.
+static SIGNALS_TO_RESET: LazyLock<Vec<c_int>> = LazyLock::new(|| {
+    let is_changed = |it: &c_int| CHANGED_SIGNALS.contains(it) || action_of(*it) != libc::SIG_DFL;
+    (1..=libc::SIGRTMAX()).filter(is_changed).collect()
+});
 
 /// The runner's variables, converted once.
 pub(crate) struct Environment(Vec<(OsString, CString)>);
@@ -56,13 +64,13 @@ impl Spawn<'_> {
         let (argv, envp) = (pointers(argv.iter()), pointers(kept.chain(&added)));
 
         let limit = Rlimit { current: self.lock_limit, ..getrlimit(Resource::Locks) };
-        let mut failure = None;
+        let (signals, mut failure) = (&*SIGNALS_TO_RESET, None);
         // It allocates nothing, takes no lock and cannot panic.
         let mut become_program = || {
             // SAFETY: these are system calls on the child's own state. The strings, and the
             // null-terminated arrays of them, outlive it.
             unsafe {
-                (1..=libc::SIGRTMAX()).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+                signals.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_DFL));
                 let _ = self.lock_limit.map(|_| setrlimit(Resource::Locks, limit));
                 let has_stdio =
                     (0..).zip(self.stdio).all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0);

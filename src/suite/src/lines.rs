@@ -1,5 +1,6 @@
 //! Joins what two programs print into one stream of marked lines, under a cap.
 
+use std::io::BufRead;
 use std::mem;
 use thrift_cross_engine::text::printable;
 use thrift_cross_matrix::Role;
@@ -92,14 +93,15 @@ impl Lines {
         self.emit(role, &held);
     }
 
-    fn emit(&mut self, role: Role, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+    fn emit(&mut self, role: Role, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
             if self.open != Some(role) {
                 self.close_line();
                 self.ready.extend_from_slice(mark(role));
             }
-            self.ready.extend_from_slice(piece);
-            self.open = (!piece.ends_with(b"\n")).then_some(role);
+            // Reading from a slice cannot fail, and finds the line's end faster than a split.
+            let _ = bytes.read_until(b'\n', &mut self.ready);
+            self.open = (!self.ready.ends_with(b"\n")).then_some(role);
         }
     }
 
