@@ -1,12 +1,13 @@
 //! The entry point: takes a list of cases through planning, scheduling and their attempts.
 
+use crate::durations::{Durations, Kind};
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
 use crate::outcome::Outcome;
 use crate::place::Place;
 use crate::plan::Planner;
 use crate::platform::{Launcher, Machine};
-use crate::queue::{Durations, Kind, Queue};
+use crate::queue::Queue;
 use crate::retry;
 use crate::run::{CheckedClients, Interruption, Run};
 use futures::stream::FuturesUnordered;
@@ -18,6 +19,7 @@ use std::num::NonZeroUsize;
 use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
+use std::time::Duration;
 use thrift_cross_matrix::{Case, Matrix};
 
 const READ_BYTES: usize = 64 << 10;
@@ -64,6 +66,11 @@ impl Engine {
         self.checked_clients.take();
     }
 
+    /// Tells it how long a case took in an earlier run, so that slow ones can start first.
+    pub fn note_duration(&self, values: [&str; 5], duration: Duration) {
+        self.durations.record(Kind::of(values), duration);
+    }
+
     /// Runs `cases`, starting them in order if `parallel` is set. Several runs may be under way at once.
     ///
     /// `sink` is called as things happen. It must not wait: no program's output is read meanwhile.
@@ -99,7 +106,7 @@ impl Engine {
             while running.len() >= most_at_once {
                 running.next().await;
             }
-            let (kind, mut jobs) = (Kind::of(cases[positions.start]), Vec::new());
+            let (kind, mut jobs) = (Kind::of(cases[positions.start].values()), Vec::new());
             for (index, case) in positions.map(|index| (index, cases[index])) {
                 match planner.plan(index, case) {
                     Ok(job) => jobs.push(job),

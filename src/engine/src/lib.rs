@@ -7,6 +7,7 @@
 mod attempt;
 mod client_check;
 mod command;
+mod durations;
 mod ending;
 mod engine;
 mod event;

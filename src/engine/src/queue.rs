@@ -1,49 +1,23 @@
 //! The order in which the cases of a run start.
 //!
-//! A slow case that starts last leaves the machine idle while it finishes. So an adaptive run tries
-//! one case of each kind, and then takes the slowest kinds first. Any other run keeps its order,
-//! as does one that records traffic: it may be given up before its last cases.
+//! A slow case that starts last leaves the machine idle while it finishes. So an adaptive run takes
+//! the kinds that are likely to be slowest first, and those of which nothing is known in turns. Any
+//! other run keeps its order, as does one that records traffic: it may be given up before its last cases.
 
+use crate::durations::{Durations, Estimate, Kind};
 use crate::options::RunOptions;
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::ops::Range;
-use std::time::Duration;
-use thrift_cross_matrix::{Case, Expected, Role::Client, digest};
+use thrift_cross_matrix::{Case, Expected, Role::Client};
 
 /// A reused server's clients run in turn, so one server for very many would idle the other cores.
 const MOST_CLIENTS_OF_A_SERVER: usize = 32;
 
-/// Cases that differ only in their protocol, which hardly changes how long they take.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Kind(u64);
-
-impl Kind {
-    pub fn of(case: &Case) -> Self {
-        let [server, client, _, transport, socket] = case.values();
-        Self(digest([server, client, transport, socket]))
-    }
-}
-
-/// How long the last cases of each kind took, in any run of the engine.
-#[derive(Default)]
-pub(crate) struct Durations(RefCell<HashMap<Kind, Duration>>);
-
-impl Durations {
-    pub fn record(&self, kind: Kind, duration: Duration) {
-        self.0.borrow_mut().insert(kind, duration);
-    }
-
-    fn expected(&self, kind: Kind) -> Duration {
-        self.0.borrow().get(&kind).copied().unwrap_or(Duration::MAX)
-    }
-}
-
 /// The slowest goes first, then the least tried, then the earliest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    expected: Duration,
+    estimate: Estimate,
     started: Reverse<usize>,
     group: Reverse<usize>,
 }
@@ -75,7 +49,7 @@ impl<'a> Queue<'a> {
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
         for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
             let kind = if options.parallel.is_none() && !options.records_traffic {
-                Kind::of(sharing[0])
+                Kind::of(sharing[0].values())
             } else {
                 Kind::default()
             };
@@ -86,8 +60,11 @@ impl<'a> Queue<'a> {
             groups[group].1.push_back(start..start + sharing.len());
             start += sharing.len();
         }
-        let untried =
-            |group| Rank { expected: Duration::MAX, started: Reverse(0), group: Reverse(group) };
+        let untried = |group| Rank {
+            estimate: Estimate::Unknown,
+            started: Reverse(0),
+            group: Reverse(group),
+        };
         Self { ranks: (0..groups.len()).map(untried).collect(), groups, durations }
     }
 
@@ -103,9 +80,9 @@ impl Iterator for Queue<'_> {
         loop {
             let rank = self.ranks.pop()?;
             let (kind, waiting) = &mut self.groups[rank.group.0];
-            let expected = self.durations.expected(*kind);
-            if expected != rank.expected {
-                self.ranks.push(Rank { expected, ..rank });
+            let estimate = self.durations.estimate(*kind);
+            if estimate != rank.estimate {
+                self.ranks.push(Rank { estimate, ..rank });
             } else if let Some(sharing) = waiting.pop_front() {
                 self.ranks.push(Rank { started: Reverse(rank.started.0 + 1), ..rank });
                 return Some(sharing);

@@ -8,6 +8,9 @@ use std::time::Duration;
 
 /// A thread in the queue for each one that runs: no core idles between two looks at the load.
 const RUNNABLE_PER_CORE: usize = 2;
+/// Tiny programs would empty that queue sooner, so it holds this much of their work.
+const QUEUED_WORK: Duration = Duration::from_millis(10);
+const MOST_RUNNABLE_PER_CORE: usize = 8;
 
 /// Cases that merely wait use no CPU, yet might all want it at once. So their number is bounded by
 /// a window, which widens as cases finish and halves when one has to run again.
@@ -146,6 +149,12 @@ impl Scheduler {
         self.window.get().min(per_core * self.cores() as f64)
     }
 
+    fn runnable_per_core(&self) -> usize {
+        let usual = self.cpu.get().map_or(0, |(_, usual)| usual.as_micros());
+        let cases = QUEUED_WORK.as_micros().checked_div(usual).unwrap_or(0) as usize;
+        cases.clamp(RUNNABLE_PER_CORE, MOST_RUNNABLE_PER_CORE)
+    }
+
     /// Few heavy cases that start together would also wait together, and leave the cores idle.
     fn is_too_soon(&self, timeout: Duration) -> bool {
         self.cpu.get().is_some_and(|(_, usual)| {
@@ -199,7 +208,7 @@ impl Scheduler {
             _ if running as f64 >= self.most_cases(timeout) => return false,
             _ if running >= cores && self.is_too_soon(timeout) => return false,
             _ if reruns => cores,
-            _ => RUNNABLE_PER_CORE * cores,
+            _ => self.runnable_per_core() * cores,
         };
         let load = self.machine.load();
         (running < cores || load.runnable < most_runnable)

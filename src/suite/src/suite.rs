@@ -88,9 +88,11 @@ impl Suite {
         Self { agents: Some(agents), ..self }
     }
 
-    /// Lists the cases slowest first, as they were in these results.
+    /// Lists and starts the cases slowest first, as they were in these results.
     pub fn with_durations(self, durations: Option<Results>) -> Self {
-        Self { durations: durations.unwrap_or_default(), ..self }
+        let durations = durations.unwrap_or_default();
+        self.engine.iter().for_each(|engine| order::tell_engine(engine, &durations));
+        Self { durations, ..self }
     }
 
     /// The second witness of a diagnosis, where the matrix need not have it.

@@ -2,8 +2,9 @@
 
 use super::{Bench, cases, ms, parallel, target};
 use crate::fake::Script;
-use crate::{Capacity, EventKind, Memory};
+use crate::{Capacity, EventKind, Memory, Rules};
 use serde_json::json;
+use std::time::Duration;
 
 fn waiting(count: usize) -> Bench {
     Bench::of(cases(count), [Script::listens(0)], [Script::exits(1000, 0)])
@@ -40,6 +41,19 @@ fn cases_that_compute_keep_two_threads_for_each_core() {
 }
 
 #[test]
+fn tiny_programs_keep_a_longer_queue() {
+    for (micros, most) in [(5000, 4..=4), (1000, 8..=12), (10, 16..=16)] {
+        let server = Script::listens(100).busy(1.0, 0.0);
+        let bench = Bench::of(cases(200), [server], [Script::exits(0, 0)]);
+        bench.platform.set_cpu_of_a_program(Duration::from_micros(micros));
+        let mut widths = Vec::new();
+        bench.watch(|engine, _| widths.push(engine.local.scheduler.running()));
+        let late = widths[widths.len() * 3 / 4..].iter().max().unwrap();
+        assert!(most.contains(late), "{micros}: {late}");
+    }
+}
+
+#[test]
 fn the_descriptor_limit_binds_both_ways_of_scheduling() {
     for count in [0, 50] {
         let bench = waiting(20).with(parallel(count));
@@ -71,6 +85,38 @@ fn slow_cases_do_not_start_last() {
     bench.run();
     // In the order of the matrix, the last slow case starts only after three rounds of quick ones.
     assert!(bench.now() < ms(1052 + 2 * 62), "{:?}", bench.now());
+}
+
+/// The server `a` with three clients, after these seconds for a server and a client.
+fn first_to_start(earlier: &[(&str, &str, u64)]) -> Vec<String> {
+    let bench = Bench::new(Rules::LINUX, ["a", "b", "c"].map(|name| target(name, json!({}))));
+    bench.platform.scripts("a-server", [Script::listens(0)]);
+    for client in ["a-client", "b-client", "c-client"] {
+        bench.platform.scripts(client, [Script::exits(100, 0)]);
+    }
+    let (engine, mut order) = (bench.engine(), Vec::new());
+    for &(server, client, seconds) in earlier {
+        engine.note_duration([server, client, "other", "buffered", "ip"], ms(seconds * 1000));
+    }
+    let of_a: Vec<_> = engine.matrix().cases().filter(|case| case.values()[0] == "a").collect();
+    bench.platform.block_on(engine.run(&of_a, &bench.options, |event| {
+        let is_start = matches!(event.kind, EventKind::CaseStarted);
+        order.extend(is_start.then(|| event.case.values()[1].to_owned()));
+    }));
+    order
+}
+
+#[test]
+fn what_was_slow_starts_first_and_what_is_unknown_before_that() {
+    assert_eq!(first_to_start(&[]), ["a", "b", "c"]);
+    assert_eq!(first_to_start(&[("a", "a", 1), ("a", "b", 3), ("a", "c", 2)]), ["b", "c", "a"]);
+    assert_eq!(first_to_start(&[("a", "a", 9), ("a", "b", 3)]), ["c", "a", "b"]);
+}
+
+#[test]
+fn a_client_that_was_slow_with_every_server_starts_first_with_the_next() {
+    let earlier = [("b", "a", 1), ("b", "b", 2), ("b", "c", 3), ("c", "a", 9)];
+    assert_eq!(first_to_start(&earlier), ["c", "b", "a"]);
 }
 
 #[test]
