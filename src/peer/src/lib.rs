@@ -30,10 +30,10 @@ pub fn command() -> clap::Command {
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     // Memory that glibc gave back after each large message would be faulted in again for the next.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this sets a number, and no other thread runs yet.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 4 << 20)
-    };
+    for threshold in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
+        // SAFETY: this sets a number, and no other thread runs yet.
+        unsafe { libc::mallopt(threshold, 1 << 20) };
+    }
     let words = std::iter::once(OsString::from("thrift-cross peer")).chain(args);
     let outcome = match Program::try_parse_from(words).map(|program| program.role) {
         Ok(Role::Server(options)) => server::run(options).map(|()| 0),
