@@ -163,6 +163,14 @@ impl Scheduler {
         })
     }
 
+    /// A case looks idle until its client has started, so only a later look can tell whether there
+    /// is CPU for more reruns than cores.
+    fn has_place_for_rerun(&self) -> bool {
+        let has_settled = self.machine.now() - self.last_start.get() >= RECENT;
+        let per_core = if has_settled { RUNNABLE_PER_CORE } else { 1 };
+        self.running[Concurrency::Reduced as usize].get() < per_core * self.cores()
+    }
+
     pub async fn admit(self: &Rc<Self>, concurrency: Concurrency, timeout: Duration) -> Slot {
         self.wanted[concurrency as usize].update(|count| count + 1);
         let mut slot = Slot { scheduler: self.clone(), concurrency, admitted: false };
@@ -198,11 +206,7 @@ impl Scheduler {
         let reruns = self.wanted[Concurrency::Reduced as usize].get() > 0;
         let most_runnable = match concurrency {
             Concurrency::Alone => return false,
-            Concurrency::Reduced
-                if self.running[concurrency as usize].get() >= RUNNABLE_PER_CORE * cores =>
-            {
-                return false;
-            }
+            Concurrency::Reduced if !self.has_place_for_rerun() => return false,
             Concurrency::Reduced => cores,
             Concurrency::Fixed if !reruns => return true,
             _ if running as f64 >= self.most_cases(timeout) => return false,

@@ -70,6 +70,26 @@ fn a_starved_pair_may_have_tripped_a_limit_of_its_own() {
 }
 
 #[test]
+fn reruns_that_compute_have_a_core_each_and_those_that_wait_share_one() {
+    for (cpu_share, most) in [(1.0, 2), (0.0, 4)] {
+        let bench =
+            Bench::of(cases(8), [Script::listens(0)], [Script::default()]).with(parallel(8));
+        let mut starts = 0;
+        bench.platform.program("a-client", move |_| {
+            starts += 1;
+            let again = Script::exits(1000, 0).busy(cpu_share, 0.0);
+            if starts <= 8 { Script::default().ends(10, OutOfMemory) } else { again }
+        });
+        let mut starts = Vec::new();
+        bench.watch(|_, event| {
+            let is_rerun = matches!(event.kind, EventKind::AttemptStarted { number: 2, .. });
+            starts.extend(is_rerun.then(|| bench.now()));
+        });
+        assert_eq!(starts.iter().filter(|&&at| at < ms(1000)).count(), most, "{starts:?}");
+    }
+}
+
+#[test]
 fn the_last_rerun_has_the_machine_to_itself() {
     let out_of_memory = || Script::default().ends(10, OutOfMemory);
     let bench = crowded(Script::listens(0), [out_of_memory(), out_of_memory(), out_of_memory()]);
