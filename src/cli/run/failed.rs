@@ -171,12 +171,12 @@ impl Failures {
 
 /// Whether a run has failed without testing all that it was to, which no rerun of failures mends.
 fn has_gaps(last: &Results) -> bool {
-    let judged: BTreeSet<_> = last.judged.iter().map(|case| case.id.name()).collect();
-    let skipped: BTreeSet<_> = last.skipped.iter().map(|case| case.id.name()).collect();
+    let judged = || last.judged.iter().map(|case| &case.id);
+    let ended = || BTreeSet::from_iter(judged().chain(last.skipped.iter().map(|case| &case.id)));
     last.partial
-        || (judged.is_empty() && !skipped.is_empty())
-        || last.run.repeated_cases.is_some_and(|all| judged.union(&skipped).count() < all)
-        || judged.iter().any(|name| stands_for_silent_agent(name))
+        || last.has_only_skips()
+        || last.run.repeated_cases.is_some_and(|all| ended().len() < all)
+        || judged().any(|id| stands_for_silent_agent(&id.name()))
 }
 
 fn check_is_same_matrix(

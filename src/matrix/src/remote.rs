@@ -113,21 +113,25 @@ impl Remote {
         let source = self.targets.is_empty().then(|| Source::built_in("an agent", TARGET))?;
         let (_, side) = self.sides(&[source]).ok()?.pop()?;
         let choice = |word: &str| Arc::new(Choice::new(&word.into(), &word.into()));
+        let [protocol, transport, socket] = PLACEHOLDER_VALUES;
         Some(Case {
-            name: Case::name_of([&side.name, &side.name, "greeting", "link", "ip"]).into(),
+            name: Case::name_of([&side.name, &side.name, protocol, transport, socket]).into(),
             server: side.clone(),
             client: side,
-            protocol: choice("greeting"),
-            transport: choice("link"),
-            socket: "ip".into(),
+            protocol: choice(protocol),
+            transport: choice(transport),
+            socket: socket.into(),
             expected: Expected::Pass,
         })
     }
 }
 
+const PLACEHOLDER_VALUES: [&str; 3] = ["greeting", "link", "ip"];
+
 /// Whether this is the name of a [placeholder](Remote::placeholder).
 pub fn stands_for_silent_agent(case: &str) -> bool {
-    case.starts_with("agent@") && case.ends_with("_greeting_link-ip")
+    let [protocol, transport, socket] = PLACEHOLDER_VALUES;
+    case.starts_with("agent@") && case.ends_with(&format!("_{protocol}_{transport}-{socket}"))
 }
 
 pub(crate) fn agents_in(name: &str) -> impl Iterator<Item = &str> {

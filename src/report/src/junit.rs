@@ -65,7 +65,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     let left =
         left.map(|name| (&**name, "it failed in the last run, and has no verdict in this one"));
     let stopped = (UNFINISHED, "the run that found these failures was interrupted");
-    let untested = report.has_only_skips().then_some(("nothing tested", ONLY_SKIPS));
+    let untested = report.results.has_only_skips().then_some(("nothing tested", ONLY_SKIPS));
     let errors =
         errors(left.chain(results.run.after_partial_run.then_some(stopped)).chain(untested));
     serialize(suites.into_values().chain(errors), duration(results.seconds), out)

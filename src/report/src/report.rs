@@ -45,14 +45,8 @@ impl<'a> Report<'a> {
     pub fn passes(&self, strict: bool) -> bool {
         let fails =
             |case| Category::of(case) == Category::New || (strict && fails_strict_run(case));
-        let is_whole = !self.results.partial && !self.has_only_skips();
+        let is_whole = !self.results.partial && !self.results.has_only_skips();
         is_whole && !self.results.judged.iter().any(fails)
-    }
-
-    /// A shard may have drawn nothing else. `merge` then judges the whole.
-    pub(crate) fn has_only_skips(&self) -> bool {
-        let Results { skipped, run, .. } = self.results;
-        !skipped.is_empty() && skipped.len() == self.results.case_count() && run.shard.is_none()
     }
 
     /// The joined logs and the page, in `log/`. `other_failure` is a reason outside the results

@@ -263,7 +263,7 @@ impl Summary<'_> {
             writeln!(self.out, "{}", red.apply_to(line))?;
         }
         let verdict = match new {
-            _ if report.has_only_skips() => {
+            _ if report.results.has_only_skips() => {
                 red.apply_to(format!("Nothing was tested: {ONLY_SKIPS}."))
             }
             0 => colour(Category::Passed).apply_to("No unexpected failures.".into()),

@@ -38,6 +38,12 @@ impl Results {
         self.judged.len() + self.skipped.len() + self.interrupted.len()
     }
 
+    /// False of a shard, which may have drawn nothing else. `merge` then judges the whole.
+    pub fn has_only_skips(&self) -> bool {
+        let Self { skipped, run, .. } = self;
+        !skipped.is_empty() && skipped.len() == self.case_count() && run.shard.is_none()
+    }
+
     /// Why the verdicts of the two cannot stand together as those of one run.
     pub fn difference(&self, other: &Self) -> Option<String> {
         // Git abbreviates a revision further in a shallow clone, and a runner may have no git.

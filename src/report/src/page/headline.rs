@@ -44,7 +44,7 @@ impl Headline {
             other_failure.map(|_| "the rerun does not clear the last run".into()),
         ];
         let failures = failures.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let (verdict, tone) = if other_failure.is_none() && report.has_only_skips() {
+        let (verdict, tone) = if other_failure.is_none() && report.results.has_only_skips() {
             ("Nothing was tested".into(), Tone::Bad)
         } else if other_failure.is_some() || !report.passes(strict) {
             (format!("Failed: {failures}"), Tone::Bad)
