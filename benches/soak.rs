@@ -5,7 +5,8 @@ mod measure;
 mod support;
 
 use clap::Parser;
-use serde_json::json;
+use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::process::ExitCode;
 use support::{Project, target, with};
 
@@ -20,11 +21,16 @@ struct Args {
     /// Go through `suite run` instead of `run`
     #[arg(long)]
     suite: bool,
+    /// Give the Suite the results of a `run` that is made first
+    #[arg(long, requires = "suite")]
+    durations: bool,
     /// Passed by Cargo
     #[arg(long, hide = true)]
     bench: bool,
 }
 
+/// The cases in one of the test manager's Runs.
+const BATCH: usize = 50;
 const SOCKETS: [&str; 3] = ["ip", "domain", "abstract"];
 
 /// Its weight in the mix, the server's steps, the client's, and the right code.
@@ -63,6 +69,16 @@ fn socket_files() -> usize {
     names.filter(|name| name.to_string_lossy().starts_with("ThriftTest.thrift.")).count()
 }
 
+/// No Suite that is sent the cases in this order can take less.
+fn batch_floor(listed: &str, results: &Value) -> f64 {
+    let names = measure::codes(results).into_iter().map(|(name, _)| name);
+    let details = results["details"].as_array().unwrap();
+    let seconds: HashMap<_, _> =
+        names.zip(details.iter().map(|it| it["seconds"].as_f64())).collect();
+    let in_order: Vec<_> = listed.lines().map(|name| seconds[name].unwrap_or(0.0)).collect();
+    in_order.chunks(BATCH).map(|batch| batch.iter().copied().fold(0.0, f64::max)).sum()
+}
+
 fn main() -> ExitCode {
     let args = Args::parse();
     let mut random = fastrand::Rng::with_seed(args.seed);
@@ -78,8 +94,14 @@ fn main() -> ExitCode {
     project.write("client", by_kind(|kind| KINDS[kind].2));
 
     let (jobs, files_before) = (args.jobs.to_string(), socket_files());
+    let mut order = Vec::new();
+    if args.durations {
+        project.run(&["run", "--jobs", &jobs, "--output-dir", "earlier"]);
+        order = vec!["--durations", "earlier/results.json"];
+    }
+    let suite_run = ["suite", "run", "--output-dir", ".", "--parallel", &jobs];
     let cost = measure::cost(&mut match args.suite {
-        true => project.command(&["suite", "run", "--output-dir", ".", "--parallel", &jobs]),
+        true => project.command(&[&suite_run, &order[..]].concat()),
         false => project.command(&["run", "--jobs", &jobs]),
     });
     let left = (project.processes().len(), socket_files().saturating_sub(files_before));
@@ -93,6 +115,10 @@ fn main() -> ExitCode {
     }
     let reruns = measure::reruns(&results);
     println!("{} cases in {:.0} s: {} wrong, {reruns} reruns", codes.len(), cost.wall, wrong.len());
+    if args.suite {
+        let listed = project.run(&[&["suite", "list-cases"], &order[..]].concat()).stdout;
+        println!("the slowest of each batch take {:.0} s", batch_floor(&listed, &results));
+    }
     println!("left behind: {} processes, {} socket files", left.0, left.1);
     for (index, part) in cost.samples.chunks(cost.samples.len().div_ceil(5).max(1)).enumerate() {
         let megabytes = part.iter().map(|sample| sample.resident_mb).fold(0.0, f64::max);

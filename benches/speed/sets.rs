@@ -49,14 +49,19 @@ impl Set<'_> {
         Timed { cost: measure::median(costs), cases, reruns, differences }
     }
 
+    fn command(&self, subcommand: &[&str], output: &Path) -> Command {
+        let mut command = Command::new(RUNNER);
+        command.args(subcommand).arg("--config").arg(&self.folder).arg("--output-dir").arg(output);
+        command.args(&self.selection).env_remove("THRIFT_CROSSTEST_CONCURRENCY");
+        command
+    }
+
     fn ours(&mut self, runs: u8, before: &[&str], after: &[&str]) -> Timed {
         let timed = self.time(runs, |set, output| {
-            let mut command = Command::new(RUNNER);
-            command.args(before).arg("--config").arg(&set.folder).arg("--output-dir").arg(output);
-            command.args(&set.selection).args(after).env_remove("THRIFT_CROSSTEST_CONCURRENCY");
-            (measure::cost(&mut command), output.into())
+            (measure::cost(set.command(before, output).args(after)), output.into())
         });
-        timed.show(&[before, after].concat().join(" "))
+        let label = [before, after].concat().join(" ");
+        timed.show(label.split('=').next().unwrap())
     }
 
     fn test_py(&mut self, runs: u8, jobs: &[&str]) -> Timed {
@@ -127,6 +132,13 @@ pub fn time(part: Part, args: &Args) {
         ("run", ours.cost.wall),
         ("suite run", set.ours(args.runs, &["suite", "run"], &["--run-disabled"]).cost.wall),
     ];
+    if part == Part::A {
+        let earlier = Project::empty();
+        measure::cost(&mut set.command(&["run"], earlier.path()));
+        let file = format!("--durations={}/results.json", earlier.path().display());
+        let timed = set.ours(args.runs, &["suite", "run"], &["--run-disabled", &file]);
+        ways.push(("suite run --durations", timed.cost.wall));
+    }
     if part == Part::B {
         ways.push((
             "--reuse-servers",
