@@ -46,7 +46,7 @@ pub(crate) struct Circumstances {
     pub port_taken: bool,
     /// The verdict may be the machine's doing.
     pub crowded: bool,
-    /// The client failed, and the server has opened a further socket since. It is left running.
+    /// The client failed, and the server has opened a further socket since.
     pub further_socket: bool,
     /// Why a pass would prove nothing.
     pub skip: Option<Skip>,
@@ -114,6 +114,8 @@ pub(crate) async fn run(
         pair.blame_machine(Client, "A pause may have tripped a time limit of the programs' own.");
     }
     server.running = pair.programs[Server as usize].take();
+    // The check may have asked for the client's failure.
+    circumstances.further_socket &= server.running.is_some() || !verdict.passed();
     let ([server, client], duration) = (pair.commands, run.machine.now() - started);
     let (strays, broken_should) = (pair.strays, broken_should.map(Box::new));
     let attempt = Attempt { reason, verdict, server, client, duration, strays, broken_should };
@@ -162,7 +164,9 @@ impl Steps<'_, '_> {
     fn keeps_server(&self) -> bool {
         let has_passed = self.verdict.passed() && !self.pair.reports.has(Server, Finding::Failed);
         let is_wanted = self.request.keep_server && has_passed;
-        (is_wanted || self.circumstances.further_socket) && !self.pair.crowded
+        // A server that makes a check reports it only once.
+        let makes_check = self.pair.job.case.side(Server).check().is_some();
+        (is_wanted || (self.circumstances.further_socket && !makes_check)) && !self.pair.crowded
     }
 
     async fn listeners(&self) -> io::Result<Vec<Listener>> {
@@ -227,39 +231,24 @@ impl Steps<'_, '_> {
     }
 
     /// Ends early for a server that is back at rest, unless a relay may still hold its client's
-    /// last bytes.
+    /// last bytes, or its report of this client could wait in its pipe for the next case.
     async fn watch(&mut self) -> Wake {
-        let ([first, later @ ..], began) = (REST_POLLS, self.pair.now());
-        // Most servers are at rest by then, which saves reading their usage.
-        if let Some(wake) = self.await_rest(&mut TimeLimit::runners(WATCH, began), &[first]).await {
-            return wake;
-        }
+        let is_kept_judge = self.request.keep_server && self.pair.job.case.is_judge(Server);
         self.pair.begin_step().await;
-        let mut watch = TimeLimit::runners(WATCH - first, self.pair.now());
-        match self.await_rest(&mut watch, &later).await {
-            Some(wake) => wake,
-            None => self.pair.wait(&mut watch, Server).await,
-        }
-    }
-
-    /// Looks at the server after each pause. `None` if the watch is to go on.
-    async fn await_rest(&mut self, watch: &mut TimeLimit, pauses: &[Duration]) -> Option<Wake> {
-        for &pause in pauses {
-            if let Some(wake) = self.pair.wait_briefly(watch, pause, Server).await {
-                self.pair.end_wait(Server, watch);
-                return Some(wake);
-            }
-            if !self.is_relayed
-                && self.pair.running(Server).is_some_and(|it| it.process.is_at_rest())
-            {
-                // Its report of this client must not wait in the pipe for the next case.
-                if self.request.keep_server && self.pair.job.case.is_judge(Server) {
-                    self.pair.wait_briefly(watch, REST_POLLS[0], Server).await;
+        let mut watch = TimeLimit::runners(WATCH, self.pair.now());
+        for &pause in if self.is_relayed || is_kept_judge { &[] } else { &REST_POLLS[..] } {
+            match self.pair.wait_briefly(&mut watch, pause, Server).await {
+                None if self.pair.running(Server).is_some_and(|it| it.process.is_at_rest()) => {
+                    return Wake::TimeUp;
                 }
-                return Some(Wake::TimeUp);
+                None => {}
+                Some(wake) => {
+                    self.pair.end_wait(Server, &mut watch);
+                    return wake;
+                }
             }
         }
-        None
+        self.pair.wait(&mut watch, Server).await
     }
 
     async fn after_client(&mut self, client: Result<(), Fault>) {
@@ -272,8 +261,9 @@ impl Steps<'_, '_> {
             }
             (_, Err(fault)) => self.verdict.faults.push(fault),
         }
-        if !self.keeps_server() || self.pair.ending(Server).await.is_some() {
-            self.circumstances.further_socket = false;
+        let has_ended = self.pair.ending(Server).await.is_some();
+        self.circumstances.further_socket &= !has_ended;
+        if has_ended || !self.keeps_server() {
             self.judge_stop().await;
         }
     }

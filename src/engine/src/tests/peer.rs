@@ -3,7 +3,7 @@
 
 use super::{Bench, target};
 use crate::fake::Script;
-use crate::{Outcome, Rules, Stream};
+use crate::{Outcome, Reason, Rules, Stream};
 use serde_json::json;
 use thrift_cross_matrix::PEER_PROGRAM;
 
@@ -75,6 +75,16 @@ fn a_client_has_to_pass_on_unusual_replies_and_fail_on_wrong_ones() {
     ] {
         assert_eq!(of_client(check, printed, status).summary(), expected, "{check} {printed}");
     }
+}
+
+#[test]
+fn a_further_socket_does_not_cost_a_check_its_report() {
+    let late = || Script::listens(0).also_listens(10, std::net::Ipv6Addr::LOCALHOST.into());
+    let reached = late().prints(5, Stream::Stderr, "WRONG ON PURPOSE the reply to m\n");
+    let noticed = outcome("server", "wrong-value", reached, Script::exits(20, 1));
+    assert_eq!((&*noticed.summary(), noticed.reasons()), ("0: passed", vec![Reason::First]));
+    let missed = outcome("server", "unknown-fields", late(), Script::exits(20, 1));
+    assert_eq!(missed.reasons(), [Reason::First, Reason::FurtherSocket]);
 }
 
 #[test]

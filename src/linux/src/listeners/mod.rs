@@ -92,9 +92,14 @@ impl Listeners {
 
     fn tcp_sockets(&self, port: u16, list_all: bool) -> io::Result<Vec<TcpSocket>> {
         let Some(diag) = &self.tcp else { return tables::tcp_sockets(port) };
-        let ipv4 = diag.look_up((Ipv4Addr::LOCALHOST, port).into())?;
-        let mut sockets = Vec::from_iter(ipv4.map(TcpSocket::seen_over_ipv4));
-        sockets.extend(diag.look_up((Ipv6Addr::LOCALHOST, port).into())?);
+        let over_ipv4 = || diag.look_up((Ipv4Addr::LOCALHOST, port).into());
+        let (mut ipv4, ipv6) = (over_ipv4()?, diag.look_up((Ipv6Addr::LOCALHOST, port).into())?);
+        // A socket that takes both may have begun to listen between the two questions.
+        if ipv4.is_none() && ipv6.is_some() {
+            ipv4 = over_ipv4()?;
+        }
+        let mut sockets =
+            Vec::from_iter(ipv4.map(TcpSocket::seen_over_ipv4).into_iter().chain(ipv6));
         if sockets.is_empty() && list_all {
             let elsewhere = diag.tcp_sockets(port)?;
             // A loopback listener that has just appeared is better described by the look-ups.
@@ -111,7 +116,7 @@ impl Listeners {
 mod tests {
     use super::*;
     use crate::ports::Ports;
-    use rustix::net::{AddressFamily, SocketAddrUnix, SocketType, bind, listen, socket};
+    use rustix::net::{AddressFamily, SocketAddrUnix, SocketType, bind, listen, socket, sockopt};
 
     /// Runs `check` with `sock_diag` and with the tables.
     fn both_ways(kind: SocketKind, check: impl Fn(&Address, &dyn Fn() -> Vec<Listener>)) {
@@ -136,6 +141,28 @@ mod tests {
                 listen(&server, 1).unwrap();
                 assert_eq!(look(), [Listener { address: Some(address), ours: true }]);
             });
+        }
+    }
+
+    #[test]
+    fn a_socket_for_both_families_is_never_seen_by_half() {
+        let listeners = Listeners::new(Token::random());
+        let ports = Ports::new(Token::random());
+        for _ in 0..200 {
+            let lease = futures::executor::block_on(ports.reserve(SocketKind::Tcp)).unwrap();
+            let port = lease.address.port;
+            // The machine may have no IPv6.
+            let Ok(server) = socket(AddressFamily::INET6, SocketType::STREAM, None) else { return };
+            sockopt::set_ipv6_v6only(&server, false).unwrap();
+            if bind(&server, &SocketAddr::from((Ipv6Addr::UNSPECIFIED, port))).is_err() {
+                continue;
+            }
+            let look = || listeners.tcp_sockets(port, false).unwrap();
+            let first = std::thread::scope(|scope| {
+                scope.spawn(|| listen(&server, 1).unwrap());
+                std::iter::repeat_with(look).find(|found| !found.is_empty())
+            });
+            assert_eq!(first, Some(look()));
         }
     }
 
