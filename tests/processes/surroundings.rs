@@ -23,20 +23,24 @@ fn with_limit(mut command: Command, resource: libc::__rlimit_resource_t, most: u
 
 #[test]
 fn programs_get_default_signals_whatever_the_runner_inherited() {
-    both_ways(&[target("a", "serve", "call")], |trial| {
+    let script =
+        r#"echo "clear: $(grep -cE '^Sig(Blk|Ign):.0*$' /proc/self/status)"; exec "$0" call "$@""#;
+    let changes = json!({"client": {"command": ["sh", "-c", script, *ACTOR]}});
+    both_ways(&[with(target("a", "serve", ""), changes)], |trial| {
         let mut command = trial.command();
         // SAFETY: these calls may be made between fork and exec, and the set is filled before use.
         unsafe {
             command.pre_exec(|| {
                 libc::signal(libc::SIGHUP, libc::SIG_IGN);
                 libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+                libc::signal(libc::SIGRTMAX(), libc::SIG_IGN);
                 let mut all = MaybeUninit::uninit();
                 libc::sigfillset(all.as_mut_ptr());
                 libc::sigprocmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
                 Ok(())
             })
         };
-        trial.expect(command, 0, "");
+        trial.expect(command, 0, "clear: 2");
     });
 }
 

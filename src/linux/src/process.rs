@@ -218,7 +218,8 @@ impl Process for LinuxProcess {
     }
 
     fn is_at_rest(&self) -> bool {
-        rest::is_at_rest(self.tree.pid)
+        let Entry { around, mark } = &self.tree.entry;
+        rest::is_at_rest(self.tree.pid, || around.descendants.orphans_of(*mark))
     }
 
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {

@@ -79,6 +79,8 @@ pub(crate) struct Stat {
     /// Of all its threads, living or not, and of the children that it has waited for.
     pub cpu_ticks: u64,
     pub threads: u64,
+    /// Whether it has a handler for SIGALRM.
+    pub catches_alarm: bool,
 }
 
 impl Stat {
@@ -92,7 +94,7 @@ impl Stat {
         // The name may hold any character, brackets too.
         let (pid, rest) = text.split_once(" (")?;
         let (name, rest) = rest.rsplit_once(") ")?;
-        let fields: Vec<_> = rest.split(' ').take(18).collect();
+        let fields: Vec<_> = rest.split(' ').take(32).collect();
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
         let id = |index: usize| fields.get(index)?.parse::<i32>().ok();
         Some(Self {
@@ -104,6 +106,7 @@ impl Stat {
             session: id(3)?,
             cpu_ticks: (11..=14).map(number).sum::<Option<u64>>()?,
             threads: number(17)?,
+            catches_alarm: number(31).is_some_and(|caught| caught >> (libc::SIGALRM - 1) & 1 == 1),
         })
     }
 

@@ -19,7 +19,11 @@ const CHILD_STACK_BYTES: usize = 64 << 10;
 
 /// Those that the runner handles or ignores, or may yet. Resetting all 64 would take a tenth of a start.
 static SIGNALS_TO_RESET: LazyLock<Vec<c_int>> = LazyLock::new(|| {
-    let is_changed = |it: &c_int| CHANGED_SIGNALS.contains(it) || action_of(*it) != libc::SIG_DFL;
+    // The C library hides its own, which its `posix_spawn` leaves ignored.
+    let is_hidden = |it: &c_int| (libc::SIGSYS + 1..libc::SIGRTMIN()).contains(it);
+    let is_changed = |it: &c_int| {
+        CHANGED_SIGNALS.contains(it) || is_hidden(it) || action_of(*it) != libc::SIG_DFL
+    };
     (1..=libc::SIGRTMAX()).filter(is_changed).collect()
 });
 
@@ -70,7 +74,7 @@ impl Spawn<'_> {
             // SAFETY: these are system calls on the child's own state. The strings, and the
             // null-terminated arrays of them, outlive it.
             unsafe {
-                signals.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_DFL));
+                signals.iter().copied().for_each(reset_signal);
                 let _ = self.lock_limit.map(|_| setrlimit(Resource::Locks, limit));
                 let has_stdio =
                     (0..).zip(self.stdio).all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0);
@@ -111,6 +115,13 @@ fn in_child(mut work: &mut dyn FnMut()) -> io::Result<Pid> {
     // SAFETY: this only reads the set.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut()) };
     started
+}
+
+/// Past the C library, which refuses to change its own.
+fn reset_signal(signal: c_int) {
+    let (default, mask_bytes) = ([0u64; 8], (libc::SIGRTMAX() as usize + 1) / 8);
+    // SAFETY: zeroes are the default action in the kernel's structure, which is smaller than this.
+    unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &default, 0usize, mask_bytes) };
 }
 
 /// Blocks the signals that `fill` puts in a set, and no others. Gives the set from before.
