@@ -136,6 +136,22 @@ fn a_killed_run_leaves_nothing_green() {
 }
 
 #[test]
+fn a_killed_suite_run_keeps_its_finished_batches_as_partial_results() {
+    let protocols: Vec<_> = (100..201).map(|number| format!("p{number}")).collect();
+    let client = "call if:p100:exit:2 if:p200:mark:up if:p200:hang";
+    let project =
+        Project::new([with(target("a", "serve", client), json!({"protocols": protocols}))]);
+    let mut runner = project.command(&["suite", "run", "--output-dir=."]).spawn().unwrap();
+    eventually("the third batch is running", || project.marks("up") == 1);
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    eventually("everything ends", || project.processes().is_empty());
+    let results = thrift_cross_results::Results::read(project.path()).unwrap();
+    assert_eq!((results.judged.len(), results.partial), (100, true));
+    assert_has(&expect(&project, 0, "run -P overwrite").stdout, "a-a_p100_buffered-ip");
+}
+
+#[test]
 fn updates_of_the_known_failures_wait_for_each_other() {
     let project = project(HTTP_FAILS);
     expect(&project, 1, "run --server a");

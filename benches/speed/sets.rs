@@ -176,6 +176,7 @@ pub fn time_crowds(args: &Args) {
     let crowds = [
         ("clients idle for 1 s, then compute for 1 s", 60, "serve", "call sleep:1000 burn:1000", 0),
         ("servers do so", 60, "accept sleep:1000 burn:1000 serve", "call call", 0),
+        ("clients idle for 3 s", 90, "serve", "call sleep:3000", 0),
         ("clients hang", 60, "serve", "call hang", 128),
         ("clients spin for ever", 8, "serve", "call burn:100000", 128),
     ];

@@ -19,7 +19,7 @@ const STOP_LIMIT: Duration = Duration::from_secs(30);
 // What the component is started with.
 #[derive(Debug, clap::Args)]
 pub struct ComponentArgs {
-    /// An earlier results.json, by which to list cases of like length together
+    /// An earlier results.json, by which to list and start the slowest cases first
     #[arg(long, value_name = "FILE")]
     pub durations: Option<PathBuf>,
 

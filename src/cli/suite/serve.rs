@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use thrift_cross_engine::Engine;
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
 use thrift_cross_matrix::Matrix;
-use thrift_cross_results::{LogPolicy, Recorder, Results};
+use thrift_cross_results::{LogPolicy, Recorder, Results, Saving};
 use thrift_cross_suite::Suite;
 
 /// One Run can name 1,300 cases, and each holds three descriptors until its client takes them.
@@ -69,8 +69,8 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     if let Some(destination) = &mut destination {
         let described = recording::describe(&args.component.matrix, &definition, &matrix);
         let made = Recorder::new(destination.take_folder()?, described, LogPolicy::All)?;
-        // A parent sends hundreds of Runs, and reads nothing until this process has ended.
-        recorder = Some(if args.for_parent { made } else { made.saving_each_run() });
+        let saving = if args.for_parent { Saving::EachRunAsPartial } else { Saving::EachRun };
+        recorder = Some(made.saving(saving));
     }
     let mut interrupts = Interrupts::install().context("cannot handle signals")?;
     let endpoint = args.listen.as_ref().map(|path| {

@@ -31,7 +31,7 @@ pub use output_folder::{
     FolderError, KNOWN_FAILURES_LOG, LOG_FOLDER, OutputFolder, REPORT_PAGE, UNEXPECTED_LOG,
 };
 pub use read::ReadError;
-pub use recorder::{Recorded, Recorder, RunId};
+pub use recorder::{Recorded, Recorder, RunId, Saving};
 pub use run_facts::{MatrixFacts, Narrowed, RunFacts, ShardFacts, Subset, SubsetKind};
 pub use stage::Stage;
 pub use truncation::Truncation;

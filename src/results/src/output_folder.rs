@@ -12,7 +12,8 @@ pub const LOG_FOLDER: &str = "log";
 pub const UNEXPECTED_LOG: &str = "log/unexpected_failures.log";
 pub const KNOWN_FAILURES_LOG: &str = "log/known_failures.log";
 pub const REPORT_PAGE: &str = "log/report.html";
-/// Exists from the start of a run until its results are written.
+/// Exists from the start of a run until its results are written. It is empty while those that are
+/// there are an earlier run's.
 pub(crate) const UNFINISHED_MARK: &str = "log/unfinished_run";
 /// The cases that have finished since `results.json` was written, as documents of the same form.
 pub(crate) const LATER_RESULTS: &str = "log/later_results.json";
@@ -82,6 +83,13 @@ impl OutputFolder {
     pub fn mark_unfinished(&self) -> Result<(), WriteError> {
         let mark = self.path.join(UNFINISHED_MARK);
         create_file(&mark).map(drop).map_err(WriteError::at(&mark))
+    }
+
+    /// Until the next save, the results that are there read as partial.
+    pub(crate) fn mark_continued(&self) -> Result<(), WriteError> {
+        let mark = self.path.join(UNFINISHED_MARK);
+        let words = b"The results are this run's own, but more cases have started.\n";
+        create_file(&mark).and_then(|mut file| file.write_all(words)).map_err(WriteError::at(&mark))
     }
 
     /// Removes the files that sum up an earlier run. A case's own logs are replaced in its turn.

@@ -54,6 +54,9 @@ struct Version {
 struct Document {
     #[serde(default)]
     format_version: u64,
+    /// In the later results, how many cases came before.
+    #[serde(default)]
+    follows: usize,
     #[serde(default)]
     date: String,
     #[serde(default)]
@@ -81,19 +84,30 @@ impl Results {
     /// Reads `results.json` in `folder`.
     pub fn read(folder: &Path) -> Result<Self, ReadError> {
         // First, since a run that ends meanwhile takes its mark away.
-        if folder.join(UNFINISHED_MARK).exists() {
+        let mark = fs::metadata(folder.join(UNFINISHED_MARK)).ok();
+        if mark.as_ref().is_some_and(|mark| mark.len() == 0) {
             return Err(ReadError::Unfinished(folder.into()));
         }
         let mut results = Self::read_file(&folder.join(RESULTS_FILE))?;
-        let path = folder.join(LATER_RESULTS);
-        // Only a kill leaves the last of them incomplete, and then the folder is unfinished.
-        let later = open(&path)
-            .into_iter()
-            .flat_map(|file| serde_json::Deserializer::from_reader(file).into_iter());
-        for document in later.map_while(Result::ok) {
-            results = Self::of(document, &path)?.following(results);
+        if results.partial {
+            results = results.with_later(&folder.join(LATER_RESULTS))?;
         }
+        results.partial |= mark.is_some();
         Ok(results)
+    }
+
+    fn with_later(mut self, path: &Path) -> Result<Self, ReadError> {
+        let Ok(file) = open(path) else { return Ok(self) };
+        for document in serde_json::Deserializer::from_reader(file).into_iter::<Document>() {
+            match document {
+                Ok(it) if it.follows == self.case_count() => {
+                    self = Self::of(it, path)?.following(self)
+                }
+                // A kill has cut it short, or came just after results.json had caught up.
+                _ => return Ok(Self { partial: true, ..self }),
+            }
+        }
+        Ok(self)
     }
 
     /// Reads one file, whichever run's it is.

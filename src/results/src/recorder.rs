@@ -23,6 +23,16 @@ use thrift_cross_matrix::{Address, Expected, Role};
 /// So few that writing them all after each run costs nothing to speak of.
 const FEW_CASES: usize = 500;
 
+/// When the results are saved, besides by whoever finishes the [`Recorder`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saving {
+    AtTheEnd,
+    /// For a process that is not told which run is the last, and may be killed without notice.
+    EachRun,
+    /// For one that is told, so that a kill leaves partial results.
+    EachRunAsPartial,
+}
+
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunId(u64);
@@ -75,8 +85,10 @@ pub struct Recorder {
     error: Option<WriteError>,
     /// How many cases there are to choose from.
     offered: Option<usize>,
-    all_cases: usize,
-    saves_each_run: bool,
+    /// The same, until every one of them has run.
+    all_cases: Option<usize>,
+    saving: Saving,
+    has_saved: bool,
     started: Instant,
     runs: u64,
     /// The cases of every run so far, finished or not.
@@ -105,8 +117,9 @@ impl Recorder {
             results,
             error: None,
             offered: None,
-            all_cases: 0,
-            saves_each_run: false,
+            all_cases: None,
+            saving: Saving::AtTheEnd,
+            has_saved: false,
             started: Instant::now(),
             runs: 0,
             announced: 0,
@@ -118,15 +131,14 @@ impl Recorder {
         })
     }
 
-    /// For a process that is not told which run is the last, and may be killed without notice.
-    pub fn saving_each_run(self) -> Self {
-        Self { saves_each_run: true, ..self }
+    pub fn saving(self, saving: Saving) -> Self {
+        Self { saving, ..self }
     }
 
     /// For runs that choose among this many cases. The results say so if they take fewer.
     pub fn offering(self, cases: usize) -> Self {
         let is_subset_already = self.results.run.subset.is_some();
-        Self { offered: (!is_subset_already).then_some(cases), all_cases: cases, ..self }
+        Self { offered: (!is_subset_already).then_some(cases), all_cases: Some(cases), ..self }
     }
 
     /// Announces one call of `Engine::run`. The results are partial until all of its cases finish.
@@ -135,8 +147,8 @@ impl Recorder {
         if let Some(options) = options {
             self.results.run.note_options(options, self.runs == 0);
         }
-        if self.saves_each_run {
-            self.keep_error(self.folder.mark_unfinished());
+        if self.has_saved {
+            self.keep_error(self.folder.mark_continued());
         }
         self.announced += cases;
         self.run_sizes = [cases, self.run_sizes[0]];
@@ -176,9 +188,11 @@ impl Recorder {
             let closed = self.close(case, &outcome, Expected::Pass);
             self.keep_error(closed);
         }
-        if self.saves_each_run {
+        if self.saving != Saving::AtTheEnd {
             self.stamp();
+            self.results.partial |= self.saving == Saving::EachRunAsPartial;
             let saved = self.save();
+            self.has_saved |= saved.is_ok();
             self.keep_error(saved);
         }
     }
@@ -192,10 +206,12 @@ impl Recorder {
     /// All that is written stays within a few times the size of the results.
     fn save(&mut self) -> Result<(), WriteError> {
         let cases = self.results.case_count();
-        let is_last =
-            self.run_sizes[0] < self.run_sizes[1] || self.logs.distinct_cases() == self.all_cases;
+        let has_all = self.all_cases.take_if(|all| *all == self.logs.distinct_cases()).is_some();
+        let may_be_last = has_all || self.run_sizes[0] < self.run_sizes[1];
         let (before, catch_up) = match self.behind.take() {
-            _ if is_last || cases <= FEW_CASES => return self.folder.save(&self.results),
+            _ if self.saving == Saving::EachRun && (may_be_last || cases <= FEW_CASES) => {
+                return self.folder.save(&self.results);
+            }
             Some((before, catch_up)) if cases < catch_up => (before, catch_up),
             _ => {
                 // Whoever reads only results.json must not take it for the whole.
@@ -226,7 +242,7 @@ impl Recorder {
 
     /// Ends every run whose future was dropped before it could do that itself.
     pub fn finish(mut self) -> Recorded {
-        self.saves_each_run = false;
+        self.saving = Saving::AtTheEnd;
         while let Some(&(run, _)) = self.open.keys().next() {
             self.end_run(run);
         }

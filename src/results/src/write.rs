@@ -38,6 +38,9 @@ pub(crate) fn write_file(results: &Results, folder: &Path) -> Result<(), WriteEr
 /// A whole document, without the entries that have been written `before`.
 pub(crate) fn write(results: &Results, before: Written, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "{{\n  \"format_version\": {FORMAT_VERSION}")?;
+    if let follows @ 1.. = before.judged + before.skipped + before.interrupted {
+        field(out, "follows", &follows)?;
+    }
     field(out, "date", &results.date)?;
     field(out, "revision", &results.revision)?;
     field(out, "platform", &results.platform)?;

@@ -9,7 +9,7 @@ use thrift_cross_engine::{
 };
 use thrift_cross_matrix::{Case, Definition, Matrix, Role, Selection, Source};
 use thrift_cross_results::{
-    LogPolicy, Logs, OUTPUT_ENDS, OUTPUT_STARTS, OutputFolder, Recorder, Results, RunId,
+    LogPolicy, Logs, OUTPUT_ENDS, OUTPUT_STARTS, OutputFolder, Recorder, Results, RunId, Saving,
     UNEXPECTED_LOG,
 };
 
@@ -142,7 +142,7 @@ fn every_attempt_is_in_the_log_as_text() {
 #[test]
 fn each_save_is_complete_and_knows_whether_cases_are_missing() {
     let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
-    let mut recorder = recorder(folder.path(), LogPolicy::All).saving_each_run();
+    let mut recorder = recorder(folder.path(), LogPolicy::All).saving(Saving::EachRun);
     let saved = |recorder: &mut Recorder| {
         let read = Results::read(folder.path()).unwrap();
         assert_eq!(read, Results { seconds: read.seconds, ..recorder.results().clone() });
@@ -165,7 +165,7 @@ fn each_save_is_complete_and_knows_whether_cases_are_missing() {
 fn large_results_are_written_whole_only_as_they_double_and_still_read_whole() {
     let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
     let policy = LogPolicy::Failures { total_bytes: 0 };
-    let mut recorder = recorder(folder.path(), policy).saving_each_run().offering(3);
+    let mut recorder = recorder(folder.path(), policy).saving(Saving::EachRun).offering(3);
     let alone = || Results::read_file(&folder.path().join("results.json")).unwrap();
     let cases: Vec<_> = matrix.cases().collect();
     for (number, in_file) in
@@ -183,6 +183,36 @@ fn large_results_are_written_whole_only_as_they_double_and_still_read_whole() {
     play(&mut recorder, cases[2], &[]);
     assert_eq!((alone().case_count(), alone().partial), (1101, false));
     assert!(!folder.path().join("log/later_results.json").exists());
+    play(&mut recorder, cases[2], &[]);
+    play(&mut recorder, cases[2], &[]);
+    assert_eq!(alone().case_count(), 1102, "a second round is appended too");
+}
+
+#[test]
+fn results_that_a_kill_has_cut_short_read_as_partial_and_no_case_counts_twice() {
+    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let policy = LogPolicy::Failures { total_bytes: 0 };
+    let mut recorder = recorder(folder.path(), policy).saving(Saving::EachRun);
+    let (case, later) =
+        (matrix.cases().next().unwrap(), folder.path().join("log/later_results.json"));
+    let read = || Results::read(folder.path()).map(|it| (it.case_count(), it.partial)).unwrap();
+    (0..510).for_each(|_| play(&mut recorder, case, &[]));
+    assert_eq!(read(), (510, false));
+
+    let appended = fs::read(&later).unwrap();
+    fs::write(&later, &appended[..appended.len() - 9]).unwrap();
+    assert_eq!(read(), (509, true));
+    fs::write(&later, &appended).unwrap();
+
+    let within_a_run = Player::start(&mut recorder, case);
+    assert_eq!(read(), (510, true));
+    within_a_run.finish(&mut recorder);
+
+    (511..1002).for_each(|_| play(&mut recorder, case, &[]));
+    fs::write(&later, &appended).unwrap();
+    assert_eq!(read(), (1002, true), "as if the old file had not been removed yet");
+    fs::write(folder.path().join("results.json"), r#"{"results": []}"#).unwrap();
+    assert_eq!(read(), (0, false), "test.py leaves it in place");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use futures::{AsyncReadExt, StreamExt, future};
 use std::path::Path;
 use thrift_cross_engine::fake::Script;
 use thrift_cross_engine::{Rules, Stream};
-use thrift_cross_results::{LogPolicy, OutputFolder, Recorder, Results};
+use thrift_cross_results::{LogPolicy, OutputFolder, Recorder, Results, Saving};
 
 const SERVER: &str = "server command: cd /m && s --protocol=p --transport=t --port=9090";
 const CLIENT: &str = "client command: cd /m && a --protocol=p --transport=t --port=9090";
@@ -244,7 +244,7 @@ fn an_interrupted_run_claims_no_result() {
 
 fn recorder(folder: &Path) -> Option<Recorder> {
     let folder = OutputFolder::lock(folder).unwrap();
-    Some(Recorder::new(folder, Results::default(), LogPolicy::All).unwrap().saving_each_run())
+    Some(Recorder::new(folder, Results::default(), LogPolicy::All).unwrap().saving(Saving::EachRun))
 }
 
 #[test]
@@ -259,7 +259,8 @@ fn results_are_saved_before_each_run_finishes_and_note_a_cancelled_one() {
         assert_eq!(saved.run.subset.unwrap().of, 2);
         let _events = start(&suite, &["a"], &parallel(1));
         pause_once_started(&fixture).await;
-        assert!(Results::read(folder.path()).is_err());
+        let so_far = Results::read(folder.path()).unwrap();
+        assert_eq!((so_far.judged.len(), so_far.partial), (1, true));
     });
     let results = Results::read(folder.path()).unwrap();
     assert_eq!((results.judged.len(), results.interrupted.len(), results.partial), (1, 1, true));
