@@ -29,7 +29,7 @@ pub enum Saving {
     AtTheEnd,
     /// For a process that is not told which run is the last, and may be killed without notice.
     EachRun,
-    /// For one that is told, so that a kill leaves partial results.
+    /// For one that is told, so that a kill leaves partial results. Its runs are only appended.
     EachRunAsPartial,
 }
 
@@ -147,7 +147,7 @@ impl Recorder {
         if let Some(options) = options {
             self.results.run.note_options(options, self.runs == 0);
         }
-        if self.has_saved {
+        if self.has_saved && self.saving == Saving::EachRun {
             self.keep_error(self.folder.mark_continued());
         }
         self.announced += cases;
@@ -212,7 +212,9 @@ impl Recorder {
             _ if self.saving == Saving::EachRun && (may_be_last || cases <= FEW_CASES) => {
                 return self.folder.save(&self.results);
             }
-            Some((before, catch_up)) if cases < catch_up => (before, catch_up),
+            Some((before, catch_up)) if cases < catch_up || self.saving != Saving::EachRun => {
+                (before, catch_up)
+            }
             _ => {
                 // Whoever reads only results.json must not take it for the whole.
                 let partial = std::mem::replace(&mut self.results.partial, true);
