@@ -19,7 +19,9 @@ use platform::FuchsiaPlatform;
 use std::path::Path;
 use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_remote::Agents;
-use thrift_cross_results::{FolderError, LogPolicy, OutputFolder, Recorder, Results, RunFacts, Saving};
+use thrift_cross_results::{
+    FolderError, LogPolicy, OutputFolder, Recorder, Results, RunFacts, Saving,
+};
 use thrift_cross_suite::Suite;
 
 const PACKAGE: &str = "/pkg";
@@ -62,5 +64,6 @@ fn suite() -> Suite {
 fn recorder(run: RunFacts) -> Result<Recorder, FolderError> {
     let results = Results { platform: Rules::FUCHSIA.name.into(), run, ..Results::default() };
     let policy = LogPolicy::Failures { total_bytes: MOST_LOG_BYTES };
-    Ok(Recorder::new(OutputFolder::lock(Path::new(ARTIFACTS))?, results, policy)?.saving(Saving::EachRun))
+    Ok(Recorder::new(OutputFolder::lock(Path::new(ARTIFACTS))?, results, policy)?
+        .saving(Saving::EachRun))
 }

@@ -109,7 +109,7 @@ mod tests {
     use rustix::process::{Signal, kill_process};
     use std::net::TcpListener;
     use std::process::{Child, Command, Stdio};
-    use std::time::Duration;
+    use std::time::{Duration, Instant};
 
     const HABIT: &str = "SERVER_HABIT";
     const LONG: Duration = Duration::from_secs(1000);
@@ -144,8 +144,9 @@ mod tests {
             let mut shell = Command::new("sh");
             shell.args(["-c", r#""$0" --test-threads=1 a_server_rests; :"#]);
             shell.arg(std::env::current_exe().unwrap()).env(HABIT, habit).stdout(Stdio::null());
-            let server = Self(shell.spawn().unwrap());
+            let (server, began) = (Self(shell.spawn().unwrap()), Instant::now());
             while !server.is_ready() {
+                assert!(began.elapsed() < Duration::from_secs(60), "{habit} did not start");
                 std::thread::sleep(Duration::from_millis(1));
             }
             server
@@ -186,7 +187,10 @@ mod tests {
         let plain = Server::start("none");
         // Not every kernel or sandbox shows that much, and then no server rests.
         let shows = |file| fs::read(format!("/proc/{}/{file}", plain.pid())).is_ok();
-        assert_eq!(plain.rests(&[]), ["timers", "syscall", "schedstat"].into_iter().all(shows));
+        let shell = pidfd_open(plain.pid(), PidfdFlags::empty()).unwrap();
+        let is_visible = ["timers", "syscall", "schedstat"].into_iter().all(shows)
+            && pidfd_getfd(shell, 1, PidfdGetfdFlags::empty()).is_ok();
+        assert_eq!(plain.rests(&[]), is_visible);
         for habit in ["sleep", "socket", "alarm", "timer"] {
             let server = Server::start(habit);
             assert!(!server.rests(&[]) && !plain.rests(&[server.pid()]), "{habit}");
