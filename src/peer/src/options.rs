@@ -12,7 +12,8 @@ use thrift_cross_wire::{Limits, Stack};
 
 /// The reference ThriftTest server and client
 #[derive(Parser)]
-#[command(name = "peer", version, args_override_self = true)]
+// GN sets none of Cargo's variables, so its build of the peer has no `--version`.
+#[command(name = "peer", version = option_env!("CARGO_PKG_VERSION"), args_override_self = true)]
 pub struct Program {
     #[command(subcommand)]
     pub role: Role,

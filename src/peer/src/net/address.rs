@@ -142,7 +142,7 @@ impl Listener {
     pub async fn accept(&self) -> io::Result<Socket> {
         let (socket, peer) = std::future::poll_fn(|context| {
             let attempt =
-                |socket: &Socket| when_ready(socket.accept(), socket, Interest::Read, context);
+                |socket: &Socket| when_ready(socket.accept_raw(), socket, Interest::Read, context);
             self.sockets.iter().map(attempt).find(Poll::is_ready).unwrap_or(Poll::Pending)
         })
         .await?;
