@@ -46,6 +46,8 @@ pub(crate) struct Circumstances {
     pub port_taken: bool,
     /// The verdict may be the machine's doing.
     pub crowded: bool,
+    /// Other cases ran at the same time.
+    pub had_company: bool,
     /// The client failed, and the server has opened a further socket since.
     pub further_socket: bool,
     /// Why a pass would prove nothing.
@@ -116,6 +118,7 @@ pub(crate) async fn run(
     server.running = pair.programs[Server as usize].take();
     // The check may have asked for the client's failure.
     circumstances.further_socket &= server.running.is_some() || !verdict.passed();
+    circumstances.had_company = pair.has_met_other_cases();
     let ([server, client], duration) = (pair.commands, run.machine.now() - started);
     let (strays, broken_should) = (pair.strays, broken_should.map(Box::new));
     let attempt = Attempt { reason, verdict, server, client, duration, strays, broken_should };

@@ -92,6 +92,7 @@ impl Engine {
             interruption: &self.interruption,
             checked_clients: &self.checked_clients,
             options,
+            late_alone: &RefCell::default(),
             read_buffer: RefCell::new(vec![0; READ_BYTES]),
             sink: RefCell::new(&mut sink),
         };

@@ -122,6 +122,10 @@ impl<'a, 'r> Pair<'a, 'r> {
         self.note(role, why);
     }
 
+    pub fn has_met_other_cases(&self) -> bool {
+        self.crowding.other_cases
+    }
+
     pub fn check_for_shortage(&mut self, role: Role, error: &io::Error) {
         if is_shortage(error) && self.crowding.other_cases {
             self.blame_machine(role, "Other cases may have used up what it needed.");
@@ -217,7 +221,9 @@ impl<'a, 'r> Pair<'a, 'r> {
         let run = self.run;
         limit.in_transit = self.in_transit.get();
         if limit.left(self.now()).is_zero() && !limit.extend(self.usage().await, self.crowding) {
-            return Some(self.ending(role).await.map_or(Wake::TimeUp, Wake::Ended));
+            let ending = self.ending(role).await;
+            limit.leave_out_until(self.now());
+            return Some(ending.map_or(Wake::TimeUp, Wake::Ended));
         }
         let timer = run.machine.sleep(limit.left(self.now()).min(longest));
         let woken = match self.is_stopping {

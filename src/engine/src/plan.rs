@@ -59,7 +59,9 @@ impl Job<'_> {
         let added = options.added_to(role);
         let mut argv = self.case.argv(role, address, added);
         if role == Role::Client && !self.launcher(role).rules().resolves_localhost {
-            if !argv.iter().any(|arg| arg.contains("--host")) {
+            // Under `join_args`, or in a script, one argument holds several flags.
+            let mut words = argv.iter().flat_map(|arg| arg.split_whitespace());
+            if !words.any(|word| word == "--host" || word.starts_with("--host=")) {
                 argv = self.case.argv(role, address, &[added, &[LOOPBACK.into()]].concat());
             }
             for arg in argv.iter_mut().filter(|arg| *arg == "--host=localhost") {

@@ -203,7 +203,8 @@ pub trait Process {
     /// Ready once the program itself has ended, and from then on.
     fn poll_ending(&mut self, cx: &mut Context<'_>) -> Poll<Ending>;
 
-    /// Asks the system now, where `poll_ending` may lag behind it.
+    /// Asks the system now, where `poll_ending` may lag behind it. If the program has crashed and
+    /// the system still holds it, this waits for that to be over.
     fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>>;
 
     /// Who listens at this server's address now. Where that is a Unix socket, its own listeners

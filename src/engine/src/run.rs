@@ -1,6 +1,7 @@
 //! What the cases of one run share, and what all runs of an engine do.
 
 use crate::client_check::CanFail;
+use crate::command::Command;
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
 use crate::platform::Machine;
@@ -37,6 +38,8 @@ pub(crate) struct Run<'a> {
     pub interruption: &'a Interruption,
     pub checked_clients: &'a RefCell<CheckedClients>,
     pub options: &'a RunOptions,
+    /// The servers that did not listen in time even with the machine to themselves.
+    pub late_alone: &'a RefCell<Vec<Command>>,
     pub read_buffer: RefCell<Vec<u8>>,
     pub sink: RefCell<&'a mut dyn FnMut(Event<'_>)>,
 }

@@ -104,6 +104,12 @@ impl TimeLimit {
         (self.limit + self.extra + in_transit).saturating_sub(self.elapsed())
     }
 
+    /// For time in which the runner waited for the system's answer, and so did not stand still.
+    pub fn leave_out_until(&mut self, now: Duration) {
+        self.began += now - self.last_read;
+        self.last_read = now;
+    }
+
     /// For when no time is left. Returns whether there is some now.
     pub fn extend(&mut self, usage: Usage, crowding: Crowding) -> bool {
         let doubtful = self.is_users && crowding.other_cases;

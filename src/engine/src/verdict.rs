@@ -157,6 +157,10 @@ impl Verdict {
         })
     }
 
+    pub(crate) fn started_late(&self) -> bool {
+        self.faults.iter().any(|fault| matches!(fault, Fault::ServerNeverListened { .. }))
+    }
+
     pub(crate) fn interrupted(&self) -> bool {
         self.faults.contains(&Fault::Interrupted)
     }

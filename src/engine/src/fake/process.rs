@@ -9,6 +9,7 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr};
 use std::rc::Rc;
@@ -30,6 +31,8 @@ pub struct Script {
     pub on_signal: Option<(Duration, Ending)>,
     /// How it ends when it is killed, if it happens to end otherwise at that moment.
     pub on_kill: Option<Ending>,
+    /// When it crashes, and is then held by the system until it `ends`.
+    pub crashes: Option<Duration>,
     /// From when on it can only be woken by a client or a signal.
     pub rests: Option<Duration>,
     pub strays: Vec<Stray>,
@@ -154,6 +157,9 @@ impl Process for FakeProcess {
     }
 
     fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>> {
+        if self.launch.script.crashes.is_some_and(|after| after <= self.launch.age()) {
+            return poll_fn(|cx| self.poll_ending(cx).map(Some)).boxed_local();
+        }
         ready(self.launch.ending()).boxed_local()
     }
 

@@ -1,9 +1,10 @@
 //! Load, and a paused runner, never decide a verdict.
 
-use super::{Bench, cases, ms, parallel, summaries};
+use super::{Bench, cases, ms, parallel, summaries, target};
 use crate::Ending::{Exited, OutOfMemory};
 use crate::fake::Script;
-use crate::{EventKind, Outcome, Reason, Stream};
+use crate::{EventKind, Outcome, Reason, Rules, Stream};
+use serde_json::json;
 
 const TIMED_OUT: &str = "128: client timed out after 5 s";
 
@@ -44,6 +45,31 @@ fn a_client_that_is_late_beside_other_cases_has_to_show_it_with_less_load() {
     }
     let late_server = crowded(Script::listens(6000).busy(0.1, 0.3), [Script::exits(1, 0)]);
     assert_eq!(first(&late_server), after_rerun("0: passed"));
+}
+
+#[test]
+fn a_late_start_beside_other_cases_is_tried_alone_though_no_figure_shows_a_cause() {
+    let bench = crowded(Script::listens(6000), [Script::exits(1, 0)]);
+    let mut company = Vec::new();
+    let outcomes = bench.watch(|engine, event| {
+        if let EventKind::AttemptStarted { number: 2.., .. } = event.kind {
+            company.push(engine.local.scheduler.running() - 1);
+        }
+    });
+    assert_eq!((outcomes[0].summary(), outcomes[0].reasons()), after_rerun("0: passed"));
+    assert_eq!(company, [0]);
+}
+
+#[test]
+fn a_server_that_never_listens_is_tried_alone_once_for_all_its_clients() {
+    let clients = ["b", "c", "d"].map(|name| target(name, json!({"server": null})));
+    let server = target("a", json!({"client": null, "protocols": ["binary"]}));
+    let bench = Bench::new(Rules::LINUX, clients.into_iter().chain([server]));
+    for program in ["a-server", "b-client", "c-client", "d-client"] {
+        bench.platform.scripts(program, [Script::default()]);
+    }
+    assert_eq!(summaries(&bench.run()), ["64: server did not listen within 5 s"; 3]);
+    assert_eq!(bench.starts_of("a-server"), 3 + 1);
 }
 
 #[test]

@@ -54,6 +54,20 @@ fn a_server_that_ends_before_the_kill_fails_whoever_ended_it() {
 }
 
 #[test]
+fn a_crash_that_the_system_holds_is_named_as_a_crash_and_is_not_run_again() {
+    let held = |script: Script| Script {
+        crashes: Some(ms(20)),
+        ..script.ends(8000, Ending::from_zircon(CRASH))
+    };
+    let server = fuchsia(json!({}), held(Script::listens(0)), passes()).one();
+    let crashed = "64: server crashed (return code -1028) before it was told to stop";
+    assert_eq!((&*server.summary(), server.reruns()), (crashed, 0));
+    let client = fuchsia(json!({}), Script::listens(0), held(Script::default())).one();
+    let crashed = "-1028: client crashed (return code -1028)";
+    assert_eq!((&*client.summary(), client.reruns()), (crashed, 0));
+}
+
+#[test]
 fn no_return_code_of_a_client_but_zero_passes() {
     let ending =
         |code| summary(Script::listens(0), Script::default().ends(10, Ending::from_zircon(code)));
@@ -85,6 +99,9 @@ fn clients_are_given_an_address_in_place_of_localhost() {
     let written = json!({"client": {"command": ["a-client", "--host=localhost"]}});
     assert_eq!(hosts(written, &[]), loopback);
     assert_eq!(hosts(json!({}), &["--host=::1"]), [vec![], vec!["--host=::1"]]);
+    assert_eq!(hosts(json!({}), &["--host", "::1"]), [vec![], vec!["--host"]]);
+    let similar = [vec![], vec!["--hostname-check", "--host=127.0.0.1"]];
+    assert_eq!(hosts(json!({}), &["--hostname-check"]), similar);
 }
 
 #[test]
