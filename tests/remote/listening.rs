@@ -5,10 +5,10 @@ use crate::{Places, both_ways};
 use serde_json::json;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::Child;
+use std::process::{Child, Command};
 
 pub struct Listening {
-    process: Child,
+    pub process: Child,
     pub address: String,
     pub token: String,
 }
@@ -41,18 +41,22 @@ impl Drop for Listening {
 }
 
 impl Places {
-    fn run_packaged(&self, arguments: &[&str]) -> Ran {
+    pub fn packaged_command(&self, arguments: &[&str]) -> Command {
         let packaged: &[&str] = &["--remote-matrix=host=host.json", "--"];
         let packaged = &packaged[..if self.interface == ["run"] { 1 } else { 2 }];
-        self.here.run(&[self.interface, packaged, arguments].concat())
+        self.here.command(&[self.interface, packaged, arguments].concat())
     }
 
-    fn expect_packaged(&self, ran: &Ran, words: &str) {
+    pub fn run_packaged(&self, arguments: &[&str]) -> Ran {
+        self.packaged_command(arguments).output().unwrap().into()
+    }
+
+    pub fn expect_packaged(&self, ran: &Ran, words: &str) {
         self.expect(ran, &[("a-a", ""), ("a-b@host", words), ("b@host-a", words)]);
     }
 }
 
-fn packaged(test: impl Fn(&Places, &Listening) + Sync) {
+pub fn packaged(test: impl Fn(&Places, &Listening) + Sync) {
     let host = target("b", "serve", "call");
     both_ways(&[target("a", "serve", "call")], std::slice::from_ref(&host), |places| {
         // Laid out otherwise than the agent's, and saved on Windows.

@@ -1,6 +1,7 @@
 //! Pairs across a link, through `run` and through the Suite.
 
 mod faults;
+mod forwarder;
 mod listening;
 mod pairs;
 mod safety;

@@ -25,9 +25,7 @@ enum DialError {
     Address,
     #[error("cannot reach the agent at {0}: {1}; are the agent and `ffx forward` running?")]
     Connect(SocketAddr, std::io::Error),
-    #[error(
-        "the agent at {0} hung up without a word; check that it runs, and that the token is that of its latest start"
-    )]
+    #[error("the agent at {0} hung up without a word; check that it runs on that port")]
     HungUp(SocketAddr),
     #[error("the agent at {0} cannot be used: {1}")]
     Greeting(SocketAddr, GreetingError),
@@ -79,6 +77,9 @@ impl Agents {
         text: &str,
     ) -> Result<(SocketAddr, Hello, Box<dyn Connection>), DialError> {
         let (address, token) = text.trim().split_once('/').ok_or(DialError::Address)?;
+        if token.len() != 2 * TOKEN_BYTES {
+            return Err(DialError::Address);
+        }
         // The token travels in the clear, so only to a port of this machine's own.
         let address = address.parse().ok().filter(|it: &SocketAddr| it.ip().is_loopback());
         let address = address.ok_or(DialError::Address)?;

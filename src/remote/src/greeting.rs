@@ -12,6 +12,9 @@ use thrift_cross_relay::Connection;
 const VERSION: &str = "1";
 const RUNNER: &str = "thrift-cross runner ";
 const AGENT: &str = "thrift-cross agent ";
+/// Stands in the place of the version. `ffx forward` passes on no end of file, so a runner would not
+/// notice an agent that only hung up.
+const STALE_TOKEN: &str = "has another token";
 const MOST_LINE_BYTES: usize = 128;
 const MOST_HELLO_BYTES: usize = 40 << 20;
 
@@ -34,7 +37,7 @@ pub enum GreetingError {
         "it speaks version {0} of the link, and this thrift-cross version {VERSION}; install the same release at both ends"
     )]
     Version(String),
-    #[error("its token is wrong")]
+    #[error("it has another token; check that the token is that of its latest start")]
     Token,
     #[error("its greeting is larger than the limit of {} MiB", MOST_HELLO_BYTES >> 20)]
     TooLarge,
@@ -135,8 +138,10 @@ pub async fn greet_agent(connection: &dyn Connection, token: &str) -> Result<Hel
     // If this fails, what the other end printed before it left says more.
     let _ = connection.write_all(format!("{RUNNER}{VERSION} {token}\n").as_bytes()).await;
     let version = read_line(connection, AGENT).await?;
-    if version != VERSION {
-        return Err(GreetingError::Version(one_line(&version)));
+    match &*version {
+        VERSION => {}
+        STALE_TOKEN => return Err(GreetingError::Token),
+        other => return Err(GreetingError::Version(one_line(other))),
     }
     let length = read_exactly(connection, 4).await?;
     let length = length.iter().fold(0, |length, &byte| length << 8 | usize::from(byte));
@@ -150,13 +155,17 @@ pub async fn greet_agent(connection: &dyn Connection, token: &str) -> Result<Hel
     Ok(hello)
 }
 
-/// The agent's part. It sends nothing unless the token is right.
+/// The agent's part. It answers only a runner that has a token, and says no more to a wrong one.
 pub async fn await_runner(connection: &dyn Connection, token: &str) -> Result<(), GreetingError> {
     let line = read_line(connection, RUNNER).await?;
     let (version, given) = line.split_once(' ').unwrap_or((&line, ""));
+    if given.len() != token.len() {
+        return Err(GreetingError::Token);
+    }
     // With no early exit, so that the time taken says nothing of the token.
     let difference = given.bytes().zip(token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
-    if std::hint::black_box(difference) != 0 || given.len() != token.len() {
+    if std::hint::black_box(difference) != 0 {
+        connection.write_all(format!("{AGENT}{STALE_TOKEN}\n").as_bytes()).await?;
         return Err(GreetingError::Token);
     }
     connection.write_all(format!("{AGENT}{VERSION}\n").as_bytes()).await?;
