@@ -48,11 +48,16 @@ fn past_the_backlog_limit_the_stream_counts_what_it_lost() {
         see(unread.remove(0)).await
     });
     let Seen::Case { out, results, .. } = seen else { panic!("{seen:?}") };
-    let (head, rest) = out.split_once("\n[thrift-cross] ").unwrap();
-    let (count, rest) = rest.split_once(" bytes left out: ").unwrap();
-    let tail = rest.split_once('\n').unwrap().1;
-    assert!(whole.starts_with(head) && whole.ends_with(tail));
-    assert_eq!(head.len() + count.parse::<usize>().unwrap() + tail.len(), whole.len());
+    // How many gaps there are depends on how much the system's socket holds.
+    let mut pieces = out.split("\n[thrift-cross] ");
+    let mut unseen = whole.strip_prefix(pieces.next().unwrap()).unwrap();
+    assert_ne!(unseen, "", "nothing was left out");
+    for piece in pieces {
+        let (note, kept) = piece.split_once('\n').unwrap();
+        let left_out: usize = note.split_once(" bytes left out: ").unwrap().0.parse().unwrap();
+        unseen = unseen[left_out..].strip_prefix(kept).unwrap();
+    }
+    assert_eq!(unseen, "");
     assert_eq!(results, [Passed]);
 }
 
