@@ -247,7 +247,7 @@ fn several_connections_run_at_once() {
 
 #[test]
 fn test_programs_inherit_no_channel() {
-    let served = Served::new("mark:up hang");
+    let served = Served::new("pid:up hang");
     let _listener = served.connect().run(&[A], None);
     eventually("the client is up", || served.project.marks("up") == 1);
     let descriptors = format!("/proc/{}/fd", served.project.read("up").trim());

@@ -7,8 +7,8 @@
 //! | `bind`, `bind:IP` | binds, without `SO_REUSEADDR` and without listening; exits 1 if it cannot |
 //! | `tcp` | from now on ignores `--domain-socket` |
 //! | `listen` | listens, binding first if need be |
-//! | `accept` | serves one client; exits 9 at a connection that sends nothing |
-//! | `serve`, `serve:anyone` | accepts for ever; the second bears a connection that sends nothing |
+//! | `accept`, `accept:anyone` | serves one client; at a connection that sends nothing the first exits 9, and the second goes on |
+//! | `serve`, `serve:anyone` | accepts for ever |
 //! | `call` | dials the server and exits 64 unless it answers with the same `ID` variable |
 //! | `pour:BYTES`, `count` | dials, sends that much, half-closes and exits 1 unless it is told the count; serves that |
 //! | `abort`, `await-reset` | serves a client a byte and a reset; dials and exits 1 unless it gets both |
@@ -20,9 +20,10 @@
 //! | `line:BYTES` | prints that much without a line break |
 //! | `private` | keeps its descriptors from other processes, as a set-user-ID program does |
 //! | `stdin` | exits 1 unless standard input is empty |
-//! | `exit:N`, `raise:SIGNAL` | ends, or stops, itself |
+//! | `exit:N`, `crash`, `panic` | ends with that status, a page fault or an abort |
+//! | `raise:SIGNAL`, `alarm:MS` | sends itself a signal: now, or SIGALRM after that time |
 //! | `ignore`, `trap:N` | ignores every signal; exits N at SIGHUP, SIGINT or SIGTERM |
-//! | `mark:FILE`, `note:FILE` | appends a line to a file: its process id, or its flags |
+//! | `mark:FILE`, `note:FILE`, `pid:FILE` | appends a line to a file: a mark, its flags, or its process id |
 //! | `await:FILE:N` | waits until the file has N lines |
 //! | `first:N:FILE:STEP` | marks the file, and takes STEP if it had fewer than N lines |
 //! | `if:TEXT:STEP` | takes STEP if a flag contains TEXT |
@@ -30,38 +31,19 @@
 //! | `spawn:A+B`, `daemon:A+B`, `run:A+B` | starts a copy with steps A and B: as a child, in a new session, or waiting for it |
 //! | `hide:A+B` | like `daemon`, with no environment and none of the pipes |
 //!
-//! It uses only the standard library, so that `rustc` alone can compile it.
+//! It uses only the standard library, so that `rustc` alone can compile it. On Fuchsia it lacks the
+//! steps in `linux.rs`, and `hide`.
 
+#[cfg(target_os = "linux")]
+mod linux;
 mod slow;
 mod sockets;
 
 use sockets::Server;
-use std::ffi::c_int;
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio, exit};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::process::{Command, exit};
 use std::time::Duration;
 use std::{env, fs, thread};
-
-const SIG_IGN: usize = 1;
-const PR_SET_DUMPABLE: c_int = 4;
-const CLOCK_PROCESS_CPUTIME_ID: c_int = 2;
-
-static TRAP_STATUS: AtomicI32 = AtomicI32::new(0);
-
-unsafe extern "C" {
-    safe fn setsid() -> c_int;
-    safe fn raise(signal: c_int) -> c_int;
-    safe fn _exit(status: c_int) -> !;
-    safe fn clock_gettime(clock: c_int, time: &mut [i64; 2]) -> c_int;
-    safe fn prctl(option: c_int, value: usize) -> c_int;
-    fn signal(signal: c_int, handler: usize) -> usize;
-}
-
-extern "C" fn trapped(_: c_int) {
-    _exit(TRAP_STATUS.load(Ordering::Relaxed));
-}
 
 struct Actor {
     flags: Vec<String>,
@@ -97,7 +79,7 @@ impl Actor {
                 self.server = Server::new(&self.flags);
             }
             ("listen", _) => self.server.listen()?,
-            ("accept", _) => self.server.accept(false)?,
+            ("accept", whom) => self.server.accept(whom == "anyone")?,
             ("serve", whom) => loop {
                 self.server.accept(whom == "anyone")?;
             },
@@ -110,7 +92,6 @@ impl Actor {
                 slow::run(Duration::from_millis(number(split(rest).0)), split(rest).1)?
             }
             ("sleep", ms) => thread::sleep(Duration::from_millis(number(ms))),
-            ("burn", ms) => burn(Duration::from_millis(number(ms))),
             ("hang", _) => loop {
                 thread::park();
             },
@@ -121,20 +102,11 @@ impl Actor {
             ("errflood", bytes) => flood(io::stderr(), number(bytes), b'\n')?,
             ("chatter", lines) => (0..number(lines)).for_each(|line: usize| println!("{line:099}")),
             ("line", bytes) => flood(io::stdout(), number(bytes), b'x')?,
-            ("private", _) => exit_unless(prctl(PR_SET_DUMPABLE, 0) == 0),
             ("stdin", _) => exit_unless(io::stdin().read(&mut [0])? == 0),
             ("exit", status) => exit(number(status)),
-            ("raise", signal) => {
-                // Rust catches the first SIGSEGV, to look for a stack overflow.
-                handle([number(signal)], 0);
-                raise(number(signal));
-            }
-            ("ignore", _) => handle(1..32, SIG_IGN),
-            ("trap", status) => {
-                TRAP_STATUS.store(number(status), Ordering::Relaxed);
-                handle([1, 2, 15], trapped as *const () as usize);
-            }
-            ("mark", file) => mark(file, std::process::id())?,
+            ("crash", _) => crash(),
+            ("panic", _) => panic!("the actor was told to panic"),
+            ("mark", file) => mark(file, "mark")?,
             ("note", file) => mark(file, self.flags.join(" "))?,
             ("await", rest) => {
                 let (file, lines) = split(rest);
@@ -145,7 +117,7 @@ impl Actor {
             ("first", rest) => {
                 let (times, (file, step)) = (split(rest).0, split(split(rest).1));
                 let early = marks(file) < number(times);
-                mark(file, std::process::id())?;
+                mark(file, "mark")?;
                 if early {
                     self.take(step)?;
                 }
@@ -160,6 +132,9 @@ impl Actor {
                 fs::read_to_string(file)?.split_whitespace().try_for_each(|step| self.take(step))?
             }
             (how @ ("spawn" | "daemon" | "hide" | "run"), steps) => self.copy(how, steps)?,
+            #[cfg(target_os = "linux")]
+            (step, value) => linux::take(step, value),
+            #[cfg(not(target_os = "linux"))]
             _ => panic!("unknown step {step}"),
         }
         Ok(())
@@ -169,13 +144,12 @@ impl Actor {
         let mut copy = Command::new(env::current_exe()?);
         copy.args(steps.split('+')).args(&self.flags);
         if how == "hide" {
-            copy.env_clear().stdout(Stdio::null()).stderr(Stdio::null());
+            let nowhere = std::process::Stdio::null;
+            copy.env_clear().stdout(nowhere()).stderr(nowhere());
         }
+        #[cfg(target_os = "linux")]
         if how == "hide" || how == "daemon" {
-            let new_session =
-                || if setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) };
-            // SAFETY: `setsid` may be called between fork and exec.
-            unsafe { copy.pre_exec(new_session) };
+            linux::start_in_new_session(&mut copy);
         }
         let mut child = copy.spawn()?;
         if how == "run" {
@@ -191,21 +165,9 @@ fn exit_unless(all_is_well: bool) {
     }
 }
 
-fn handle(signals: impl IntoIterator<Item = c_int>, handler: usize) {
-    for number in signals {
-        // SAFETY: the handler is the default, "ignore", or `trapped`, which only exits.
-        unsafe { signal(number, handler) };
-    }
-}
-
-fn burn(cpu: Duration) {
-    let used = || {
-        let mut time = [0; 2];
-        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &mut time);
-        Duration::new(time[0] as u64, time[1] as u32)
-    };
-    let end = used() + cpu;
-    while used() < end {}
+fn crash() {
+    // SAFETY: nothing is mapped at this address, so the write ends the process with a page fault.
+    unsafe { std::ptr::dangling_mut::<u64>().write_volatile(0) };
 }
 
 fn unescape(text: &str) -> Vec<u8> {

@@ -135,7 +135,7 @@ impl Server {
     pub fn accept(&mut self, anyone: bool) -> io::Result<()> {
         let mut connection = self.next_client()?;
         match connection.read(&mut [0])? {
-            0 if anyone => Ok(()),
+            0 if anyone => self.accept(anyone),
             0 => process::exit(9),
             _ => connection.write_all(format!("!{}", identity()).as_bytes()),
         }

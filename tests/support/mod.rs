@@ -23,6 +23,7 @@ pub fn compile_actor(flags: &[&str]) -> PathBuf {
     flags.hash(&mut hasher);
     [
         include_str!("../actor/actor.rs"),
+        include_str!("../actor/linux.rs"),
         include_str!("../actor/slow.rs"),
         include_str!("../actor/sockets.rs"),
     ]

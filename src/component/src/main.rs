@@ -1,22 +1,11 @@
 //! The Fuchsia component: `fuchsia.test.Suite` for the matrix and the programs in its own package.
-//!
-//! Only GN builds it. `package` and `ports` call nothing of Fuchsia's, and are tested on Linux too.
-
-mod launch;
-mod netstack;
-mod package;
-mod platform;
-mod ports;
-mod process;
-mod tasks;
 
 use anyhow::Context;
 use fidl_fuchsia_test as ftest;
 use fuchsia_component::server::ServiceFs;
 use futures::StreamExt;
-use package::Package;
-use platform::FuchsiaPlatform;
 use std::path::Path;
+use thrift_cross_component::{FuchsiaPlatform, Package, connect};
 use thrift_cross_engine::{Engine, Rules};
 use thrift_cross_remote::Agents;
 use thrift_cross_results::{
@@ -56,7 +45,7 @@ fn suite() -> Suite {
     Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix))
         .with_backlog_limit(MOST_UNREAD_BYTES)
         .with_recorder(recorder.ok())
-        .with_agents(Agents::new(remotes, |address| Box::pin(netstack::connect(address))))
+        .with_agents(Agents::new(remotes, |address| Box::pin(connect(address))))
         .with_durations(durations)
         .waiting_for_backtraces()
 }

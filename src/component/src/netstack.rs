@@ -3,9 +3,10 @@
 
 use fuchsia_async as fasync;
 use futures::{AsyncRead, AsyncWrite, StreamExt};
+use socket2::{Domain, Type};
 use std::cell::RefCell;
 use std::io;
-use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, UdpSocket};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -14,8 +15,13 @@ use thrift_cross_relay::{Connection, Incoming};
 /// Loopback answers or refuses at once, unless the netstack is starved or a backlog is full.
 const LONGEST_PROBE: Duration = Duration::from_secs(1);
 
+/// The standard library's `connect_timeout` needs an `ioctl` that Fuchsia lacks.
 pub async fn probe(address: SocketAddr) -> io::Result<()> {
-    fasync::unblock(move || TcpStream::connect_timeout(&address, LONGEST_PROBE).map(drop)).await
+    fasync::unblock(move || {
+        let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+        socket.connect_timeout(&address.into(), LONGEST_PROBE)
+    })
+    .await
 }
 
 /// Fails unless the TCP port is free. The UDP port of its number keeps it from other runners.
@@ -54,12 +60,11 @@ impl Connection for Socket {
         Pin::new(&mut *self.0.borrow_mut()).poll_write(cx, bytes)
     }
 
-    // These fail only on a connection that has ended already.
     fn finish(&self) {
+        // It fails only on a connection that has ended already.
         let _ = self.0.borrow().shutdown(Shutdown::Write);
     }
 
-    fn reset(&self) {
-        let _ = socket2::SockRef::from(self.0.borrow().std()).set_linger(Some(Duration::ZERO));
-    }
+    /// Netstack3 refuses `SO_LINGER`, so a program on the device sees an end of file instead.
+    fn reset(&self) {}
 }

@@ -6,10 +6,8 @@ use crate::{netstack, tasks};
 use fuchsia_async::{self as fasync, TimeoutExt};
 use futures::future::{LocalBoxFuture, ready};
 use futures::{AsyncRead, FutureExt};
-use std::cell::Cell;
 use std::io;
 use std::pin::Pin;
-use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{Answer, Command, Ending, Listener, Process, Stray, Stream, Usage};
@@ -18,12 +16,14 @@ use zx::Task;
 
 /// How long the system may take over a crash report, and how often it is asked meanwhile.
 const LONGEST_CRASH_REPORT: Duration = Duration::from_secs(10);
-const CRASH_LOOK: Duration = Duration::from_millis(10);
+const CRASH_POLL: Duration = Duration::from_millis(10);
+/// A crashed thread seems to run while it goes from one handler to the next, or to its end.
+const BETWEEN_HANDLERS: Duration = Duration::from_millis(100);
 /// A killed job ends at once, unless a debugger holds one of its threads.
 const LONGEST_DYING: Duration = Duration::from_secs(10);
 
 /// Kills a job when dropped. Closing its handle alone would leave its processes running.
-struct JobGuard(Rc<zx::Job>);
+struct JobGuard(zx::Job);
 
 impl Drop for JobGuard {
     fn drop(&mut self) {
@@ -31,28 +31,27 @@ impl Drop for JobGuard {
     }
 }
 
-fn kill(job: &zx::Job) {
-    if let Err(status) = job.kill() {
-        log::warn!("cannot kill a test program's job: {status}");
+fn kill(task: &impl Task) {
+    if let Err(status) = task.kill() {
+        log::warn!("cannot kill a test program: {status}");
     }
 }
 
 pub struct FuchsiaProcess {
     job: JobGuard,
-    process: Rc<zx::Process>,
+    process: zx::Process,
     first_thread: Option<zx::Thread>,
     termination: Pin<Box<fasync::OnSignals<'static, zx::Process>>>,
     outputs: [fasync::Socket; 2],
-    killing: Option<fasync::Task<()>>,
     /// It was killed in the middle of a crash, which its return code does not show.
-    crash_cut_short: Rc<Cell<bool>>,
+    crash_cut_short: bool,
     probe: Probe,
 }
 
 impl FuchsiaProcess {
     pub fn start(command: &Command) -> io::Result<Self> {
         let job = fuchsia_runtime::job_default().create_child_job();
-        let job = JobGuard(Rc::new(job.map_err(|status| failure("cannot make a job", status))?));
+        let job = JobGuard(job.map_err(|status| failure("cannot make a job", status))?);
         let (process, outputs) = launch::spawn(&job.0, command)?;
         let watched = process
             .duplicate_handle(zx::Rights::SAME_RIGHTS)
@@ -60,21 +59,37 @@ impl FuchsiaProcess {
         Ok(Self {
             job,
             first_thread: tasks::threads(&process).into_iter().next(),
-            process: Rc::new(process),
+            process,
             termination: Box::pin(fasync::OnSignals::new(watched, zx::Signals::PROCESS_TERMINATED)),
             outputs: outputs.map(fasync::Socket::from_socket),
-            killing: None,
-            crash_cut_short: Rc::default(),
+            crash_cut_short: false,
             probe: Probe::default(),
         })
     }
 
     fn read_ending(&self) -> Option<Ending> {
         match tasks::ending(&self.process)? {
-            Ending::Killed if self.crash_cut_short.get() => {
+            Ending::Killed if self.crash_cut_short => {
                 Some(Ending::from_zircon(zx::sys::ZX_TASK_RETCODE_EXCEPTION_KILL))
             }
             ending => Some(ending),
+        }
+    }
+
+    /// A process that has crashed lives on until the system has taken its backtrace. Meanwhile it
+    /// would pass for a client that hangs, or for a server that runs. One that has only asked for a
+    /// backtrace looks the same, and is then resumed.
+    async fn await_crash_handlers(&mut self) {
+        let deadline = Instant::now() + LONGEST_CRASH_REPORT;
+        while tasks::is_in_exception(&self.process) {
+            if Instant::now() >= deadline {
+                self.crash_cut_short = true;
+                return kill(&self.process);
+            }
+            fasync::Timer::new(CRASH_POLL).await;
+            if !tasks::is_in_exception(&self.process) && self.read_ending().is_none() {
+                fasync::Timer::new(BETWEEN_HANDLERS).await;
+            }
         }
     }
 }
@@ -97,7 +112,10 @@ impl Process for FuchsiaProcess {
     }
 
     fn ending(&mut self) -> LocalBoxFuture<'_, Option<Ending>> {
-        ready(self.read_ending()).boxed_local()
+        Box::pin(async {
+            self.await_crash_handlers().await;
+            self.read_ending()
+        })
     }
 
     fn listeners<'a>(&'a self, at: &'a Address, _: SocketKind) -> Answer<'a, Vec<Listener>> {
@@ -107,25 +125,9 @@ impl Process for FuchsiaProcess {
     /// Fuchsia has none, so the engine never asks.
     fn signal(&mut self, _: i32) {}
 
-    /// A process that has crashed lives on until its backtrace is taken, which can be long after
-    /// its client has passed. A kill in that time would give it the return code of a server that
-    /// was stopped in good order. So the kill waits for the handlers to end or resume it.
+    /// The rest of the job is left to `clear`, which reports what it finds there.
     fn kill(&mut self) {
-        let (job, process) = (self.job.0.clone(), self.process.clone());
-        let crash_cut_short = self.crash_cut_short.clone();
-        self.killing.get_or_insert_with(|| {
-            fasync::Task::local(async move {
-                let deadline = Instant::now() + LONGEST_CRASH_REPORT;
-                while tasks::is_in_exception(&process) {
-                    if Instant::now() >= deadline {
-                        crash_cut_short.set(true);
-                        break;
-                    }
-                    fasync::Timer::new(CRASH_LOOK).await;
-                }
-                kill(&job);
-            })
-        });
+        kill(&self.process);
     }
 
     fn usage(&self) -> LocalBoxFuture<'_, Usage> {
@@ -134,7 +136,7 @@ impl Process for FuchsiaProcess {
 
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {
         Box::pin(async {
-            let job = &*self.job.0;
+            let job = &self.job.0;
             let strays = tasks::survivors(job);
             kill(job);
             let ended = fasync::OnSignals::new(job, zx::Signals::JOB_TERMINATED);

@@ -18,7 +18,7 @@ pub trait Connection {
     /// Ends the writing half.
     fn finish(&self);
 
-    /// Makes closing it a reset.
+    /// Makes closing it a reset, where the system can. No verdict may depend on that.
     fn reset(&self);
 }
 

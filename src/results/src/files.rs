@@ -1,5 +1,13 @@
 //! Writes files so that no other file changes, and a reader never finds a part of one.
 
+#![cfg_attr(
+    target_os = "fuchsia",
+    expect(
+        clippy::disallowed_methods,
+        reason = "there are no links, owners or permissions to keep"
+    )
+)]
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};

@@ -13,6 +13,8 @@ Manifest = dict[str, Any]
 
 BINARY = f"{HOME}/src/component:bin"
 COMPONENT = "meta/thrift_cross.cm"
+PLATFORM_TEST = "meta/platform_test.cm"
+RUST_TEST_RUNNER = "//src/sys/test_runners/rust/default.shard.cml"
 PEER = "thrift-cross-peer"
 SECTIONS = {"include", "program", "children", "capabilities", "use", "offer", "expose"}
 # `#[fuchsia::main]` makes Fuchsia's build insist on it. It also offers logging to the children.
@@ -44,7 +46,11 @@ def check_packages(checkout: Checkout, targets: Targets) -> None:
                     *against_remotes(manifest, files, is_system),
                     *against_matrix(checkout, files, code, manifest["program"].get("args", [])),
                 ]
-                found += [f"package {name}: {mistake}" for mistake in mistakes]
+            elif PLATFORM_TEST in files:
+                mistakes = against_platform_test(checkout, files)
+            else:
+                mistakes = []
+            found += [f"package {name}: {mistake}" for mistake in mistakes]
     Mistakes.raise_any(found + unknown_urls(checkout, urls))
 
 
@@ -65,7 +71,8 @@ def read_manifest(checkout: Checkout, path: str) -> Manifest:
     Mistakes.raise_any(
         [f"{shown(path)}: unknown section {key}" for key in manifest.keys() - SECTIONS]
     )
-    for include in [name for name in manifest.get("include", []) if name.startswith("//")]:
+    includes = [name for name in manifest.get("include", []) if name.startswith("//")]
+    for include in [name for name in includes if name != RUST_TEST_RUNNER]:
         for key, value in read_manifest(checkout, include).items():
             is_object = key == "program"
             manifest[key] = (
@@ -77,7 +84,7 @@ def read_manifest(checkout: Checkout, path: str) -> Manifest:
 def against_package(manifest: Manifest, files: dict[str, str]) -> list[str]:
     found = []
     program = manifest.get("program", {})
-    if program.get("runner") != "elf":
+    if RUST_TEST_RUNNER not in manifest.get("include", []) and program.get("runner") != "elf":
         found.append("the runner must be elf, since the binary serves the Suite itself")
     if program.get("binary") not in files:
         found.append(f"the manifest's binary {program.get('binary')} is not in the package")
@@ -97,6 +104,18 @@ def against_package(manifest: Manifest, files: dict[str, str]) -> list[str]:
         if offer.get("from") != "parent" or offer.get("storage") not in STORAGE_FROM_PARENT
     ]
     return found
+
+
+def against_platform_test(checkout: Checkout, files: dict[str, str]) -> list[str]:
+    """It runs the component's platform, and so needs what that uses, but for the artifacts."""
+    manifest = read_manifest(checkout, files[PLATFORM_TEST])
+    uses = read_manifest(checkout, f"{HOME}/meta/thrift_cross.cml")["use"]
+    missing = [
+        use
+        for use in uses
+        if use not in manifest.get("use", []) and use.get("storage") != "custom_artifacts"
+    ]
+    return against_package(manifest, files) + [f"the platform needs {it} in use" for it in missing]
 
 
 def against_code(manifest: Manifest, code: str, is_system: bool) -> list[str]:

@@ -5,6 +5,7 @@ dependency missing or unused, and that says which files it read.
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -29,8 +30,8 @@ RUST_LINTS = [
     "rust_2018_idioms = { level = 'warn', priority = -1 }",
     "unused_crate_dependencies = 'warn'",
 ]
-# Under `fx test`, one such log line fails a suite whose cases all passed.
-CLIPPY_TOML = "disallowed-macros = ['log::error']"
+HERE = Path(__file__).parent
+CLIPPY_TOML = (HERE / "fuchsia_lints.toml").read_text()
 
 TABLES = {
     "lib": "[lib]\ntest = false\nbench = false",
@@ -91,7 +92,8 @@ def check_types(checkout: Checkout) -> None:
     command = ["cargo", "clippy", "--workspace", "--all-targets", "--keep-going", "-Zbuild-std"]
     command += [f"--target={TRIPLE}", f"--target-dir={checkout.work / 'target'}"]
     command += ["--config", SKIP_C, "--message-format=json"]
-    done = subprocess.run(command, cwd=workspace, capture_output=True, text=True)
+    env = os.environ | {"RUSTC_WRAPPER": str(HERE / "without_cargo_variables")}
+    done = subprocess.run(command, cwd=workspace, env=env, capture_output=True, text=True)
 
     by_manifest = {str(workspace / it.name / "Cargo.toml"): it for it in packages}
     found: list[str] = []

@@ -189,6 +189,8 @@ pub struct ProcessInfo {
     pub flags: ProcessInfoFlags,
 }
 
+impl Task for Process {}
+
 impl Process {
     pub fn info(&self) -> Result<ProcessInfo, Status> {
         unreachable!()
