@@ -26,7 +26,7 @@ STORAGE_FROM_PARENT = {"cache", "data", "tmp"}
 def check_manifests(checkout: Checkout) -> None:
     check_packages(checkout, checkout.generate())
     # GN only names the files of this folder.
-    check_packages(checkout, checkout.generate('thrift_cross_apache_test_dir="//thrift/test"'))
+    check_packages(checkout, checkout.generate('thrift_cross_apache_test_dir="/thrift/test"'))
 
 
 def check_packages(checkout: Checkout, targets: Targets) -> None:
