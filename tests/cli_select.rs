@@ -37,7 +37,16 @@ fn a_protocol_finds_its_variants() {
     let count =
         |value| expect(&project, 0, &format!("list --protocol {value}")).stdout.lines().count();
     let values = ["compact", "accelc", "multic", "accelc-compact", "binary,json"];
-    assert_eq!(values.map(count), [8, 3, 3, 1, 2]);
+    assert_eq!(values.map(count), [8, 3, 4, 1, 2]);
+}
+
+#[test]
+fn a_transport_finds_its_other_names_and_all_that_was_paired_on_it() {
+    let transports = ["evhttp", "fastframed", "zlib:squeezed"];
+    let project = Project::new([with(target("a", "", ""), json!({"transports": transports}))]);
+    let listed = |value| expect(&project, 0, &format!("list --transport {value}")).stdout;
+    let expected = ["evhttp", "fastframed", "squeezed"].map(|it| format!("a-a_binary_{it}-ip\n"));
+    assert_eq!(["http", "framed", "zlib"].map(listed), expected);
 }
 
 #[test]

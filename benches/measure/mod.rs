@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use thrift_cross_matrix::Case;
+use thrift_cross_matrix::CaseId;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -107,7 +107,7 @@ pub fn results(folder: &Path) -> Value {
 pub fn codes(results: &Value) -> Vec<(String, i64)> {
     let row = |row: &Value| {
         let values = std::array::from_fn(|column| row[column].as_str().unwrap());
-        (Case::name_of(values), row[7].as_i64().unwrap())
+        (CaseId::from(values).name(), row[7].as_i64().unwrap())
     };
     results["results"].as_array().unwrap().iter().map(row).collect()
 }

@@ -5,6 +5,7 @@ use crate::remotes::Remotes;
 use std::ffi::OsString;
 use std::io;
 use std::path::{self, Path, PathBuf};
+use thrift_cross_conformance::Check;
 use thrift_cross_engine::Rules;
 use thrift_cross_matrix::{
     Definition, LoadError, Matrix, Named, Reference, RemoteMatrices, Selection, Source, SourceError,
@@ -74,6 +75,10 @@ impl MatrixArgs {
 
     /// A matrix without a file has the current folder as its own.
     pub fn local_definition(&self) -> Result<Definition, ConfigError> {
+        Ok(Definition { checks: Check::specs(), ..self.read_files()? })
+    }
+
+    fn read_files(&self) -> Result<Definition, ConfigError> {
         let platform = Rules::LINUX.name;
         if self.builtin {
             if self.selection.features.is_some() {

@@ -156,7 +156,7 @@ impl Explained<'_> {
     fn lines(&self, with_bytes: bool) -> Vec<String> {
         let turns =
             self.diagnosis.conversation.iter().flat_map(|turn| turn_lines(turn, with_bytes));
-        let blame = self.diagnosis.blame.iter().flat_map(|blame| blame.lines(self.case.values()));
+        let blame = self.diagnosis.blame.iter().flat_map(|blame| blame.lines(self.case.id()));
         let blame = blame.map(|line| format!("  {line}"));
         [self.headline()].into_iter().chain(turns).chain([String::new()]).chain(blame).collect()
     }
@@ -177,7 +177,7 @@ fn print(all: &[Explained<'_>], args: &ExplainArgs) -> io::Result<()> {
     let mut lines = Vec::new();
     if args.only_known_failures {
         let blamed =
-            || all.iter().filter_map(|it| Some((it.case.values(), it.diagnosis.blame.as_ref()?)));
+            || all.iter().filter_map(|it| Some((it.case.id(), it.diagnosis.blame.as_ref()?)));
         for group in fault_groups(blamed()) {
             lines.extend(group.lines(usize::MAX).into_iter().chain([String::new()]));
         }

@@ -3,6 +3,7 @@
 use clap::Parser;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use thrift_cross_conformance::Check;
 use thrift_cross_engine::{Absence, Program, Rules};
 use thrift_cross_matrix::{Definition, LoadError, Matrix, Remote, RemoteMatrices, Selection, Side};
 use thrift_cross_results::{ReadError, Results, RunFacts};
@@ -47,6 +48,7 @@ impl Package {
             Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
                 .map_err(LoadError::from)?;
         definition.remotes = remotes.read().map_err(LoadError::from)?;
+        definition.checks = Check::specs();
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
         let matrix = Matrix::new(&definition, &selection)?;
         let kind = selection.kind_of_tests().map(OsString::from);

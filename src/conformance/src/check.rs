@@ -1,28 +1,8 @@
 //! What a check is.
 
 use crate::{Outgoing, Step};
-use thrift_cross_wire::{Fault, Received, Stack};
-
-/// With a check's name, makes the name of its target.
-pub const TARGET_PREFIX: &str = "ref.";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    /// Breaking it fails the case.
-    Must,
-    /// The specification is silent or only advises, and Apache's libraries differ. Breaking it is
-    /// reported, and passes.
-    Should,
-}
-
-impl Level {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Must => "must",
-            Self::Should => "should",
-        }
-    }
-}
+use thrift_cross_vocabulary::{CheckSpec, ClientMust, Level};
+use thrift_cross_wire::{Received, Stack, Violation};
 
 /// How a check tests a client, which chooses its own calls.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +13,7 @@ pub enum OfClient {
     Notices,
     /// Judges each call, or gives `None` for one that has nothing to do with the check. The client
     /// has to pass too.
-    Sends(fn(&Received) -> Option<Result<(), Fault>>),
+    Sends(fn(&Received) -> Option<Result<(), Violation>>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +44,28 @@ impl Check {
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::all().find(|check| check.name == name)
+    }
+
+    /// What the runner needs to know of every check.
+    pub fn specs() -> Vec<CheckSpec> {
+        Self::all().map(Self::spec).collect()
+    }
+
+    pub fn spec(&self) -> CheckSpec {
+        CheckSpec {
+            name: self.name,
+            level: self.level,
+            rule: self.rule,
+            source: self.source,
+            protocols: self.protocols,
+            transports: self.transports,
+            tests_servers: self.of_server.is_some(),
+            client_must: self.of_client.map(|test| match test {
+                OfClient::Notices => ClientMust::Fail,
+                OfClient::Accepts | OfClient::Sends(_) => ClientMust::Pass,
+            }),
+            server_flags: self.server_flags,
+        }
     }
 
     pub fn applies_to(&self, stack: Stack) -> bool {

@@ -8,7 +8,9 @@ use std::time::Duration;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_results::Turn;
 use thrift_cross_wire::service::{self, Call, Method, Reply};
-use thrift_cross_wire::{Encoding, Envelope, Event, Fault, Kind, Received, Stack, Value, hex};
+use thrift_cross_wire::{
+    Decoded, Encoding, Envelope, Kind, Received, Stack, Value, Violation, hex,
+};
 
 /// How many bytes of each message stand beside its values.
 const TURN_BYTES: usize = 48;
@@ -165,7 +167,7 @@ impl Conversation {
         &mut self,
         connection: &mut Connection,
         from: Role,
-        fault: &Fault,
+        fault: &Violation,
         piece: (u64, &[u8]),
     ) {
         let head = fault.message.as_ref().and_then(|it| it.head.as_ref());
@@ -209,22 +211,22 @@ impl Conversation {
         connection.decoders[from as usize] = None;
     }
 
-    fn take_event(&mut self, connection: &mut Connection, entry: &Entry, event: Event) {
+    fn take_event(&mut self, connection: &mut Connection, entry: &Entry, event: Decoded) {
         let from = entry.from;
         match event {
-            Event::Message(received) if from == Client => {
+            Decoded::Message(received) if from == Client => {
                 self.take_call(connection, entry.at, &received)
             }
-            Event::Message(received) => self.take_reply(connection, entry.at, &received),
-            Event::EmptyFrame => {
+            Decoded::Message(received) => self.take_reply(connection, entry.at, &received),
+            Decoded::EmptyFrame => {
                 let turn = Some(self.say(from, "sends an empty frame".into(), &[0; 4]));
                 let sentence = format!(
                     "the {from} sent an empty frame, which many libraries take for the end"
                 );
                 self.note_doubt(Finding { turn, ..Finding::suspected(from, sentence) });
             }
-            Event::AwaitsContinue => {}
-            Event::HttpEnd { keep_alive } => {
+            Decoded::AwaitsContinue => {}
+            Decoded::HttpEnd { keep_alive } => {
                 *connection.open_requests.get_or_insert(0) += if from == Client { 1 } else { -1 };
                 connection.is_spent[from as usize] |= !keep_alive;
             }

@@ -1,7 +1,7 @@
 //! What one recording says of who is at fault.
 
 use thrift_cross_matrix::Role;
-use thrift_cross_wire::{Fault, hex};
+use thrift_cross_wire::{Violation, hex};
 
 /// How many bytes of a message are shown as evidence, and how many of them lead up to the fault.
 const SHOWN_BYTES: usize = 24;
@@ -55,12 +55,12 @@ impl Finding {
     /// Of wrong bytes in the call or reply of this `number`. `call` is what a reply answers.
     pub fn of_fault(
         role: Role,
-        fault: &Fault,
+        fault: &Violation,
         method: Option<&str>,
         number: usize,
         call: Option<&[u8]>,
     ) -> Self {
-        let Fault { expected, found, message, .. } = fault;
+        let Violation { expected, found, message, .. } = fault;
         let offset = message.as_ref().map_or(fault.offset, |it| it.offset as u64);
         let place = match message.as_deref() {
             None => " of the connection".into(),

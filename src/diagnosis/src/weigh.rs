@@ -61,8 +61,8 @@ pub(crate) fn self_evident(verdict: &Verdict) -> Option<Finding> {
 pub(crate) fn as_reported(verdict: &Verdict) -> Finding {
     match verdict.faults.first() {
         Some(fault @ Fault::Reported { by, report }) => Finding {
-            method: report.method().map(String::from),
-            offset: report.offset(),
+            method: report.method.clone(),
+            offset: report.offset,
             ..Finding::shown(by.other(), fault.to_string())
         },
         _ => Finding::open("this test may ask for a refusal, so its answers are not judged"),

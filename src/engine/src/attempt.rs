@@ -18,9 +18,9 @@ use futures_lite::future::{or, pending};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
-use thrift_cross_conformance::Finding;
 use thrift_cross_matrix::Role::{Client, Server};
 use thrift_cross_matrix::{Address, SocketKind};
+use thrift_cross_vocabulary::FindingKind;
 
 /// How long the server is watched after the client ends, to catch a crash on disconnect.
 const WATCH: Duration = Duration::from_millis(50);
@@ -165,7 +165,8 @@ impl Steps<'_, '_> {
     }
 
     fn keeps_server(&self) -> bool {
-        let has_passed = self.verdict.passed() && !self.pair.reports.has(Server, Finding::Failed);
+        let has_passed =
+            self.verdict.passed() && !self.pair.reports.has(Server, FindingKind::Failed);
         let is_wanted = self.request.keep_server && has_passed;
         // A server that makes a check reports it only once.
         let makes_check = self.pair.job.case.side(Server).check().is_some();
@@ -236,7 +237,8 @@ impl Steps<'_, '_> {
     /// Ends early for a server that is back at rest, unless a relay may still hold its client's
     /// last bytes, or its report of this client could wait in its pipe for the next case.
     async fn watch(&mut self) -> Wake {
-        let is_kept_judge = self.request.keep_server && self.pair.job.case.is_judge(Server);
+        let is_kept_judge =
+            self.request.keep_server && self.pair.job.case.counts_findings_of(Server);
         self.pair.begin_step().await;
         let mut watch = TimeLimit::runners(WATCH, self.pair.now());
         for &pause in if self.is_relayed || is_kept_judge { &[] } else { &REST_POLLS[..] } {

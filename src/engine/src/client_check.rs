@@ -56,7 +56,11 @@ fn answers(run: &Run<'_>, job: &Job<'_>) -> Vec<CanFail> {
 /// Starts a client that has passed against a listener that hangs up, unless it has failed there with
 /// each of these values: one may exit 0 for a protocol that it lacks. Gives the words for that start.
 pub(crate) async fn can_fail(run: &Run<'_>, job: &Job<'_>) -> Result<Option<String>, Fault> {
-    if job.case.side(Client).may_pass_unanswered() || run.options.records_traffic {
+    if job.case.is_debugged()
+        || job.case.side(Client).is_feature()
+        || job.case.side(Client).is_peer()
+        || run.options.records_traffic
+    {
         return Ok(None);
     }
     let answers = answers(run, job);

@@ -3,15 +3,16 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
-use thrift_cross_matrix::digest;
+use thrift_cross_matrix::{CaseId, digest};
 
 /// Cases that differ only in their protocol, which hardly changes how long they take. It has a part
 /// for each side, with the transport and the socket.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Kind([u64; 2]);
+pub struct Kind([u64; 2]);
 
 impl Kind {
-    pub fn of([server, client, _, transport, socket]: [&str; 5]) -> Self {
+    pub fn of(id: &CaseId) -> Self {
+        let [server, client, _, transport, socket] = id.values();
         Self([digest([server, "", transport, socket]), digest(["", client, transport, socket])])
     }
 }

@@ -20,7 +20,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
-use thrift_cross_matrix::{Case, Matrix};
+use thrift_cross_matrix::{Case, CaseId, Matrix};
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -67,8 +67,8 @@ impl Engine {
     }
 
     /// Tells it how long a case took in an earlier run, so that slow ones can start first.
-    pub fn note_duration(&self, values: [&str; 5], duration: Duration) {
-        self.durations.record(Kind::of(values), duration);
+    pub fn note_duration(&self, id: &CaseId, duration: Duration) {
+        self.durations.record(Kind::of(id), duration);
     }
 
     /// Runs `cases`, starting them in order if `parallel` is set. Several runs may be under way at once.
@@ -107,7 +107,7 @@ impl Engine {
             while running.len() >= most_at_once {
                 running.next().await;
             }
-            let (kind, mut jobs) = (Kind::of(cases[positions.start].values()), Vec::new());
+            let (kind, mut jobs) = (Kind::of(cases[positions.start].id()), Vec::new());
             for (index, case) in positions.map(|index| (index, cases[index])) {
                 match planner.plan(index, case) {
                     Ok(job) => jobs.push(job),

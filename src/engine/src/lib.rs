@@ -33,6 +33,7 @@ mod time_limit;
 mod verdict;
 
 pub use command::{Command, Program, shell_path, shell_word};
+pub use durations::Kind;
 pub use ending::{Ending, Signal};
 pub use engine::Engine;
 pub use event::{Event, EventKind, Stream};

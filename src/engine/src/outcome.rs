@@ -4,8 +4,8 @@ use crate::command::Command;
 use crate::platform::Stray;
 use crate::verdict::{Fault, Unbuilt, Verdict};
 use std::time::Duration;
-use thrift_cross_conformance::Report;
 use thrift_cross_matrix::Role;
+use thrift_cross_vocabulary::Finding;
 
 /// Why an attempt was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,12 +40,12 @@ pub struct Attempt {
     /// Processes that a program left behind. They were ended, and do not change the verdict.
     pub strays: Vec<(Role, Stray)>,
     /// Of a conformance check, and no fault.
-    pub broken_should: Option<Box<Report>>,
+    pub broken_should: Option<Box<Finding>>,
 }
 
 impl Attempt {
     /// What the reference peer found wrong with the other side.
-    pub fn report(&self) -> Option<&Report> {
+    pub fn report(&self) -> Option<&Finding> {
         let reported = self.verdict.faults.iter().find_map(|fault| match fault {
             Fault::Reported { report, .. } => Some(&**report),
             _ => None,

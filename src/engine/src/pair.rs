@@ -19,9 +19,9 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
-use thrift_cross_conformance::{Check, Finding, Report};
 use thrift_cross_matrix::Address;
 use thrift_cross_matrix::Role::{self, Client, Server};
+use thrift_cross_vocabulary::{CheckSpec, Finding, FindingKind};
 
 /// Once a program and its descendants are gone, its pipes end at once, unless it has handed them
 /// to a process that is none of ours.
@@ -104,9 +104,10 @@ impl<'a, 'r> Pair<'a, 'r> {
     }
 
     /// Says what the case's conformance check asks for, if it has one.
-    pub fn cite_check(&self, broken_should: Option<&Report>) {
+    pub fn cite_check(&self, broken_should: Option<&Finding>) {
         for role in Role::BOTH {
-            let Some(Check { name, level, rule, source, .. }) = self.job.case.side(role).check()
+            let Some(CheckSpec { name, level, rule, source, .. }) =
+                self.job.case.side(role).check()
             else {
                 continue;
             };
@@ -185,7 +186,7 @@ impl<'a, 'r> Pair<'a, 'r> {
         let (run, job, is_recorded) = (self.run, self.job, self.is_recorded);
         let Some(running) = &mut self.programs[role as usize] else { return Poll::Ready(()) };
         running.forward_output(cx, &mut run.read_buffer.borrow_mut(), |stream, bytes| {
-            if job.case.is_judge(role) {
+            if job.case.counts_findings_of(role) {
                 self.reports.read(role, stream, bytes);
             }
             if is_recorded {
@@ -291,7 +292,7 @@ impl<'a, 'r> Pair<'a, 'r> {
     async fn check_for_starvation(&mut self) {
         let usage = self.usage().await;
         // The reference client has said that it tripped one.
-        let ratio = if self.reports.has(Client, Finding::NoAnswer) { 0 } else { STARVED_RATIO };
+        let ratio = if self.reports.has(Client, FindingKind::NoAnswer) { 0 } else { STARVED_RATIO };
         let least = STARVED.max(usage.cpu * ratio);
         if self.crowding.other_cases && self.crowding.waited(usage) >= least {
             self.blame_machine(Client, "The pair was starved of CPU beside other cases.");

@@ -3,9 +3,9 @@
 use crate::ending::Ending;
 use crate::event::Stream;
 use crate::verdict::{Fault, Verdict};
-use thrift_cross_conformance::{ClientEnding, Conclusion, Finding, Report, ReportReader};
 use thrift_cross_matrix::Case;
 use thrift_cross_matrix::Role::{self, Client, Server};
+use thrift_cross_vocabulary::{ClientEnding, Conclusion, Finding, FindingKind, Findings};
 
 /// The peer's lines are shorter. Another program under its name must not use up memory.
 const LONGEST_LINE: usize = 16 * 1024;
@@ -17,14 +17,14 @@ const SIGSEGV: i32 = 11;
 #[derive(Default)]
 pub(crate) struct PeerReports {
     /// Of the server and of the client.
-    readers: [ReportReader; 2],
+    readers: [Findings; 2],
     unfinished_lines: [[Vec<u8>; 2]; 2],
 }
 
 /// What a case without faults comes to, if not a plain pass.
 #[derive(Debug, Default)]
 pub(crate) struct Qualification {
-    pub broken_should: Option<Report>,
+    pub broken_should: Option<Finding>,
     pub not_tested: Option<String>,
 }
 
@@ -40,7 +40,7 @@ impl PeerReports {
         }
     }
 
-    pub fn has(&self, role: Role, finding: Finding) -> bool {
+    pub fn has(&self, role: Role, finding: FindingKind) -> bool {
         self.readers[role as usize].get(finding).is_some()
     }
 

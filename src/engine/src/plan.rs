@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
             Ok(Rc::new(Located { place, program }))
         };
         let found = self.located.entry(side).or_insert_with(find).clone();
-        found.map_err(|absence| Unbuilt { role, target: side.name.clone(), absence })
+        found.map_err(|absence| Unbuilt { role, target: side.name.to_string(), absence })
     }
 
     fn may_skip(&mut self, case: &Case, unbuilt: &Unbuilt) -> bool {

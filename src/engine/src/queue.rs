@@ -49,7 +49,7 @@ impl<'a> Queue<'a> {
         let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
         for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
             let kind = if options.parallel.is_none() && !options.records_traffic {
-                Kind::of(sharing[0].values())
+                Kind::of(sharing[0].id())
             } else {
                 Kind::default()
             };

@@ -5,8 +5,8 @@ use crate::platform::Absence;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
-use thrift_cross_conformance::Report;
 use thrift_cross_matrix::Role;
+use thrift_cross_vocabulary::Finding;
 
 /// Set if the client never ran, or the server misbehaved.
 pub const CODE_ERROR: i32 = 64;
@@ -76,7 +76,7 @@ pub enum Fault {
     ClientCannotFail,
     /// By the reference peer, of the other side.
     #[error("{}", .report.summary())]
-    Reported { by: Role, report: Box<Report> },
+    Reported { by: Role, report: Box<Finding> },
     /// This and the next only explain why a client failed.
     #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),

@@ -1,83 +1,17 @@
 //! One pairing of a server and a client, and the commands that it runs.
 
+use crate::address::{Address, SocketKind};
+use crate::case_id::CaseId;
 use crate::flags::Flags;
-use crate::side::Side;
-use std::fmt;
+use crate::role::Role;
+use crate::side::{PEER_PROTOCOL_FLAG, PEER_TIMEOUT_FLAG, Side, SideKind};
 use std::sync::Arc;
 use std::time::Duration;
+use thrift_cross_vocabulary::without_multiplexing;
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_STOP_SIGNAL: i32 = 1;
-
-/// The sockets for which [`Case::argv`] adds arguments. Any other word is plain TCP.
-pub(crate) const SOCKETS_WITH_FLAGS: [&str; 4] =
-    ["ip-ssl", "domain", "domain-socketactivated", "abstract"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Role {
-    Server,
-    Client,
-}
-
-impl Role {
-    pub const BOTH: [Role; 2] = [Role::Server, Role::Client];
-
-    pub fn other(self) -> Role {
-        match self {
-            Role::Server => Role::Client,
-            Role::Client => Role::Server,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Role::Server => "server",
-            Role::Client => "client",
-        }
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.as_str())
-    }
-}
-
-/// Where a server is expected to listen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SocketKind {
-    Tcp,
-    /// A Unix socket in the file system.
-    Domain,
-    /// A Unix socket in Linux's abstract namespace.
-    Abstract,
-}
-
-impl SocketKind {
-    /// Of an entry in `sockets`.
-    pub fn of(socket: &str) -> Self {
-        match socket {
-            "domain" | "domain-socketactivated" => SocketKind::Domain,
-            "abstract" => SocketKind::Abstract,
-            _ => SocketKind::Tcp,
-        }
-    }
-}
-
-/// The port and socket path that one attempt passes to both programs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Address {
-    pub port: u16,
-    pub path: String,
-}
-
-impl Address {
-    /// The address shown where no case is running.
-    pub fn placeholder() -> Self {
-        Self { port: 9090, path: "/tmp/ThriftTest.thrift.9090".into() }
-    }
-}
 
 /// The protocol or transport that each side is passed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,16 +20,18 @@ pub(crate) struct Choice {
     pub client: Arc<str>,
     /// Its part of the case name.
     pub label: Arc<str>,
+    /// What the two sides have paired on: the `spec` of their `spec:impl`.
+    pub specs: Vec<Arc<str>>,
 }
 
 impl Choice {
     pub fn new(server: &Arc<str>, client: &Arc<str>) -> Self {
         let label =
             if server == client { server.clone() } else { format!("{server}-{client}").into() };
-        Self { server: server.clone(), client: client.clone(), label }
+        Self { server: server.clone(), client: client.clone(), label, specs: Vec::new() }
     }
 
-    fn of(&self, role: Role) -> &str {
+    pub fn of(&self, role: Role) -> &str {
         match role {
             Role::Server => &self.server,
             Role::Client => &self.client,
@@ -115,18 +51,35 @@ pub enum Expected {
 #[derive(Clone, Debug)]
 pub struct Case {
     pub(crate) name: Arc<str>,
+    pub(crate) id: CaseId,
     pub(crate) server: Arc<Side>,
     pub(crate) client: Arc<Side>,
     pub(crate) protocol: Arc<Choice>,
     pub(crate) transport: Arc<Choice>,
-    pub(crate) socket: Arc<str>,
     pub(crate) expected: Expected,
+    pub(crate) is_debugged: bool,
 }
 
 impl Case {
-    /// Joins the five values of a case, as results.json lists them, into its name.
-    pub fn name_of([server, client, protocol, transport, socket]: [&str; 5]) -> String {
-        [server, "-", client, "_", protocol, "_", transport, "-", socket].concat()
+    pub(crate) fn new(
+        server: &Arc<Side>,
+        client: &Arc<Side>,
+        protocol: &Arc<Choice>,
+        transport: &Arc<Choice>,
+        socket: &Arc<str>,
+    ) -> Self {
+        let values = [&server.name, &client.name, &protocol.label, &transport.label, socket];
+        let id = CaseId::from(values.map(Arc::clone));
+        Self {
+            name: id.name().into(),
+            id,
+            server: server.clone(),
+            client: client.clone(),
+            protocol: protocol.clone(),
+            transport: transport.clone(),
+            expected: Expected::Pass,
+            is_debugged: false,
+        }
     }
 
     /// Unique in its matrix, and free of path separators and control characters.
@@ -134,10 +87,8 @@ impl Case {
         &self.name
     }
 
-    /// Server, client, protocol, transport and socket, as they stand in the name.
-    pub fn values(&self) -> [&str; 5] {
-        let (protocol, transport) = (&self.protocol.label, &self.transport.label);
-        [&self.server.name, &self.client.name, protocol, transport, &self.socket]
+    pub fn id(&self) -> &CaseId {
+        &self.id
     }
 
     pub fn side(&self, role: Role) -> &Side {
@@ -156,7 +107,7 @@ impl Case {
     }
 
     pub fn socket_kind(&self) -> SocketKind {
-        SocketKind::of(&self.socket)
+        SocketKind::of(&self.id.socket)
     }
 
     /// The most time for the server to start listening.
@@ -169,24 +120,31 @@ impl Case {
         self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
     }
 
-    /// The same case, with no time limit that a debugger on that side could trip.
-    pub fn for_debugger(&self, role: Role) -> Self {
-        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
-        let mut client = Side::clone(&self.client);
-        (client.timeout, client.is_debugged) = (Some(YEAR), true);
-        if role == Role::Server {
-            client.delay = Some(YEAR);
-        }
-        Self { client: client.into(), ..self.clone() }
+    pub fn is_debugged(&self) -> bool {
+        self.is_debugged
     }
 
-    pub fn is_debugged(&self) -> bool {
-        self.client.is_debugged
+    /// Whether it is a feature test or a conformance check, in which a side may be wrong on purpose.
+    pub fn tests_refusals(&self) -> bool {
+        self.client.is_feature()
+            || Role::BOTH.into_iter().any(|role| self.side(role).check().is_some())
+    }
+
+    /// Whether that side is the reference peer, and what it finds wrong with the other counts. It
+    /// does not where the other is a feature test or a check, which send bad calls on purpose.
+    pub fn counts_findings_of(&self, role: Role) -> bool {
+        let is_sent_bad_calls = role == Role::Server && self.client.check().is_some();
+        self.side(role).is_peer() && !self.client.is_feature() && !is_sent_bad_calls
+    }
+
+    /// Whether it fails in the place of all the cases of an agent that could not be asked.
+    pub fn stands_for_silent_agent(&self) -> bool {
+        matches!(self.server.kind, SideKind::SilentAgent)
     }
 
     /// The socket, transport and protocol, as its client knows them.
     pub fn client_values(&self) -> [&str; 3] {
-        [&self.socket, self.transport.of(Role::Client), self.protocol.of(Role::Client)]
+        [&self.id.socket, self.transport.of(Role::Client), self.protocol.of(Role::Client)]
     }
 
     pub fn stop_signal(&self) -> i32 {
@@ -194,12 +152,13 @@ impl Case {
     }
 
     pub fn flags<'a>(&'a self, role: Role, added: &'a [String]) -> Flags<'a> {
-        let (protocol, transport) = (self.protocol.of(role), self.transport.of(role));
-        let is_own = !self.side(role).is_stand_in;
+        let protocol = self.protocol.of(role);
+        let transport = self.transport.of(role);
+        let is_own = !matches!(self.side(role).kind, SideKind::StandIn);
         let added = if is_own { added } else { &[] };
         let remote_args = self.side(role.other()).remote_args.iter().filter(|_| is_own).cloned();
         let from_partner = self.peer_argument(role).into_iter().chain(remote_args).collect();
-        Flags { role, protocol, transport, socket: &self.socket, from_partner, added }
+        Flags { role, protocol, transport, socket: &self.id.socket, from_partner, added }
     }
 
     /// The side's command line, with `argv[0]` as written.
@@ -209,22 +168,43 @@ impl Case {
 
     /// Whether one server process could serve both cases.
     pub fn shares_server_with(&self, other: &Case) -> bool {
-        // A check reports some things only once.
+        // A server that makes a check prints some findings only once.
         Arc::ptr_eq(&self.server, &other.server)
             && self.server.check().is_none()
             && self.server_configuration() == other.server_configuration()
     }
 
     pub(crate) fn server_configuration(&self) -> (&str, &str, &str, &[String], i32, Option<&str>) {
-        let (protocol, transport) = (&self.protocol.server, &self.transport.server);
         (
-            protocol,
-            transport,
-            &self.socket,
+            &self.protocol.server,
+            &self.transport.server,
+            &self.id.socket,
             &self.client.remote_args,
             self.stop_signal(),
             self.protocol_to_insist_on(),
         )
+    }
+
+    /// The peer's server takes a call without a header or a service's name, and has to be told if
+    /// that is not what the case is about.
+    fn protocol_to_insist_on(&self) -> Option<&str> {
+        let told = &*self.protocol.client;
+        let has_fallback = told == "header" || without_multiplexing(told).is_some();
+        Some(told).filter(|_| has_fallback && self.counts_findings_of(Role::Server))
+    }
+
+    /// What the reference peer is told of a case, beyond what any program is.
+    fn peer_argument(&self, role: Role) -> Option<String> {
+        match role {
+            Role::Server => {
+                self.protocol_to_insist_on().map(|told| format!("{PEER_PROTOCOL_FLAG}{told}"))
+            }
+            // The client gives up before it is killed, and can then say how far a silent server got.
+            Role::Client => self.counts_findings_of(role).then(|| {
+                let seconds = (self.timeout().as_secs_f64() * 0.8) as u32;
+                format!("{PEER_TIMEOUT_FLAG}{}", seconds.max(1))
+            }),
+        }
     }
 
     /// Whether running either case would do exactly the same.

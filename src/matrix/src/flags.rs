@@ -1,6 +1,7 @@
 //! What one side of a case is told, and the command line that comes of it.
 
-use crate::case::{Address, Role, SocketKind};
+use crate::address::{Address, SocketKind};
+use crate::role::Role;
 use crate::side::{Offers, Side};
 
 /// All that a side's command line takes from its case and from the user.

@@ -1,21 +1,24 @@
 //! A loaded matrix: every case, and those that the selection keeps.
 
-use crate::case::{Case, Expected, Role};
+use crate::case::{Case, Expected};
 use crate::case_list::CaseList;
+use crate::checks;
 use crate::digest::digest;
 use crate::pairing::{self, Cases, PairingError};
 use crate::pairwise::{self, Runnable};
-use crate::reference::check_targets;
 use crate::remote::{self, Remote};
+use crate::role::Role;
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
-use crate::side::{self, Side, TargetError, Targets};
+use crate::side::Side;
 use crate::source::{Source, SourceError};
 use crate::spelling::{self, SpellingError};
+use crate::targets::{TargetError, Targets, read_features};
 use crate::unpaired;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use thrift_cross_vocabulary::CheckSpec;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -45,6 +48,8 @@ pub struct Definition {
     /// `features/tests.json`, whose entries then take the place of the clients.
     pub features: Option<Source>,
     pub remotes: Vec<Remote>,
+    /// The conformance checks that the reference peer can make.
+    pub checks: Vec<CheckSpec>,
     pub known_failures: CaseList,
     pub flaky: CaseList,
     pub runnable: Runnable,
@@ -59,6 +64,7 @@ impl Definition {
             targets: vec![targets],
             features: None,
             remotes: Vec::new(),
+            checks: Vec::new(),
             known_failures: CaseList::default(),
             flaky: CaseList::default(),
             runnable: Runnable::EVERYTHING,
@@ -102,18 +108,21 @@ impl Definition {
     /// With only the sides of this platform.
     fn read_targets(&self, selection: &Selection) -> Result<Targets, LoadError> {
         let mut targets = Targets::default();
-        let checks = selection.conformance.then(check_targets);
-        self.targets.iter().chain(&checks).try_for_each(|source| targets.add(source))?;
+        let checks = selection.conformance.then(|| checks::targets(&self.checks));
+        self.targets
+            .iter()
+            .chain(&checks)
+            .try_for_each(|source| targets.add(source, &self.checks))?;
         targets.servers.retain(|side| side.runs_on(self.platform));
         targets.clients.retain(|side| side.runs_on(self.platform));
         for (position, remote) in self.remotes.iter().enumerate() {
             if self.remotes[..position].iter().any(|earlier| earlier.name == remote.name) {
                 return Err(LoadError::AgentNamedTwice(remote.name.clone()));
             }
-            remote.add_to(&mut targets)?;
+            remote.add_to(&mut targets, &self.checks)?;
         }
         if let Some(features) = &self.features {
-            targets.clients = side::read_features(features)?;
+            targets.clients = read_features(features)?;
             targets.clients.retain(|side| side.runs_on(self.platform));
         }
         spelling::check_agreement(targets.servers.iter().chain(&targets.clients))?;
@@ -227,7 +236,7 @@ impl Matrix {
         let mut named = selection.named();
         let named_cases = selection.cases.iter().filter_map(|name| all.by_name.get(name.as_str()));
         named.extend(
-            named_cases.flat_map(|&at| Role::BOTH.map(|it| all.list[at].side(it).name.clone())),
+            named_cases.flat_map(|&at| Role::BOTH.map(|it| all.list[at].side(it).name.to_string())),
         );
 
         Ok(Self {
@@ -301,7 +310,7 @@ impl Matrix {
 
     /// Whether this side's target, or a case of it, was asked for by name.
     pub fn is_named(&self, side: &Side) -> bool {
-        self.named.contains(&side.name)
+        self.named.contains(&*side.name)
     }
 
     /// The entries of the known failures and the flaky list that name no case.

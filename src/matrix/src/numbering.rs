@@ -1,9 +1,7 @@
 //! Cases as rows of small numbers, for work that compares their values many times over.
 
+use crate::case_id::CaseId;
 use std::collections::HashMap;
-
-/// What each of a case's five values is, in the order of `Case::values`.
-pub const DIMENSIONS: [&str; 5] = ["server", "client", "protocol", "transport", "socket"];
 
 #[derive(Debug, Default)]
 pub struct Numbering<'a> {
@@ -13,11 +11,12 @@ pub struct Numbering<'a> {
     pub rows: Vec<[u32; 5]>,
 }
 
-impl<'a> FromIterator<[&'a str; 5]> for Numbering<'a> {
-    fn from_iter<Cases: IntoIterator<Item = [&'a str; 5]>>(cases: Cases) -> Self {
+impl<'a> FromIterator<&'a CaseId> for Numbering<'a> {
+    fn from_iter<Cases: IntoIterator<Item = &'a CaseId>>(cases: Cases) -> Self {
         let mut values: [Vec<&str>; 5] = Default::default();
         let mut positions: [HashMap<&str, u32>; 5] = Default::default();
-        let number = |case: [&'a str; 5]| {
+        let number = |id: &'a CaseId| {
+            let case = id.values();
             std::array::from_fn(|dimension| {
                 *positions[dimension].entry(case[dimension]).or_insert_with(|| {
                     values[dimension].push(case[dimension]);

@@ -1,11 +1,11 @@
 //! Pairs every server with every client, on each protocol, transport and socket that both offer.
 
-use crate::case::{Case, Choice, Expected};
+use crate::case::{Case, Choice};
 use crate::side::{Offers, Side};
-use crate::source::quote;
+use crate::source::{Author, quote};
 use crate::wildcard;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 const MAX_CASES: usize = 1_000_000;
@@ -99,7 +99,7 @@ fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
     let mut sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
     if server.check().or_else(|| client.check()).is_some() {
         // No check depends on the socket, so one is enough. They are sorted, with `ip` last.
-        let is_among_added = server.is_added && client.is_added;
+        let is_among_added = server.author == Author::Added && client.author == Author::Added;
         sockets = sockets.pop().filter(|_| !is_among_added).into_iter().collect();
     }
     if sockets.is_empty() || (server.agent().is_some() && server.agent() == client.agent()) {
@@ -114,18 +114,20 @@ fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
 }
 
 fn choices(server: &Offers, client: &Offers) -> Vec<Arc<Choice>> {
-    let shared = server.iter().filter_map(|(spec, ours)| Some((ours, client.get(spec)?)));
-    let pairs = shared.flat_map(|(ours, theirs)| {
-        ours.iter().flat_map(move |our| theirs.iter().map(move |their| (our, their)))
+    // Two sides may reach the same pair of implementations through several specs.
+    let mut specs_of_pairs = BTreeMap::<_, Vec<Arc<str>>>::new();
+    let shared = server.iter().filter_map(|(spec, ours)| Some((spec, ours, client.get(spec)?)));
+    let pairs = shared.flat_map(|(spec, ours, theirs)| {
+        ours.iter().flat_map(move |our| theirs.iter().map(move |their| (spec, our, their)))
     });
-    let mut distinct = BTreeSet::new();
-    for pair in pairs {
-        distinct.insert(pair);
-        if distinct.len() > MAX_CASES {
+    for (spec, our, their) in pairs {
+        specs_of_pairs.entry((our, their)).or_default().push(spec.clone());
+        if specs_of_pairs.len() > MAX_CASES {
             break;
         }
     }
-    distinct.into_iter().map(|(our, their)| Arc::new(Choice::new(our, their))).collect()
+    let choice = |((our, their), specs)| Arc::new(Choice { specs, ..Choice::new(our, their) });
+    specs_of_pairs.into_iter().map(choice).collect()
 }
 
 fn expand(
@@ -137,16 +139,7 @@ fn expand(
     for protocol in &common.protocols {
         for transport in &common.transports {
             for &socket in &common.sockets {
-                let (first, second) = (&protocol.label, &transport.label);
-                let case = Case {
-                    name: Case::name_of([&server.name, &client.name, first, second, socket]).into(),
-                    server: server.clone(),
-                    client: client.clone(),
-                    protocol: protocol.clone(),
-                    transport: transport.clone(),
-                    socket: socket.clone(),
-                    expected: Expected::Pass,
-                };
+                let case = Case::new(server, client, protocol, transport, socket);
                 check_name(&case)?;
                 out.push(case);
             }

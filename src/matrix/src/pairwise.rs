@@ -1,7 +1,9 @@
 //! A small subset that still has every pair of values that the selection has.
 
-use crate::case::{Case, Expected, Role, SocketKind};
+use crate::address::SocketKind;
+use crate::case::{Case, Expected};
 use crate::numbering::Numbering;
+use crate::role::Role;
 use crate::side::Side;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -73,7 +75,7 @@ pub(crate) fn cover(
     folder: &Path,
 ) -> Vec<usize> {
     let cases = selected.iter().map(|&at| &all[at]);
-    let (pairs, distinct) = number_pairs(cases.clone().map(Case::values).collect());
+    let (pairs, distinct) = number_pairs(cases.clone().map(Case::id).collect());
     let mut covering_cases = vec![0u32; distinct];
     let mut chosen = Vec::new();
     for candidates in by_doubts(cases, runnable, folder) {

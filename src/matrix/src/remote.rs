@@ -1,11 +1,15 @@
 //! The targets of an agent, which join the matrix as `TARGET@NAME`.
 
-use crate::case::{Case, Choice, Expected, Role, SocketKind};
-use crate::side::{OnAgent, Side, TargetError, Targets};
+use crate::address::SocketKind;
+use crate::case::{Case, Choice};
+use crate::role::Role;
+use crate::side::{OnAgent, Side, SideKind};
 use crate::source::{Source, SourceError};
+use crate::targets::{TargetError, Targets};
 use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::Arc;
+use thrift_cross_vocabulary::CheckSpec;
 
 /// The only system on which an agent runs.
 const AGENT_PLATFORM: &str = "Linux";
@@ -64,9 +68,12 @@ pub struct Remote {
 }
 
 /// The sides that an agent with these files can start, servers first.
-pub fn agent_sides(sources: &[Source]) -> Result<Vec<(Role, Side)>, TargetError> {
+pub fn agent_sides(
+    sources: &[Source],
+    checks: &[CheckSpec],
+) -> Result<Vec<(Role, Side)>, TargetError> {
     let mut targets = Targets::default();
-    sources.iter().try_for_each(|source| targets.add(source))?;
+    sources.iter().try_for_each(|source| targets.add(source, checks))?;
     let sides = [(Role::Server, targets.servers), (Role::Client, targets.clients)];
     let sides = sides.into_iter().flat_map(|(role, sides)| {
         sides.into_iter().filter_map(move |side| Some((role, Arc::into_inner(side)?)))
@@ -84,19 +91,27 @@ impl Remote {
         Self { name: name.into(), targets, not_built: BTreeSet::new() }
     }
 
-    fn sides(&self, sources: &[Source]) -> Result<Vec<(Role, Arc<Side>)>, TargetError> {
+    fn sides(
+        &self,
+        sources: &[Source],
+        checks: &[CheckSpec],
+    ) -> Result<Vec<(Role, Arc<Side>)>, TargetError> {
         let place = |(position, (role, mut side)): (usize, (Role, Side))| {
             let is_built = !self.not_built.contains(&position);
-            side.name = format!("{}@{}", side.name, self.name);
+            side.name = format!("{}@{}", side.name, self.name).into();
             side.on_agent = Some(OnAgent { agent: self.name.clone(), position, is_built });
             (role, Arc::new(side))
         };
-        Ok(agent_sides(sources)?.into_iter().enumerate().map(place).collect())
+        Ok(agent_sides(sources, checks)?.into_iter().enumerate().map(place).collect())
     }
 
-    pub(crate) fn add_to(&self, targets: &mut Targets) -> Result<(), TargetError> {
-        for (role, side) in self.sides(&self.targets)? {
-            targets.names.insert(side.name.clone());
+    pub(crate) fn add_to(
+        &self,
+        targets: &mut Targets,
+        checks: &[CheckSpec],
+    ) -> Result<(), TargetError> {
+        for (role, side) in self.sides(&self.targets, checks)? {
+            targets.names.insert(side.name.to_string());
             match role {
                 Role::Server => targets.servers.push(side),
                 Role::Client => targets.clients.push(side),
@@ -111,18 +126,11 @@ impl Remote {
         const TARGET: &str = r#"[{"name": "agent", "server": {"command": ["agent"]},
             "protocols": [], "transports": [], "sockets": []}]"#;
         let source = self.targets.is_empty().then(|| Source::built_in("an agent", TARGET))?;
-        let (_, side) = self.sides(&[source]).ok()?.pop()?;
+        let (_, side) = self.sides(&[source], &[]).ok()?.pop()?;
+        let side = Arc::new(Side { kind: SideKind::SilentAgent, ..Side::clone(&side) });
         let choice = |word: &str| Arc::new(Choice::new(&word.into(), &word.into()));
         let [protocol, transport, socket] = PLACEHOLDER_VALUES;
-        Some(Case {
-            name: Case::name_of([&side.name, &side.name, protocol, transport, socket]).into(),
-            server: side.clone(),
-            client: side,
-            protocol: choice(protocol),
-            transport: choice(transport),
-            socket: socket.into(),
-            expected: Expected::Pass,
-        })
+        Some(Case::new(&side, &side, &choice(protocol), &choice(transport), &socket.into()))
     }
 }
 

@@ -1,20 +1,14 @@
 //! The flags that choose cases, shared by the command line and the component's manifest.
 
-use crate::case::{Case, Choice, SocketKind};
+use crate::address::SocketKind;
+use crate::case::{Case, Choice};
 use crate::shard::Shard;
+use crate::source::Author;
 use crate::wildcard;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
-
-/// Thrift's names for other implementations of a protocol or transport, and for its multiplexed form.
-const VARIANTS: [(&str, &[&str]); 5] = [
-    ("binary", &["accel", "multi", "multia"]),
-    ("compact", &["accelc", "multic", "multiac"]),
-    ("header", &["multih"]),
-    ("json", &["multij"]),
-    ("framed", &["fastframed"]),
-];
+use thrift_cross_vocabulary::{plain_name, without_multiplexing};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectionError {
@@ -96,7 +90,7 @@ pub struct Selection {
     #[arg(long, value_name = "NAME")]
     pub protocol: Vec<String>,
 
-    /// Only these transports
+    /// Only these transports, with their variants: http also finds evhttp
     #[arg(long, value_name = "NAME")]
     pub transport: Vec<String>,
 
@@ -140,8 +134,10 @@ fn split_names(lists: &[String]) -> BTreeSet<&str> {
 /// The words by which `--protocol` or `--transport` finds a case.
 fn words(choice: &Choice) -> Vec<&str> {
     let passed = [&*choice.server, &*choice.client];
-    let plain = VARIANTS.iter().filter(|(_, all)| passed.iter().any(|it| all.contains(it)));
-    plain.map(|&(name, _)| name).chain(passed).chain([&*choice.label]).collect()
+    let written = passed.into_iter().chain(choice.specs.iter().map(|spec| &**spec));
+    let with_aliases = written
+        .flat_map(|name| [name, plain_name(name), without_multiplexing(name).unwrap_or(name)]);
+    with_aliases.chain([&*choice.label]).collect()
 }
 
 /// A flag that chooses by value, what it was given, and the words by which it finds a case.
@@ -155,7 +151,7 @@ impl Selection {
             ("--involving", &self.involving, |case| vec![&case.server.name, &case.client.name]),
             ("--protocol", &self.protocol, |case| words(&case.protocol)),
             ("--transport", &self.transport, |case| words(&case.transport)),
-            ("--socket", &self.socket, |case| vec![&case.socket]),
+            ("--socket", &self.socket, |case| vec![&case.id.socket]),
         ];
         all.into_iter().filter(|(_, lists, _)| !lists.is_empty())
     }
@@ -249,7 +245,8 @@ impl Selection {
             filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
                 && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
                 && (self.cases.is_empty() || self.cases.iter().any(is_named))
-                && (!self.conformance || case.server.is_added || case.client.is_added)
+                && (!self.conformance
+                    || [case.server.author, case.client.author].contains(&Author::Added))
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))
         }

@@ -22,27 +22,35 @@ pub enum SourceError {
     Shape { file: String, expected: &'static str, found: String },
 }
 
+/// Who wrote a file of targets. Only the user is told to mend one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    User,
+    BuiltIn,
+    /// Built in, and joined to the user's by `--with-reference` or `--conformance`.
+    Added,
+}
+
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
     text: String,
-    pub(crate) built_in: bool,
-    pub(crate) is_added: bool,
+    pub(crate) author: Author,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), built_in: false, is_added: false }
+        Self { name: name.into(), text: text.into(), author: Author::User }
     }
 
     /// Targets that the user did not write, and is not told to mend.
     pub fn built_in(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { built_in: true, ..Self::new(name, text) }
+        Self { author: Author::BuiltIn, ..Self::new(name, text) }
     }
 
     /// Built-in targets that join those of a `tests.json`.
     pub fn added(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { is_added: true, ..Self::built_in(name, text) }
+        Self { author: Author::Added, ..Self::new(name, text) }
     }
 
     pub fn read(path: &Path) -> Result<Self, SourceError> {
@@ -71,7 +79,7 @@ impl Source {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.built_in
+        self.author != Author::User
     }
 
     fn json(&self) -> &str {

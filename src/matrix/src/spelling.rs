@@ -1,7 +1,7 @@
 //! Refuses words that differ only in case, spaces or punctuation. They would not match, and the
 //! cases that were meant would silently not exist.
 
-use crate::case::SOCKETS_WITH_FLAGS;
+use crate::address::SOCKETS_WITH_FLAGS;
 use crate::side::Side;
 use crate::source::quote;
 use std::collections::HashMap;

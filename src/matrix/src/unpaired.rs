@@ -1,8 +1,8 @@
 //! Finds what a file offers in vain, since no side of the other role offers it too.
 
-use crate::case::Role;
+use crate::role::Role;
 use crate::side::Side;
-use crate::source::quote;
+use crate::source::{Author, quote};
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -16,7 +16,9 @@ pub(crate) fn describe(
 ) -> BTreeSet<String> {
     let offered: HashSet<_> = partners.iter().flat_map(|partner| partner.offered()).collect();
     let mut sentences = BTreeSet::new();
-    for (side, is_paired) in sides.iter().zip(paired).filter(|(side, _)| !side.built_in) {
+    for (side, is_paired) in
+        sides.iter().zip(paired).filter(|(side, _)| side.author == Author::User)
+    {
         let lacks =
             |what: &str| format!("{role} {}: no {} {what}", quote(&side.name), role.other());
         let mut alone = side.offered().filter(|value| !offered.contains(value)).peekable();

@@ -51,7 +51,7 @@ fn pairs(matrix: &Matrix, keep: impl Fn(&Case) -> bool) -> BTreeSet<[(usize, &st
     let of_case = |values: [_; 5]| {
         (0..5).flat_map(move |a| (0..a).map(move |b| [(a, values[a]), (b, values[b])]))
     };
-    cases.flat_map(|case| of_case(case.values())).collect()
+    cases.flat_map(|case| of_case(case.id().values())).collect()
 }
 
 fn configurations(matrix: &Matrix) -> usize {
@@ -106,7 +106,7 @@ proptest! {
             Role::BOTH.iter().all(|&role| is_built(whole.folder(), case.side(role)))
                 && (unix_sockets || is_tcp(case))
         };
-        let surely_runs = |case: &Case| runs(case) && (is_tcp(case) || case.values()[3] != "http");
+        let surely_runs = |case: &Case| runs(case) && (is_tcp(case) || &*case.id().transport != "http");
         prop_assert_eq!(pairs(&subset, surely_runs), pairs(&whole, surely_runs));
         prop_assert_eq!(pairs(&subset, runs), pairs(&whole, runs));
         prop_assert_eq!(pairs(&subset, |_| true), pairs(&whole, |_| true));

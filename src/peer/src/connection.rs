@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use thrift_cross_conformance::Outgoing;
-use thrift_cross_wire::{Decoder, Encoder, Event, Fault, hex};
+use thrift_cross_wire::{Decoded, Decoder, Encoder, Violation, hex};
 
 /// Room for two TLS records.
 const READ_BYTES: usize = 32 * 1024;
@@ -19,7 +19,7 @@ pub const SPLIT_PAUSE: Duration = Duration::from_millis(1);
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectionError {
     #[error(transparent)]
-    Fault(#[from] Fault),
+    Violation(#[from] Violation),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -42,7 +42,7 @@ impl Connection {
     }
 
     /// `None` once the other side has hung up between messages.
-    pub async fn next_event(&mut self) -> Result<Option<Event>, ConnectionError> {
+    pub async fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
         loop {
             let event = self.decoder.next_event()?;
             if event.is_some() || self.has_ended {
@@ -115,7 +115,7 @@ pub fn shown_bytes(bytes: &[u8]) -> String {
 }
 
 /// The bytes of the message that `fault` is in, from a little before the fault if that is far in.
-pub fn bytes_at_fault(fault: &Fault) -> String {
+pub fn bytes_at_fault(fault: &Violation) -> String {
     match fault.message.as_deref() {
         None => String::new(),
         Some(place) if place.offset < SHOWN_BYTES => shown_bytes(&place.bytes),

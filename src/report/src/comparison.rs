@@ -2,7 +2,8 @@
 
 use crate::category::Category;
 use std::collections::{HashMap, HashSet};
-use thrift_cross_results::{CaseId, CaseResult, Results};
+use thrift_cross_matrix::CaseId;
+use thrift_cross_results::{CaseResult, Results};
 
 /// The verdicts of an earlier run.
 #[derive(Debug)]
@@ -31,7 +32,7 @@ fn other_blame(earlier: &CaseResult, now: &CaseResult) -> Option<String> {
     let methods = then.method.as_ref().zip(blame.method.as_ref());
     let method = then.method.as_ref().map(|name| format!(" at {name}")).unwrap_or_default();
     (then.side != blame.side || methods.is_some_and(|(then, now)| then != now))
-        .then(|| format!("was the fault of {}{method}", then.culprit(earlier.id.values())))
+        .then(|| format!("was the fault of {}{method}", then.culprit(&earlier.id)))
 }
 
 impl Baseline {

@@ -4,9 +4,10 @@ use crate::category::{Category, message};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
-use thrift_cross_conformance::{Check, TARGET_PREFIX};
-use thrift_cross_matrix::Role;
-use thrift_cross_results::{CaseId, CaseResult, Results};
+use thrift_cross_conformance::Check;
+use thrift_cross_matrix::{CaseId, Role};
+use thrift_cross_results::{CaseResult, Results};
+use thrift_cross_vocabulary::TARGET_PREFIX;
 
 /// What became of one case of a check. The most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -59,8 +60,8 @@ struct Entry<'a> {
 /// The check of a case, and the target and side that it tests.
 fn subject(id: &CaseId) -> Option<(&'static Check, (&str, Role))> {
     Role::BOTH.into_iter().find_map(|tested| {
-        let check = id.values()[tested.other() as usize].strip_prefix(TARGET_PREFIX)?;
-        Some((Check::named(check)?, (id.values()[tested as usize], tested)))
+        let check = id.target(tested.other()).strip_prefix(TARGET_PREFIX)?;
+        Some((Check::named(check)?, (id.target(tested), tested)))
     })
 }
 
@@ -103,7 +104,7 @@ fn mark(case: &CaseResult) -> Mark {
     match Category::of(case) {
         Category::New => Mark::Failed,
         Category::Known => Mark::Known,
-        _ if case.details.report.is_some() => Mark::Should,
+        _ if case.details.finding.is_some() => Mark::Should,
         _ => Mark::Passed,
     }
 }
@@ -113,7 +114,8 @@ impl Cell {
         let example = entries.iter().min_by_key(|entry| entry.mark)?;
         let (mark, all) = (example.mark, entries.len());
         let alike = entries.iter().filter(|entry| entry.mark == mark);
-        let layers: Vec<_> = alike.map(|entry| entry.id.values()[2..4].join("_")).collect();
+        let layers: Vec<_> =
+            alike.map(|entry| format!("{}_{}", entry.id.protocol, entry.id.transport)).collect();
         let text = match mark {
             Mark::Passed | Mark::NotTested if layers.len() == all => mark.to_string(),
             _ => format!("{mark} {}/{all}", layers.len()),
@@ -130,7 +132,7 @@ impl Cell {
 }
 
 fn evidence(case: &CaseResult) -> Vec<String> {
-    let Some(report) = &case.details.report else { return vec![message(case)] };
+    let Some(report) = &case.details.finding else { return vec![message(case)] };
     let details = [
         ("at", &report.subject),
         ("sent", &report.sent),

@@ -11,8 +11,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 use thrift_cross_engine::Reason;
+use thrift_cross_matrix::CaseId;
 use thrift_cross_matrix::Role;
-use thrift_cross_results::{CaseId, CaseResult};
+use thrift_cross_results::CaseResult;
 
 const NAME: &str = "thrift-cross";
 const UNFINISHED: &str = "unfinished_run";
@@ -22,8 +23,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     // A suite for each server with each client.
     let mut suites = BTreeMap::new();
     let mut add = |id: &CaseId, mut test: TestCase| {
-        let [server, client, ..] = id.values();
-        let pair = safe(&format!("{server}-{client}"));
+        let pair = safe(&format!("{}-{}", id.server, id.client));
         test.set_classname(&*pair);
         let suite = suites.entry(pair).or_insert_with_key(|pair| TestSuite::new(&**pair));
         suite.time =
@@ -42,7 +42,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
             let logs = Role::BOTH.into_iter().zip(quoter.quote(case));
             let logs = logs.filter_map(|(role, log)| Some(format!("##### {role}\n{}", log?)));
             test.set_system_out(logs.collect::<Vec<_>>().join("\n"));
-        } else if let Some(broken) = case.details.report.as_ref().filter(|_| case.passed) {
+        } else if let Some(broken) = case.details.finding.as_ref().filter(|_| case.passed) {
             test.set_system_out(safe(&format!(
                 "A should is broken: {} {}",
                 broken.subject, broken.fault

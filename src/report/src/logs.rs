@@ -41,7 +41,7 @@ pub(crate) fn end_of_file(path: &Path, bytes: usize) -> Option<String> {
 /// What to show of a program's output: the line that names its error, or if neither program has
 /// one, its last lines.
 pub(crate) fn excerpt(folder: &Path, case: &CaseResult, role: Role, lines: usize) -> Vec<String> {
-    match case.details.error_lines.as_deref().map(|lines| &lines[role as usize]) {
+    match case.details.error_lines.as_deref().map(|lines| &lines[role]) {
         Some(line) if line.is_empty() => Vec::new(),
         Some(line) => vec![safe(line)],
         None => last_output(folder, case, role, lines),

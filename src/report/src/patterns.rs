@@ -3,13 +3,13 @@
 use std::array;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use thrift_cross_matrix::{Case, DIMENSIONS, Matrix};
+use thrift_cross_matrix::{Case, CaseId, DIMENSIONS, Matrix};
 
 const ANY: &str = "*";
 
 /// The case's values, with each choice of them replaced by `*`.
 fn generalisations(case: &Case) -> impl Iterator<Item = [&str; DIMENSIONS.len()]> {
-    let values = case.values();
+    let values = case.id().values();
     let replace =
         move |mask| array::from_fn(|at| if mask & (1 << at) == 0 { values[at] } else { ANY });
     (1..1u32 << DIMENSIONS.len()).map(replace)
@@ -42,7 +42,7 @@ pub(crate) fn shortest_entries(matrix: &Matrix, cases: &[&Case]) -> Vec<String> 
         let Some((.., values)) = ranks.min() else { break };
         candidates.remove(&values);
         // A `*` may also take in a separator, and so match more than it was made for.
-        let pattern = Case::name_of(values);
+        let pattern = CaseId::from(values).name();
         let matched: HashSet<_> = matrix.listed_by(&pattern).map(Case::name).collect();
         if matched.is_subset(&wanted) {
             left.retain(|name| !matched.contains(name));

@@ -165,9 +165,8 @@ impl Summary<'_> {
 
     fn known_faults(&mut self) -> io::Result<()> {
         let blamed = self.report.cases(Category::Known);
-        let groups = fault_groups(
-            blamed.filter_map(|it| Some((it.id.values(), it.details.blame.as_deref()?))),
-        );
+        let groups =
+            fault_groups(blamed.filter_map(|it| Some((&it.id, it.details.blame.as_deref()?))));
         if !groups.is_empty() {
             self.title("Examples of the known failures, by fault (`explain -o` takes them all):")?;
         }

@@ -2,7 +2,7 @@
 
 use crate::model::is_default;
 use serde::{Deserialize, Serialize};
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{CaseId, Role};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,8 +58,8 @@ impl Blame {
         self.side != AtFault::Unknown
     }
 
-    /// "server py", for a case of these values.
-    pub fn culprit(&self, [server, client, ..]: [&str; 5]) -> String {
+    /// "server py".
+    pub fn culprit(&self, CaseId { server, client, .. }: &CaseId) -> String {
         match self.side {
             AtFault::Server => format!("server {server}"),
             AtFault::Client => format!("client {client}"),
@@ -69,8 +69,8 @@ impl Blame {
     }
 
     /// All but the conversation, as every report shows it.
-    pub fn lines(&self, values: [&str; 5]) -> Vec<String> {
-        let start = [format!("at fault: {}", self.culprit(values)), self.sentence.clone()];
+    pub fn lines(&self, id: &CaseId) -> Vec<String> {
+        let start = [format!("at fault: {}", self.culprit(id)), self.sentence.clone()];
         start.into_iter().chain(self.evidence.iter().cloned()).collect()
     }
 }

@@ -24,8 +24,8 @@ pub use error_line::{error_line, masked};
 pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
 pub use log_folder::{LogPolicy, capture_name};
 pub use model::{
-    AttemptRecord, CaseId, CaseResult, Details, FORMAT_VERSION, Logs, RESULTS_FILE, ReportRecord,
-    Results, StrayRecord, Unjudged,
+    AttemptRecord, CaseResult, Details, FORMAT_VERSION, FindingRecord, Logs, RESULTS_FILE, Results,
+    StrayRecord, Unjudged,
 };
 pub use output_folder::{
     FolderError, KNOWN_FAILURES_LOG, LOG_FOLDER, OutputFolder, REPORT_PAGE, UNEXPECTED_LOG,

@@ -1,14 +1,14 @@
 //! The cases' logs in `log/`: what they are called, and which are kept.
 
 use crate::files::{WriteError, create_file, remove_if_present, replace_file};
-use crate::model::{CaseId, CaseResult, Logs};
+use crate::model::{CaseResult, Logs};
 use crate::output_folder::{LOG_FOLDER, OutputFolder};
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::text::needs_escape;
-use thrift_cross_matrix::{Role, digest};
+use thrift_cross_matrix::{CaseId, PerRole, Role, digest};
 
 /// A file name has 255 bytes, of which `_server.log` takes 11.
 const MAX_STEM_BYTES: usize = 244;
@@ -66,7 +66,7 @@ pub(crate) struct CaseFiles {
 impl CaseFiles {
     pub fn logs(&self, name: &str) -> Logs {
         match self.written {
-            true => Logs::new(name, Role::BOTH.map(|role| log_path(&self.stem, role))),
+            true => Logs::new(name, PerRole::from_fn(|role| log_path(&self.stem, role))),
             false => Logs::NotKept,
         }
     }
@@ -114,19 +114,19 @@ impl LogFolder {
     }
 
     /// Adds an attempt to the server's and the client's log.
-    pub fn add(&mut self, files: &mut CaseFiles, texts: [String; 2]) -> Result<(), WriteError> {
+    pub fn add(&mut self, files: &mut CaseFiles, texts: PerRole<String>) -> Result<(), WriteError> {
         let bytes = self.bytes_written + texts.iter().map(|text| text.len() as u64).sum::<u64>();
         if matches!(self.policy, LogPolicy::Failures { total_bytes } if bytes > total_bytes) {
             return Ok(());
         }
         self.bytes_written = bytes;
-        for (role, text) in Role::BOTH.into_iter().zip(texts) {
+        for role in Role::BOTH {
             let path = self.output.join(log_path(&files.stem, role));
             let file = match files.written {
                 true => File::options().create(true).append(true).open(&path),
                 false => self.start_log(&path),
             };
-            if let Err(cause) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
+            if let Err(cause) = file.and_then(|mut file| file.write_all(texts[role].as_bytes())) {
                 // So that a half of this attempt is cleared away with the case.
                 self.was_used = true;
                 return Err(WriteError { path, cause });

@@ -4,11 +4,11 @@ use crate::blame::Blame;
 use crate::log_folder::log_path;
 use crate::run_facts::RunFacts;
 use crate::stage::Stage;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use thrift_cross_engine::Reason;
-use thrift_cross_matrix::{Case, Role};
+use thrift_cross_matrix::{CaseId, PerRole, Role};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -87,34 +87,6 @@ impl Results {
     }
 }
 
-/// Server, client, protocol, transport and socket.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
-#[serde(from = "[String; 5]")]
-pub struct CaseId(pub [Arc<str>; 5]);
-
-// Fuchsia's serde is built without the `rc` feature, and so knows no `Arc`.
-impl Serialize for CaseId {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.values().serialize(serializer)
-    }
-}
-
-impl From<[String; 5]> for CaseId {
-    fn from(values: [String; 5]) -> Self {
-        Self(values.map(Arc::from))
-    }
-}
-
-impl CaseId {
-    pub fn values(&self) -> [&str; 5] {
-        self.0.each_ref().map(|value| &**value)
-    }
-
-    pub fn name(&self) -> String {
-        Case::name_of(self.values())
-    }
-}
-
 /// Where a case's two logs are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Logs {
@@ -122,15 +94,15 @@ pub enum Logs {
     NotKept,
     /// `log/NAME_server.log` and `log/NAME_client.log`.
     Named,
-    At(Box<[String; 2]>),
+    At(Box<PerRole<String>>),
 }
 
 impl Logs {
     /// Takes the paths of the server's and the client's log, which are empty if there are none.
-    pub(crate) fn new(name: &str, paths: [String; 2]) -> Self {
+    pub(crate) fn new(name: &str, paths: PerRole<String>) -> Self {
         if paths.iter().all(String::is_empty) {
             Logs::NotKept
-        } else if paths == Role::BOTH.map(|role| log_path(name, role)) {
+        } else if paths == PerRole::from_fn(|role| log_path(name, role)) {
             Logs::Named
         } else {
             Logs::At(Box::new(paths))
@@ -142,7 +114,7 @@ impl Logs {
         match self {
             Logs::NotKept => None,
             Logs::Named => Some(log_path(&id.name(), role)),
-            Logs::At(paths) => Some(paths[role as usize].clone()),
+            Logs::At(paths) => Some(paths[role].clone()),
         }
     }
 
@@ -233,18 +205,18 @@ pub struct Details {
     pub strays: Box<[StrayRecord]>,
     /// Of a failure, the line of the server's and of the client's output that names an error.
     #[serde(skip_serializing_if = "is_default")]
-    pub error_lines: Option<Box<[String; 2]>>,
+    pub error_lines: Option<Box<PerRole<String>>>,
     #[serde(skip_serializing_if = "is_default")]
     pub blame: Option<Box<Blame>>,
     /// What the reference peer found wrong with the other side. Of a pass, a broken *should*.
-    #[serde(skip_serializing_if = "is_default")]
-    pub report: Option<Box<ReportRecord>>,
+    #[serde(rename = "report", skip_serializing_if = "is_default")]
+    pub finding: Option<Box<FindingRecord>>,
 }
 
 /// Each text is one line, and may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct ReportRecord {
+pub struct FindingRecord {
     pub subject: String,
     pub sent: String,
     pub bytes: String,
@@ -305,8 +277,8 @@ impl Interner {
         })
     }
 
-    pub fn id(&mut self, values: [&str; 5]) -> CaseId {
-        CaseId(values.map(|value| self.text(value)))
+    pub fn id(&mut self, id: &CaseId) -> CaseId {
+        CaseId::from(id.values().map(|value| self.text(value)))
     }
 }
 

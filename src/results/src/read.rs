@@ -1,8 +1,8 @@
 //! Reads a `results.json`, ours or upstream's.
 
 use crate::model::{
-    CaseId, CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results,
-    Unjudged, UnjudgedEntry,
+    CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results, Unjudged,
+    UnjudgedEntry,
 };
 use crate::output_folder::{LATER_RESULTS, LOG_FOLDER, UNFINISHED_MARK};
 use crate::run_facts::RunFacts;
@@ -16,6 +16,7 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use thrift_cross_engine::{CODE_ERROR, CODE_TIMEOUT};
+use thrift_cross_matrix::{CaseId, PerRole};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -221,7 +222,7 @@ impl Entry for Row {
     fn compact(self, interner: &mut Interner) -> Result<CaseResult, String> {
         let Row(server, client, protocol, transport, socket, passed, as_expected, code, paths) =
             self;
-        let id = interner.id([&server, &client, &protocol, &transport, &socket]);
+        let id = interner.id(&[server, client, protocol, transport, socket].into());
         let code = code.unwrap_or(CODE_ERROR);
         let details = Details {
             known_failure: passed != as_expected,
@@ -236,7 +237,7 @@ impl Entry for UnjudgedEntry {
     type Compact = Unjudged;
 
     fn compact(self, interner: &mut Interner) -> Result<Unjudged, String> {
-        let id = interner.id(self.case.values());
+        let id = interner.id(&self.case);
         let logs = logs(&id, self.logs.unwrap_or_default())?;
         Ok(Unjudged { id, reason: interner.text(&self.reason), logs })
     }
@@ -244,13 +245,14 @@ impl Entry for UnjudgedEntry {
 
 /// Logs are read and copied by these paths, so they must stay inside the folder.
 fn logs(id: &CaseId, LogPaths { server, client }: LogPaths) -> Result<Logs, String> {
-    let paths = [server, client];
+    let paths = PerRole { server, client };
     let is_log = |path: &&String| {
         let parts = path.split_once(['/', '\\']);
         parts.is_some_and(|(folder, file)| folder == LOG_FOLDER && !file.contains('/'))
     };
-    match paths.iter().find(|path| !is_log(path)) {
-        Some(path) if paths.iter().any(|path| !path.is_empty()) => {
+    let outside = paths.iter().find(|path| !is_log(path)).cloned();
+    match outside {
+        Some(path) if paths != PerRole::default() => {
             Err(format!("the log \"{}\" is not a file in {LOG_FOLDER}/", path.escape_debug()))
         }
         _ => Ok(Logs::new(&id.name(), paths)),

@@ -5,8 +5,7 @@ use crate::case_log::{ProgramLog, date};
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
 use crate::model::{
-    AttemptRecord, CaseId, CaseResult, Details, Interner, ReportRecord, Results, StrayRecord,
-    Unjudged,
+    AttemptRecord, CaseResult, Details, FindingRecord, Interner, Results, StrayRecord, Unjudged,
 };
 use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
@@ -18,7 +17,7 @@ use std::time::{Duration, Instant};
 use thrift_cross_engine::{
     Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict,
 };
-use thrift_cross_matrix::{Address, Expected, Role};
+use thrift_cross_matrix::{Address, CaseId, Expected, PerRole, Role};
 
 /// So few that writing them all after each run costs nothing to speak of.
 const FEW_CASES: usize = 500;
@@ -42,8 +41,8 @@ struct OpenCase {
     id: CaseId,
     files: CaseFiles,
     /// The server's and the client's part of the attempt in progress.
-    attempt: [ProgramLog; 2],
-    error_lines: Option<Box<[String; 2]>>,
+    attempt: PerRole<ProgramLog>,
+    error_lines: Option<Box<PerRole<String>>>,
 }
 
 impl OpenCase {
@@ -263,7 +262,7 @@ impl Recorder {
     fn write_event(&mut self, run: RunId, event: &Event<'_>) -> Result<(), WriteError> {
         let key = (run, event.index);
         if let EventKind::CaseStarted = event.kind {
-            let id = self.interner.id(event.case.values());
+            let id = event.case.id().clone();
             let files = self.logs.name_files(event.case.name());
             self.open.insert(
                 key,
@@ -280,21 +279,21 @@ impl Recorder {
                     .for_each(|log| log.begin(event.case, number, reason, &date));
             }
             EventKind::ProgramStarted { role, command } => {
-                case.attempt[role as usize].started(command);
+                case.attempt[role].started(command);
             }
-            EventKind::Output { role, bytes, .. } => case.attempt[role as usize].output(bytes),
+            EventKind::Output { role, bytes, .. } => case.attempt[role].output(bytes),
             EventKind::ProgramEnded { role, ending, duration } => {
-                case.attempt[role as usize].ended(role, ending, duration);
+                case.attempt[role].ended(role, ending, duration);
             }
-            EventKind::Note { role, text } => case.attempt[role as usize].note(text),
+            EventKind::Note { role, text } => case.attempt[role].note(text),
             EventKind::AttemptFinished(attempt) => {
-                for (role, log) in Role::BOTH.into_iter().zip(&mut case.attempt) {
+                for (role, log) in Role::BOTH.into_iter().zip(case.attempt.iter_mut()) {
                     log.judged(role, attempt);
                 }
                 let lines =
                     || case.attempt.each_ref().map(|it| it.error_line().unwrap_or_default());
                 let lines = (!attempt.verdict.passed()).then(lines);
-                case.error_lines = lines.filter(|it| *it != ["", ""]).map(Box::new);
+                case.error_lines = lines.filter(|it| *it != PerRole::default()).map(Box::new);
                 return case.write_attempt(&mut self.logs, !attempt.verdict.passed());
             }
             EventKind::CaseFinished(outcome) => {
@@ -323,7 +322,7 @@ impl Recorder {
         outcome: &Outcome,
         expected: Expected,
     ) -> Result<(), WriteError> {
-        let mid_attempt = !case.attempt[0].is_empty();
+        let mid_attempt = !case.attempt.server.is_empty();
         let written = match &outcome.status {
             Status::Judged(verdict) if outcome.attempts.is_empty() => {
                 case.write_verdict(&mut self.logs, verdict)
@@ -385,7 +384,7 @@ impl Recorder {
             commands: last.map(|last| [&last.server, &last.client].map(|one| self.position(one))),
             attempts: attempts.collect(),
             strays: strays.collect(),
-            report: last.and_then(report).map(Box::new),
+            finding: last.and_then(finding).map(Box::new),
             error_lines: None,
             blame: None,
         }
@@ -414,15 +413,15 @@ fn at_placeholder(command: &Command) -> Command {
     Command { args: command.args.iter().map(argument).collect(), ..command.clone() }
 }
 
-fn report(attempt: &Attempt) -> Option<ReportRecord> {
-    let report = attempt.report()?.clone();
-    Some(ReportRecord {
-        subject: report.subject,
-        sent: report.sent,
-        bytes: report.bytes,
-        expected: report.expected,
-        received: report.received,
-        fault: report.fault,
+fn finding(attempt: &Attempt) -> Option<FindingRecord> {
+    let finding = attempt.report()?.clone();
+    Some(FindingRecord {
+        subject: finding.subject,
+        sent: finding.sent,
+        bytes: finding.bytes,
+        expected: finding.expected,
+        received: finding.received,
+        fault: finding.fault,
     })
 }
 

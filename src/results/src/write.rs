@@ -2,13 +2,12 @@
 
 use crate::files::{WriteError, replace_file};
 use crate::model::{
-    CaseId, CaseResult, FORMAT_VERSION, LogPaths, Logs, RESULTS_FILE, Results, Unjudged,
-    UnjudgedEntry,
+    CaseResult, FORMAT_VERSION, LogPaths, Logs, RESULTS_FILE, Results, Unjudged, UnjudgedEntry,
 };
 use serde::Serialize;
 use std::io::{self, Write};
 use std::path::Path;
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{CaseId, Role};
 
 /// How many entries of each array have been written.
 #[derive(Clone, Copy, Debug, Default)]

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use thrift_cross_diagnosis::{Budget, Diagnoser, MOST_CASES, Subject};
 use thrift_cross_engine::{EventKind, Status, Verdict};
-use thrift_cross_matrix::Case;
+use thrift_cross_matrix::{Case, CaseId};
 use thrift_cross_results::Recorder;
 
 #[derive(Default)]
@@ -18,9 +18,10 @@ impl Diagnosed {
     /// A case cannot wait for the causes of the whole run. So the example is the first case in
     /// which its server and client fail in this way.
     pub(crate) fn takes(&self, case: &Case, verdict: &Verdict) -> bool {
-        let ([server, client, ..], mut examples) = (case.values(), self.examples.borrow_mut());
+        let mut examples = self.examples.borrow_mut();
+        let CaseId { server, client, .. } = case.id();
         examples.len() < MOST_CASES
-            && examples.insert([server.into(), client.into(), verdict.to_string()])
+            && examples.insert([server.to_string(), client.to_string(), verdict.to_string()])
     }
 }
 
@@ -52,7 +53,7 @@ pub(crate) async fn explain(
     let diagnoses = diagnoser.diagnose(&subjects, Some(&diagnosed.budget)).await;
     for (mut failure, diagnosis) in failures.into_iter().zip(diagnoses) {
         let Some(blame) = diagnosis.blame else { continue };
-        failure.report.remark(&blame.lines(cases[failure.index].values()).join("\n"));
+        failure.report.remark(&blame.lines(cases[failure.index].id()).join("\n"));
         if let Some(recorder) = recorder {
             recorder.borrow_mut().add_blame(failure.recorded, blame, diagnosis.capture.as_deref());
         }

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::mem;
 use thrift_cross_engine::text::printable;
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{PerRole, Role};
 use thrift_cross_results::Truncation;
 
 /// How much of one program's output a stream of one case carries in full.
@@ -37,7 +37,7 @@ impl Default for Program {
 
 #[derive(Default)]
 pub struct Lines {
-    programs: [Program; 2],
+    programs: PerRole<Program>,
     /// Whose line has been started in the stream, but not ended.
     open: Option<Role>,
     ready: Vec<u8>,
@@ -45,7 +45,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn output(&mut self, role: Role, bytes: &[u8]) {
-        let program = &mut self.programs[role as usize];
+        let program = &mut self.programs[role];
         let within = program.truncation.push(bytes);
         let complete = match within.iter().rposition(|&byte| byte == b'\n') {
             Some(last) => last + 1,
@@ -56,13 +56,13 @@ impl Lines {
             self.release(role);
             self.emit(role, &within[..complete]);
         }
-        self.programs[role as usize].held.extend(&within[complete..]);
+        self.programs[role].held.extend(&within[complete..]);
     }
 
     /// Passes on what is left of a program's output.
     pub fn end(&mut self, role: Role) {
         self.release(role);
-        let (left_out, tail) = self.programs[role as usize].truncation.take_tail();
+        let (left_out, tail) = self.programs[role].truncation.take_tail();
         if left_out > 0 {
             let cap = OUTPUT_CAP >> 20;
             self.remark(&format!(
@@ -89,7 +89,7 @@ impl Lines {
     }
 
     fn release(&mut self, role: Role) {
-        let held = mem::take(&mut self.programs[role as usize].held);
+        let held = mem::take(&mut self.programs[role].held);
         self.emit(role, &held);
     }
 

@@ -6,42 +6,44 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
-use thrift_cross_engine::Engine;
-use thrift_cross_matrix::{Case, Matrix};
+use thrift_cross_engine::{Engine, Kind};
+use thrift_cross_matrix::{Case, CaseId, Matrix};
 use thrift_cross_results::Results;
 
-/// The slowest come last.
-fn durations(results: &Results) -> Vec<([&str; 5], Duration)> {
-    let took = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default();
-    let judged = results.judged.iter().map(|case| (case.id.values(), took(case.details.seconds)));
-    let mut durations: Vec<_> = judged.collect();
-    durations.sort_by_key(|&(_, took)| took);
-    durations
-}
+/// How long each case took in an earlier run. The slowest come last.
+#[derive(Default)]
+pub(crate) struct EarlierDurations(Vec<(CaseId, Duration)>);
 
-/// So that the slowest start first within a Run too.
-pub(crate) fn tell_engine(engine: &Engine, earlier: &Results) {
-    durations(earlier).into_iter().for_each(|(values, took)| engine.note_duration(values, took));
-}
+impl EarlierDurations {
+    pub fn of(results: Results) -> Self {
+        let took = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        let judged = results.judged.into_iter().map(|case| (case.id, took(case.details.seconds)));
+        let mut durations: Vec<_> = judged.collect();
+        durations.sort_by_key(|&(_, took)| took);
+        Self(durations)
+    }
 
-/// Slowest first by the `earlier` results. A case that they lack counts as the slowest of those that
-/// differ from it only in their protocol, or of all.
-pub(crate) fn listed<'a>(matrix: &'a Matrix, earlier: &Results) -> Vec<&'a Case> {
-    let kind = |[server, client, _, transport, socket]: [_; 5]| [server, client, transport, socket];
-    let durations = durations(earlier);
-    let of_kind: HashMap<_, _> =
-        durations.iter().map(|&(values, took)| (kind(values), took)).collect();
-    let of_case: HashMap<_, _> = durations.into_iter().collect();
-    let mut servers = HashMap::new();
-    let mut cases: Vec<_> = matrix.cases().collect();
-    cases.sort_by_cached_key(|case| {
-        let values @ [server, client, protocol, transport, socket] = case.values();
-        let took = of_case.get(&values).or_else(|| of_kind.get(&kind(values)));
-        let next = servers.len();
-        // The two programs and the transport decide most. With the transport before the client,
-        // a Run still has several clients for a reused server.
-        let shape = (*servers.entry(server).or_insert(next), transport, client, protocol, socket);
-        (Reverse(took.copied().unwrap_or(Duration::MAX)), shape)
-    });
-    cases
+    /// So that the slowest start first within a Run too.
+    pub fn tell(&self, engine: &Engine) {
+        self.0.iter().for_each(|(id, took)| engine.note_duration(id, *took));
+    }
+
+    /// Slowest first. A case that did not run counts as the slowest of its kind, or of all.
+    pub fn listed<'a>(&self, matrix: &'a Matrix) -> Vec<&'a Case> {
+        let of_kind: HashMap<_, _> = self.0.iter().map(|(id, took)| (Kind::of(id), took)).collect();
+        let of_case: HashMap<_, _> = self.0.iter().map(|(id, took)| (id, took)).collect();
+        let mut servers = HashMap::new();
+        let mut cases: Vec<_> = matrix.cases().collect();
+        cases.sort_by_cached_key(|&case| {
+            let id @ CaseId { server, client, protocol, transport, socket } = case.id();
+            let took = of_case.get(id).or_else(|| of_kind.get(&Kind::of(id)));
+            let next = servers.len();
+            // The two programs and the transport decide most. With the transport before the
+            // client, a Run still has several clients for a reused server.
+            let server = *servers.entry(server).or_insert(next);
+            let shape = (server, transport, client, protocol, socket);
+            (Reverse(took.map_or(Duration::MAX, |took| **took)), shape)
+        });
+        cases
+    }
 }

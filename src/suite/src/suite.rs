@@ -2,9 +2,10 @@
 
 use crate::backlog::BacklogLimits;
 use crate::blame::Diagnosed;
+use crate::order::EarlierDurations;
 use crate::run::Run;
 use crate::socket_writer::UnreadOutput;
-use crate::{arguments, listing, order};
+use crate::{arguments, listing};
 use fidl::endpoints::{ClientEnd, ServerEnd};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
@@ -44,8 +45,7 @@ pub struct Suite {
     engine: Result<Engine, String>,
     recorder: Option<RefCell<Recorder>>,
     agents: Option<Agents>,
-    /// An earlier run's, which tell how long each case takes.
-    durations: Results,
+    durations: EarlierDurations,
     reference: Option<Reference>,
     waits_for_backtraces: bool,
     limits: BacklogLimits,
@@ -70,7 +70,7 @@ impl Suite {
             engine,
             recorder: None,
             agents: None,
-            durations: Results::default(),
+            durations: EarlierDurations::default(),
             waits_for_backtraces: false,
             limits,
             runs: RefCell::default(),
@@ -90,8 +90,8 @@ impl Suite {
 
     /// Lists and starts the cases slowest first, as they were in these results.
     pub fn with_durations(self, durations: Option<Results>) -> Self {
-        let durations = durations.unwrap_or_default();
-        self.engine.iter().for_each(|engine| order::tell_engine(engine, &durations));
+        let durations = EarlierDurations::of(durations.unwrap_or_default());
+        self.engine.iter().for_each(|engine| durations.tell(engine));
         Self { durations, ..self }
     }
 
@@ -177,7 +177,7 @@ impl Suite {
         let Ok(engine) = &self.engine else {
             return listing::serve(requests, [(BROKEN_MATRIX_CASE, true)].into_iter()).await;
         };
-        let cases = order::listed(engine.matrix(), &self.durations).into_iter();
+        let cases = self.durations.listed(engine.matrix()).into_iter();
         listing::serve(requests, cases.map(|case| (case.name(), !case.is_known_failure()))).await
     }
 

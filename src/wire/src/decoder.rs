@@ -4,15 +4,15 @@ use crate::protocol::{Flaw, Parser, Step, Stop};
 use crate::transport::zlib::{self, Inflater};
 use crate::transport::{Traced, frame, header, http};
 use crate::{
-    Direction, Encoding, Envelope, Fault, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
-    Message, Stack, Transport, Value, hex,
+    Direction, Encoding, Envelope, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
+    Message, Stack, Transport, Value, Violation, hex,
 };
 use std::fmt::Display;
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "nearly every event is a message")]
-pub enum Event {
+pub enum Decoded {
     Message(Received),
     /// The specification allows one, but many libraries take it for the end of the connection.
     EmptyFrame,
@@ -48,22 +48,22 @@ impl Received {
     }
 
     /// A fault at the index `at` of [`Self::bytes`].
-    pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Fault {
+    pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Violation {
         let (expected, found) = (expected.to_string(), found.to_string());
         fault_in(&self.bytes, Some(&self.message.head), Flaw { at, expected, found })
     }
 
     /// A fault of the message's type.
-    pub fn fault_of_kind(&self, expected: impl Display, found: impl Display) -> Fault {
+    pub fn fault_of_kind(&self, expected: impl Display, found: impl Display) -> Violation {
         self.fault(self.kind_at, expected, found)
     }
 
-    pub fn fault_of_name(&self, expected: impl Display) -> Fault {
+    pub fn fault_of_name(&self, expected: impl Display) -> Violation {
         self.fault(self.name_at, expected, Value::string(&self.message.head.name))
     }
 
     /// Checks that a header, if there is one, has the message's own sequence id.
-    pub fn check_header_sequence(&self) -> Result<(), Fault> {
+    pub fn check_header_sequence(&self) -> Result<(), Violation> {
         let own = self.message.head.sequence;
         match self.envelope {
             Envelope::Header(Header { sequence: Some(other), .. }) if other != own => {
@@ -80,10 +80,13 @@ impl Received {
     }
 }
 
-fn fault_in(message: &Traced, head: Option<&Head>, flaw: Flaw) -> Fault {
+fn fault_in(message: &Traced, head: Option<&Head>, flaw: Flaw) -> Violation {
     let (head, bytes) = (head.cloned(), message.bytes().to_vec());
     let place = InMessage { head, bytes, offset: flaw.at, path: String::new() };
-    Fault { message: Some(Box::new(place)), ..message.fault(flaw.at, flaw.expected, flaw.found) }
+    Violation {
+        message: Some(Box::new(place)),
+        ..message.fault(flaw.at, flaw.expected, flaw.found)
+    }
 }
 
 /// The start of something whose end has not arrived.
@@ -99,7 +102,7 @@ pub struct Unfinished<'a> {
 struct Unit {
     range: Range<u64>,
     inflated_bytes: usize,
-    last_event: Option<Event>,
+    last_event: Option<Decoded>,
 }
 
 pub struct Decoder {
@@ -117,7 +120,7 @@ pub struct Decoder {
     unit_end: u64,
     total_bytes: u64,
     is_closed: bool,
-    fault: Option<Fault>,
+    fault: Option<Violation>,
 }
 
 impl Decoder {
@@ -157,7 +160,7 @@ impl Decoder {
 
     /// `None` until more bytes arrive. After a fault the place in the stream is lost, so every
     /// later call gives that fault again.
-    pub fn next_event(&mut self) -> Result<Option<Event>, Fault> {
+    pub fn next_event(&mut self) -> Result<Option<Decoded>, Violation> {
         if let Some(fault) = &self.fault {
             return Err(fault.clone());
         }
@@ -173,7 +176,7 @@ impl Decoder {
     }
 
     /// Works from the inside out, so that no layer runs far ahead of the one within it.
-    fn advance(&mut self) -> Result<Option<Event>, Fault> {
+    fn advance(&mut self) -> Result<Option<Decoded>, Violation> {
         loop {
             if let Some(event) = self.read_message()? {
                 return Ok(Some(event));
@@ -192,14 +195,16 @@ impl Decoder {
                 Transport::Buffered if self.arrived.is_empty() => break,
                 Transport::Buffered => (self.arrived.take_all(), None),
                 Transport::Framed => match frame::read(&mut self.arrived)? {
-                    Some(payload) if payload.is_empty() => (payload, Some(Event::EmptyFrame)),
+                    Some(payload) if payload.is_empty() => (payload, Some(Decoded::EmptyFrame)),
                     Some(payload) => (payload, None),
                     None => break,
                 },
                 Transport::Http => match self.http.read(&mut self.arrived, self.is_closed)? {
-                    Some(http::Progress::AwaitsContinue) => return Ok(Some(Event::AwaitsContinue)),
+                    Some(http::Progress::AwaitsContinue) => {
+                        return Ok(Some(Decoded::AwaitsContinue));
+                    }
                     Some(http::Progress::Body { body, keep_alive }) => {
-                        (body, Some(Event::HttpEnd { keep_alive }))
+                        (body, Some(Decoded::HttpEnd { keep_alive }))
                     }
                     None => break,
                 },
@@ -215,7 +220,7 @@ impl Decoder {
     }
 
     /// Gives whether it got any further.
-    fn inflate(&mut self) -> Result<bool, Fault> {
+    fn inflate(&mut self) -> Result<bool, Violation> {
         let Some(inflater) = &mut self.inflater else { return Ok(false) };
         let count = inflater.step(&mut self.compressed, &mut self.plain)?;
         if let Some(unit) = &mut self.unit {
@@ -227,7 +232,7 @@ impl Decoder {
         Ok(count.is_some())
     }
 
-    fn read_message(&mut self) -> Result<Option<Event>, Fault> {
+    fn read_message(&mut self) -> Result<Option<Decoded>, Violation> {
         let Some(&first_byte) = self.plain.bytes().first() else { return Ok(None) };
         let start = self.plain.offset_of(0);
         let bare = if self.stack.header {
@@ -243,7 +248,7 @@ impl Decoder {
                 }
             }
             None => match frame::read(&mut self.plain)? {
-                Some(frame) if frame.is_empty() => return Ok(Some(Event::EmptyFrame)),
+                Some(frame) if frame.is_empty() => return Ok(Some(Decoded::EmptyFrame)),
                 Some(frame) => self.read_enveloped(frame)?,
                 None => return Ok(None),
             },
@@ -253,14 +258,14 @@ impl Decoder {
             (None, Some(inflater)) => start..inflater.taken(),
             (None, None) => start..self.total_bytes - self.unread_bytes(),
         };
-        Ok(Some(Event::Message(received)))
+        Ok(Some(Decoded::Message(received)))
     }
 
     fn unread_bytes(&self) -> u64 {
         (self.arrived.bytes().len() + self.plain.bytes().len()) as u64
     }
 
-    fn read_enveloped(&mut self, frame: Traced) -> Result<Received, Fault> {
+    fn read_enveloped(&mut self, frame: Traced) -> Result<Received, Violation> {
         let (envelope, encoding, mut payload) = header::open(frame)?;
         let Some(received) = parse(&mut self.parser, self.direction, encoding, &mut payload)?
         else {
@@ -273,12 +278,12 @@ impl Decoder {
         Ok(Received { envelope, ..received })
     }
 
-    fn cut_short(&self, message: &Traced, by: &str) -> Fault {
+    fn cut_short(&self, message: &Traced, by: &str) -> Violation {
         let (expected, found) = ("the rest of the message".to_owned(), format!("the end of {by}"));
         fault_in(message, self.parser.head(), Flaw { at: message.bytes().len(), expected, found })
     }
 
-    fn expect_no_message(&self, at_end_of: &str) -> Result<(), Fault> {
+    fn expect_no_message(&self, at_end_of: &str) -> Result<(), Violation> {
         match self.plain.bytes() {
             [] => Ok(()),
             bytes @ [first, ..] if self.stack.header && header::bare_encoding(*first).is_none() => {
@@ -289,14 +294,14 @@ impl Decoder {
         }
     }
 
-    fn expect_nothing(&self) -> Result<(), Fault> {
+    fn expect_nothing(&self) -> Result<(), Violation> {
         self.expect_no_message("the connection")?;
         let expected = match self.stack.transport {
             _ if self.unfinished().is_none() => return Ok(()),
             Transport::Http => "the rest of an HTTP message".to_owned(),
             _ => frame::lacking(&self.arrived),
         };
-        Err(Fault::new(self.total_bytes, expected, "the end of the connection"))
+        Err(Violation::new(self.total_bytes, expected, "the end of the connection"))
     }
 }
 
@@ -306,7 +311,7 @@ fn parse(
     direction: Direction,
     encoding: Encoding,
     input: &mut Traced,
-) -> Result<Option<Received>, Fault> {
+) -> Result<Option<Received>, Violation> {
     // The specification lets a reader refuse the old head, so a reply that has it fails some clients.
     if let (Direction::Replies, Encoding::Binary, [first @ ..0x80, ..]) =
         (direction, encoding, input.bytes())

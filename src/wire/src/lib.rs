@@ -1,21 +1,21 @@
 //! Thrift between bytes and values, with no I/O.
 //!
 //! A [`Decoder`] takes one direction of a connection as its bytes arrive, and gives messages or
-//! the first [`Fault`]. It needs no IDL. An [`Encoder`] writes messages in the usual way, or in an
+//! the first [`Violation`]. It needs no IDL. An [`Encoder`] writes messages in the usual way, or in an
 //! unusual [`Form`]. [`service`] knows what ThriftTest's messages hold, and the right answers.
 //!
 //! A bystander who has both directions judges a conversation like this:
 //!
 //! ```
 //! use thrift_cross_wire::service::Call;
-//! use thrift_cross_wire::{Decoder, Direction, Event, Stack};
+//! use thrift_cross_wire::{Decoder, Direction, Decoded, Stack};
 //!
 //! let stack = Stack::named("compact", "buffered").unwrap();
 //! let first_message = |direction, bytes: &[u8]| {
 //!     let mut decoder = Decoder::new(stack, direction);
 //!     decoder.push(bytes);
 //!     match decoder.next_event() {
-//!         Ok(Some(Event::Message(received))) => received,
+//!         Ok(Some(Decoded::Message(received))) => received,
 //!         other => panic!("{other:?}"),
 //!     }
 //! };
@@ -30,20 +30,20 @@
 
 mod decoder;
 mod encoder;
-mod fault;
 mod form;
 mod protocol;
 pub mod service;
 mod stack;
 mod transport;
 mod value;
+mod violation;
 
-pub use decoder::{Decoder, Event, Received, Unfinished};
+pub use decoder::{Decoded, Decoder, Received, Unfinished};
 pub use encoder::Encoder;
-pub use fault::{Fault, InMessage, hex};
 pub use form::{Doubles, Envelope, Escapes, Form, Header, HttpForm, NameCase};
 pub use protocol::Encoding;
 pub use stack::{Direction, Limits, MAX_DEPTH, MAX_ELEMENTS, MAX_MESSAGE_BYTES, Stack, Transport};
 pub use transport::http::{HTTP_CONTINUE, http_refusal};
 pub use uuid::Uuid;
 pub use value::{Head, Kind, Message, Type, Value};
+pub use violation::{InMessage, Violation, hex};

@@ -1,6 +1,7 @@
 //! What a connection speaks, and the limits on what it carries.
 
 use crate::Encoding;
+use thrift_cross_vocabulary::{plain_name, without_multiplexing};
 
 /// The most bytes in a message, frame or HTTP body, before and after decompression.
 pub const MAX_MESSAGE_BYTES: usize = 16_384_000;
@@ -52,22 +53,20 @@ pub struct Stack {
 impl Stack {
     /// By the words of a tests.json, Apache's names for a library's variants included.
     pub fn named(protocol: &str, transport: &str) -> Option<Self> {
-        let (multiplexed, encoding, header) = match protocol {
-            "binary" | "accel" => (false, Encoding::Binary, false),
-            "compact" | "accelc" => (false, Encoding::Compact, false),
-            "json" => (false, Encoding::Json, false),
-            "header" => (false, Encoding::Binary, true),
-            "multi" | "multia" => (true, Encoding::Binary, false),
-            "multic" | "multiac" => (true, Encoding::Compact, false),
-            "multij" => (true, Encoding::Json, false),
-            "multih" => (true, Encoding::Binary, true),
+        let wrapped = without_multiplexing(protocol);
+        let multiplexed = wrapped.is_some();
+        let (encoding, header) = match wrapped.unwrap_or_else(|| plain_name(protocol)) {
+            "binary" => (Encoding::Binary, false),
+            "compact" => (Encoding::Compact, false),
+            "json" => (Encoding::Json, false),
+            "header" => (Encoding::Binary, true),
             _ => return None,
         };
-        let (transport, zlib) = match transport {
+        let (transport, zlib) = match plain_name(transport) {
             "buffered" => (Transport::Buffered, false),
             "zlib" => (Transport::Buffered, true),
-            "framed" | "fastframed" => (Transport::Framed, false),
-            "http" | "evhttp" => (Transport::Http, false),
+            "framed" => (Transport::Framed, false),
+            "http" => (Transport::Http, false),
             _ => return None,
         };
         Some(Self { multiplexed, encoding, header, zlib, transport })

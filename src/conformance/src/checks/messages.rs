@@ -3,7 +3,7 @@
 use crate::values;
 use crate::{Check, Expect, OfClient, Outgoing, Step};
 use thrift_cross_wire::service::{Method, Reply};
-use thrift_cross_wire::{Fault, Kind, Received, Value};
+use thrift_cross_wire::{Kind, Received, Value, Violation};
 
 const MESSAGE: &str = "thrift-rpc.md, Message";
 const MULTIPLEXED: &[&str] = &["multi", "multic", "multij", "multih"];
@@ -148,6 +148,6 @@ fn unknown_method() -> Step {
     Step::string("to be skipped").varying(rename)
 }
 
-pub(super) fn calls_oneway(call: &Received) -> Option<Result<(), Fault>> {
+pub(super) fn calls_oneway(call: &Received) -> Option<Result<(), Violation>> {
     Method::called(&call.message.head.name, true)?.is_oneway.then_some(Ok(()))
 }

@@ -4,7 +4,7 @@ use crate::values::{self, UUID, each};
 use crate::variations::bool_list;
 use crate::{Check, Expect, OfClient, Step};
 use thrift_cross_wire::service::Method;
-use thrift_cross_wire::{Fault, Received, Value};
+use thrift_cross_wire::{Received, Value, Violation};
 
 const DOUBLES: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Double encoding";
 const STRINGS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, String encoding";
@@ -173,7 +173,7 @@ fn both_ways<const N: usize>(lower: &str, upper: &str, pairs: [(Value, &str); N]
 }
 
 /// Only the client knows what value it meant, so it has to compare the answer itself.
-fn converts(call: &Received, what: &str) -> Option<Result<(), Fault>> {
+fn converts(call: &Received, what: &str) -> Option<Result<(), Violation>> {
     let name = Method::split_name(&call.message.head.name, true).1;
     let converted = name.strip_prefix("textTo").or_else(|| name.strip_suffix("ToText"))?;
     converted.eq_ignore_ascii_case(what).then_some(Ok(()))

@@ -72,7 +72,7 @@ fn a_wrong_value_is_shown_with_its_bytes() {
     let blame = weigh(again, [None, Some(passed())]);
     assert_eq!(blame.offset, Some(13));
     assert_eq!(
-        blame.lines(["py", "go", "", "", ""])[..5],
+        blame.lines(&["py", "go", "", "", ""].into())[..5],
         [
             "at fault: server py",
             "testI64, reply 2, byte 13, in success: expected -34359738368, found 0",

@@ -6,12 +6,36 @@ use crate::fake::Script;
 use crate::{Outcome, Reason, Rules, Stream};
 use serde_json::json;
 use thrift_cross_matrix::PEER_PROGRAM;
+use thrift_cross_vocabulary::{CheckSpec, ClientMust, Level};
+
+fn checks() -> Vec<CheckSpec> {
+    let must = |name| CheckSpec {
+        name,
+        level: Level::Must,
+        rule: "A rule.",
+        source: "a source",
+        protocols: &[],
+        transports: &[],
+        tests_servers: true,
+        client_must: Some(ClientMust::Pass),
+        server_flags: &[],
+    };
+    vec![
+        must("unknown-fields"),
+        must("uuid"),
+        CheckSpec { client_must: Some(ClientMust::Fail), ..must("wrong-value") },
+        CheckSpec { level: Level::Should, ..must("empty-frame") },
+        CheckSpec { server_flags: &["--string-limit=50"], ..must("string-limit") },
+    ]
+}
 
 /// The program `a` against the peer, which has `check` if that is not empty.
 fn outcome(peer_is: &str, check: &str, peer: Script, other: Script) -> Outcome {
     let flag = (!check.is_empty()).then(|| format!("--check={check}"));
     let command: Vec<_> = [PEER_PROGRAM.to_owned()].into_iter().chain(flag).collect();
-    let bench = Bench::new(Rules::FUCHSIA, [target("a", json!({ peer_is: {"command": command} }))]);
+    let peer_target = target("a", json!({ peer_is: {"command": command} }));
+    let mut bench = Bench::new(Rules::FUCHSIA, [peer_target]);
+    bench.definition.checks = checks();
     let other_is = if peer_is == "server" { "a-client" } else { "a-server" };
     // A second start is the one with right replies.
     bench

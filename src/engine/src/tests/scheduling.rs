@@ -96,12 +96,13 @@ fn first_to_start(earlier: &[(&str, &str, u64)]) -> Vec<String> {
     }
     let (engine, mut order) = (bench.engine(), Vec::new());
     for &(server, client, seconds) in earlier {
-        engine.note_duration([server, client, "other", "buffered", "ip"], ms(seconds * 1000));
+        engine
+            .note_duration(&[server, client, "other", "buffered", "ip"].into(), ms(seconds * 1000));
     }
-    let of_a: Vec<_> = engine.matrix().cases().filter(|case| case.values()[0] == "a").collect();
+    let of_a: Vec<_> = engine.matrix().cases().filter(|case| &*case.id().server == "a").collect();
     bench.platform.block_on(engine.run(&of_a, &bench.options, |event| {
         let is_start = matches!(event.kind, EventKind::CaseStarted);
-        order.extend(is_start.then(|| event.case.values()[1].to_owned()));
+        order.extend(is_start.then(|| event.case.id().client.to_string()));
     }));
     order
 }

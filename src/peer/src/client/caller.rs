@@ -4,15 +4,16 @@ use super::link::{Link, Trouble};
 use crate::connection::{bytes_at_fault, shown_bytes};
 use crate::net::tls;
 use crate::options::ClientOptions;
-use thrift_cross_conformance::{Expect, Finding, Outgoing, Report, Step};
+use thrift_cross_conformance::{Expect, Outgoing, Step};
+use thrift_cross_vocabulary::{Finding, FindingKind};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset, show};
-use thrift_cross_wire::{Envelope, Fault, Kind, Received, Transport, Value};
+use thrift_cross_wire::{Envelope, Kind, Received, Transport, Value, Violation};
 
 /// A step that did not go as it must.
 pub struct Miss {
     pub step: Step,
     pub trouble: Trouble,
-    pub report: Report,
+    pub report: Finding,
     /// What the server said, if it was a well-formed reply to the call.
     pub reply: Option<Reply>,
 }
@@ -131,7 +132,7 @@ impl<'a> Caller<'a> {
             // can say that the method is unknown. Without the argument it can.
             (
                 None,
-                Trouble::HungUp | Trouble::Io(_) | Trouble::EmptyResponse | Trouble::Fault(_),
+                Trouble::HungUp | Trouble::Io(_) | Trouble::EmptyResponse | Trouble::Violation(_),
             ) => {
                 let bare = Step {
                     call: Call { method, arguments: Value::record([]) },
@@ -160,7 +161,9 @@ impl Exchange<'_> {
         let is_silence = matches!(trouble, Trouble::Silence { .. });
         let head = match (&self.reply, &trouble) {
             (Some(received), _) => Some(&received.message.head),
-            (None, Trouble::Fault(fault)) => fault.message.as_ref().and_then(|it| it.head.as_ref()),
+            (None, Trouble::Violation(fault)) => {
+                fault.message.as_ref().and_then(|it| it.head.as_ref())
+            }
             _ => None,
         };
         let is_result = head.is_some_and(|head| head.kind == Kind::Reply);
@@ -170,18 +173,24 @@ impl Exchange<'_> {
         let method = step.call.method;
         let received = match (&self.reply, &trouble) {
             (Some(received), _) => show(&received.message),
-            (None, Trouble::Fault(fault)) if fault.message.is_some() => bytes_at_fault(fault),
+            (None, Trouble::Violation(fault)) if fault.message.is_some() => bytes_at_fault(fault),
             (None, _) => self.link.received_so_far(),
         };
-        let finding = if is_silence { Finding::NoAnswer } else { Finding::Failed };
+        let finding = if is_silence { FindingKind::NoAnswer } else { FindingKind::Failed };
         let subject = format_args!("{} ({})", method.name, method.group.name());
-        let report = Report {
+        let report = Finding {
             sent: show(&call.message),
             bytes: shown_bytes(&bytes),
             expected: expected(step),
             received,
             fault: trouble.to_string(),
-            ..Report::new(finding, subject)
+            method: Some(method.name.into()),
+            offset: if let Trouble::Violation(it) = &trouble {
+                it.offset_in_message()
+            } else {
+                None
+            },
+            ..Finding::new(finding, subject)
         };
         let reply = self.reply.and_then(|received| read_reply(call, &received).ok());
         Err(Failure::Miss(Box::new(Miss { step: step.clone(), trouble, report, reply })))
@@ -207,7 +216,7 @@ fn read_reply(call: &Outgoing, received: &Received) -> Result<Reply, Trouble> {
     Ok(Reply::read(Method::split_name(&head.name, true).1, head.sequence, received)?)
 }
 
-fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Fault> {
+fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Violation> {
     let words = |envelope: Option<&Envelope>| match envelope {
         Some(Envelope::None) => "no frame",
         Some(Envelope::Frame) => "a frame with no header",

@@ -7,7 +7,8 @@ use crate::connection::shown_bytes;
 use crate::options::ClientOptions;
 use crate::output::warn;
 use std::mem::discriminant;
-use thrift_cross_conformance::{Check, Expect, Finding, Level, Report, Step};
+use thrift_cross_conformance::{Check, Expect, Step};
+use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::Reply;
 
 /// Prints one report, and gives the exit status.
@@ -23,10 +24,10 @@ fn examine(
     steps: &[Step],
     caller: &mut Caller<'_>,
     options: &ClientOptions,
-) -> (Report, u8) {
+) -> (Finding, u8) {
     // The other steps only lead up to the one that matters, or follow it.
     if steps.iter().any(|step| step.is_among(&options.skip)) {
-        return (Report::new(Finding::NotTested, "--skip leaves out one of its calls"), 0);
+        return (Finding::new(FindingKind::NotTested, "--skip leaves out one of its calls"), 0);
     }
     // A call that comes after an odd one mostly fails because of that one.
     let mut odd_call: Option<Vec<u8>> = None;
@@ -43,13 +44,16 @@ fn examine(
                 if miss.reply.as_ref().is_some_and(|reply| !reply.says_unknown_method()) {
                     subject += &format!(", or a broken one: it replied {}", miss.report.received);
                 }
-                return (Report::new(Finding::NotTested, subject), 0);
+                return (Finding::new(FindingKind::NotTested, subject), 0);
             }
             Err(Failure::Miss(miss)) => (miss.report, miss.step.call.method.group.bit()),
             Err(Failure::NoConnection(cause)) => {
                 let subject = format_args!("connecting to {}", options.common.address());
                 (
-                    Report { fault: cause.to_string(), ..Report::new(Finding::Failed, subject) },
+                    Finding {
+                        fault: cause.to_string(),
+                        ..Finding::new(FindingKind::Failed, subject)
+                    },
                     SETUP_FAILED,
                 )
             }
@@ -60,11 +64,11 @@ fn examine(
             report.bytes = format!("{}{joint}{}", shown_bytes(&bytes), report.bytes);
         }
         return match caller.has_connected && (check.level == Level::Should || step.is_advisory) {
-            true => (Report { finding: Finding::Should, ..report }, 0),
+            true => (Finding { kind: FindingKind::Should, ..report }, 0),
             false => (report, status),
         };
     }
-    (Report::new(Finding::Tested, check.name), 0)
+    (Finding::new(FindingKind::Tested, check.name), 0)
 }
 
 fn lacks_method(caller: &mut Caller<'_>, miss: &Miss) -> bool {

@@ -6,7 +6,8 @@ use crate::SETUP_FAILED;
 use crate::options::ClientOptions;
 use crate::output::{say, warn};
 use std::time::{Duration, Instant};
-use thrift_cross_conformance::{Report, Step};
+use thrift_cross_conformance::Step;
+use thrift_cross_vocabulary::Finding;
 use thrift_cross_wire::service::Reply;
 
 /// When this many calls have failed and no reply has ever been read, the two sides differ in
@@ -125,7 +126,7 @@ impl<'a> Examiner<'a> {
 
 /// Without the call's bytes, which here are always in the usual form.
 fn print(miss: &Miss) {
-    warn(Report { bytes: String::new(), ..miss.report.clone() });
+    warn(Finding { bytes: String::new(), ..miss.report.clone() });
 }
 
 /// What misses with one cause have in common: their words, without numbers and quoted text. A
@@ -133,12 +134,12 @@ fn print(miss: &Miss) {
 fn pattern(miss: &Miss) -> String {
     let (words, scope) = match (&miss.trouble, &miss.reply) {
         (_, Some(exception @ Reply::Exception { .. })) => (exception.show(""), None),
-        (Trouble::Fault(fault), Some(_))
+        (Trouble::Violation(fault), Some(_))
             if fault.message.as_ref().is_some_and(|it| !it.path.is_empty()) =>
         {
             (String::new(), Some((miss.step.call.method.name, miss.step.value_kind)))
         }
-        (Trouble::Fault(fault), _) => (fault.expected.clone(), None),
+        (Trouble::Violation(fault), _) => (fault.expected.clone(), None),
         (Trouble::Surplus(_), _) => ("surplus".to_owned(), None),
         (other, _) => (other.to_string(), None),
     };

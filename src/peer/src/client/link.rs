@@ -8,7 +8,7 @@ use crate::output::warn;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 use thrift_cross_conformance::Outgoing;
-use thrift_cross_wire::{Decoder, Direction, Encoder, Event, Fault, Received};
+use thrift_cross_wire::{Decoded, Decoder, Direction, Encoder, Received, Violation};
 
 /// Silence is counted in these, so that a pause of the whole run counts as one at most.
 const TICK: Duration = Duration::from_millis(100);
@@ -21,7 +21,7 @@ const TICKS_TO_WARN: u32 = 2 * TICKS_A_SECOND;
 #[derive(Debug, thiserror::Error)]
 pub enum Trouble {
     #[error(transparent)]
-    Fault(#[from] Fault),
+    Violation(#[from] Violation),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("the server was silent for {seconds} s")]
@@ -43,7 +43,7 @@ pub enum Trouble {
 impl From<ConnectionError> for Trouble {
     fn from(error: ConnectionError) -> Self {
         match error {
-            ConnectionError::Fault(fault) => Self::Fault(fault),
+            ConnectionError::Violation(fault) => Self::Violation(fault),
             ConnectionError::Io(error) => Self::Io(error),
         }
     }
@@ -113,9 +113,9 @@ impl Link {
 
     pub fn receive(&mut self) -> Result<Received, Trouble> {
         match self.next_event(self.most_ticks)? {
-            Some(Event::Message(received)) => Ok(received),
-            Some(Event::EmptyFrame) => Err(Trouble::EmptyFrame),
-            Some(Event::HttpEnd { .. } | Event::AwaitsContinue) => Err(Trouble::EmptyResponse),
+            Some(Decoded::Message(received)) => Ok(received),
+            Some(Decoded::EmptyFrame) => Err(Trouble::EmptyFrame),
+            Some(Decoded::HttpEnd { .. } | Decoded::AwaitsContinue) => Err(Trouble::EmptyResponse),
             None => Err(self.send_error.take().map_or(Trouble::HungUp, Trouble::Io)),
         }
     }
@@ -124,9 +124,9 @@ impl Link {
     pub fn expect_no_more(&mut self) -> Result<(), Trouble> {
         while let Some(event) = self.connection.decoder.next_event()? {
             match event {
-                Event::HttpEnd { keep_alive } => self.is_open &= keep_alive,
-                Event::Message(more) => return Err(Trouble::Surplus(shown_bytes(more.bytes()))),
-                Event::EmptyFrame | Event::AwaitsContinue => {
+                Decoded::HttpEnd { keep_alive } => self.is_open &= keep_alive,
+                Decoded::Message(more) => return Err(Trouble::Surplus(shown_bytes(more.bytes()))),
+                Decoded::EmptyFrame | Decoded::AwaitsContinue => {
                     return Err(Trouble::Surplus("an empty frame".to_owned()));
                 }
             }
@@ -149,12 +149,12 @@ impl Link {
             event = self.next_event(TICKS_TO_WARN.min(self.most_ticks) - 1);
         }
         match event {
-            Ok(Some(Event::HttpEnd { keep_alive })) => self.is_open &= keep_alive,
+            Ok(Some(Decoded::HttpEnd { keep_alive })) => self.is_open &= keep_alive,
             Ok(Some(_)) => return Err(Trouble::ReplyToOneway),
             Ok(None) if required => return Err(Trouble::HungUp),
             // The server may take the closed half for a broken request, and say so.
             Err(_) if !self.is_open && self.connection.decoder.unfinished().is_none() => {}
-            Err(Trouble::Fault(fault)) if !self.is_open && fault.message.is_none() => {}
+            Err(Trouble::Violation(fault)) if !self.is_open && fault.message.is_none() => {}
             Ok(None) => self.is_open = false,
             Err(trouble) => return Err(trouble),
         }
@@ -164,9 +164,9 @@ impl Link {
     /// An asynchronous server may reply to a oneway call after it has answered the next.
     pub fn await_silence(&mut self) -> Result<(), Trouble> {
         match self.next_event(TICKS_OF_SILENCE) {
-            Ok(Some(Event::Message(_))) => Err(Trouble::ReplyToOneway),
+            Ok(Some(Decoded::Message(_))) => Err(Trouble::ReplyToOneway),
             Ok(Some(_)) => Err(Trouble::EmptyFrame),
-            Err(fault @ Trouble::Fault(_)) => Err(fault),
+            Err(fault @ Trouble::Violation(_)) => Err(fault),
             // If it has hung up, the next call finds that.
             _ => Ok(()),
         }
@@ -181,7 +181,7 @@ impl Link {
         }
     }
 
-    fn next_event(&mut self, most_ticks: u32) -> Result<Option<Event>, Trouble> {
+    fn next_event(&mut self, most_ticks: u32) -> Result<Option<Decoded>, Trouble> {
         self.wait(most_ticks, async |it| it.next_event().await)
     }
 

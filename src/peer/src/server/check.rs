@@ -5,9 +5,10 @@ use crate::net::reactor::block_on;
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use thrift_cross_conformance::{Check, Finding, Level, OfClient, Outgoing, Report};
-use thrift_cross_wire::service::show;
-use thrift_cross_wire::{Event, Form, Received, Value};
+use thrift_cross_conformance::{Check, OfClient, Outgoing};
+use thrift_cross_vocabulary::{Finding, FindingKind, Level};
+use thrift_cross_wire::service::{Method, show};
+use thrift_cross_wire::{Decoded, Form, Received, Value};
 
 /// How long a client may wait on after a wrong reply.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -21,10 +22,10 @@ pub struct ClientCheck {
 #[derive(Default)]
 struct State {
     /// About the reply that is about to be sent, if the check has changed it.
-    varied: Option<Report>,
+    varied: Option<Finding>,
     /// About the latest changed reply, if that is not yet printed.
-    unprinted: Option<Report>,
-    printed: Vec<Finding>,
+    unprinted: Option<Finding>,
+    printed: Vec<FindingKind>,
     awaits_reaction: bool,
 }
 
@@ -43,16 +44,25 @@ impl ClientCheck {
             format_args!("the client's call of {}", Value::string(&call.message.head.name));
         let report = match judge(call) {
             None => return,
-            Some(Ok(())) => Report::new(Finding::Tested, subject),
+            Some(Ok(())) => Finding::new(FindingKind::Tested, subject),
             Some(Err(fault)) => {
-                let finding =
-                    if self.check.level == Level::Must { Finding::Failed } else { Finding::Should };
-                let (received, fault) = (bytes_at_fault(&fault), fault.to_string());
-                Report { received, fault, ..Report::new(finding, subject) }
+                let finding = if self.check.level == Level::Must {
+                    FindingKind::Failed
+                } else {
+                    FindingKind::Should
+                };
+                let (_, method) = Method::split_name(&call.message.head.name, true);
+                Finding {
+                    received: bytes_at_fault(&fault),
+                    fault: fault.to_string(),
+                    method: Some(method.escape_debug().to_string()),
+                    offset: fault.offset_in_message(),
+                    ..Finding::new(finding, subject)
+                }
             }
         };
         let mut state = self.state();
-        state.unprinted = state.print_once(report).filter(|it| it.finding == Finding::Tested);
+        state.unprinted = state.print_once(report).filter(|it| it.kind == FindingKind::Tested);
     }
 
     /// Only a reply that comes out different tests anything.
@@ -65,17 +75,18 @@ impl ClientCheck {
         (self.check.vary)(reply);
         if on_the_wire(reply) != usual {
             let is_wrong = matches!(self.test, OfClient::Notices);
-            let finding = if is_wrong { Finding::WrongOnPurpose } else { Finding::Tested };
-            let report = Report::new(finding, format_args!("the reply to {method}"));
-            self.state().varied = Some(Report { sent: show(&reply.message), ..report });
+            let finding = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
+            let report = Finding::new(finding, format_args!("the reply to {method}"));
+            self.state().varied =
+                Some(Finding { sent: show(&reply.message), method: Some(method), ..report });
         }
     }
 
     pub fn sending(&self, bytes: &[u8]) {
         let mut state = self.state();
         let Some(report) = state.varied.take() else { return };
-        let is_wrong = report.finding == Finding::WrongOnPurpose;
-        let repeated = state.print_once(Report { bytes: shown_bytes(bytes), ..report });
+        let is_wrong = report.kind == FindingKind::WrongOnPurpose;
+        let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..report });
         state.awaits_reaction = is_wrong;
         state.unprinted = repeated.filter(|_| !is_wrong);
     }
@@ -90,13 +101,13 @@ impl ClientCheck {
     pub fn await_reaction(
         &self,
         connection: &mut Connection,
-    ) -> Result<Option<Event>, ConnectionError> {
+    ) -> Result<Option<Decoded>, ConnectionError> {
         let has_limit = std::mem::take(&mut self.state().awaits_reaction);
         let event =
             block_on(has_limit.then_some(PATIENCE), async { Ok(connection.next_event().await) });
         event.unwrap_or_else(|_| {
             let subject = "the client neither went on nor hung up within 1 s of a wrong reply";
-            warn(Report::new(Finding::NotTested, subject));
+            warn(Finding::new(FindingKind::NotTested, subject));
             Ok(None)
         })
     }
@@ -104,11 +115,11 @@ impl ClientCheck {
 
 impl State {
     /// Gives the report back if one like it has been printed.
-    fn print_once(&mut self, report: Report) -> Option<Report> {
-        if self.printed.contains(&report.finding) {
+    fn print_once(&mut self, report: Finding) -> Option<Finding> {
+        if self.printed.contains(&report.kind) {
             return Some(report);
         }
-        self.printed.push(report.finding);
+        self.printed.push(report.kind);
         warn(report);
         None
     }

@@ -9,11 +9,12 @@ use crate::options::ServerOptions;
 use crate::output::{say, warn};
 use futures_lite::future::yield_now;
 use std::io;
-use thrift_cross_conformance::{Finding, Outgoing, Report, wrong_value};
+use thrift_cross_conformance::{Outgoing, wrong_value};
+use thrift_cross_vocabulary::{Finding, FindingKind};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset};
 use thrift_cross_wire::{
-    Decoder, Direction, Encoder, Envelope, Event, Fault, Form, HTTP_CONTINUE, Head, Header, Kind,
-    MAX_MESSAGE_BYTES, Received, Stack, Transport, Value, http_refusal,
+    Decoded, Decoder, Direction, Encoder, Envelope, Form, HTTP_CONTINUE, Head, Header, Kind,
+    MAX_MESSAGE_BYTES, Received, Stack, Transport, Value, Violation, http_refusal,
 };
 
 pub async fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck>) {
@@ -32,7 +33,7 @@ pub async fn serve(stream: Stream, options: &ServerOptions, check: Option<&Clien
     match session.run().await {
         Ok(()) => {}
         Err(ConnectionError::Io(error)) => warn(format_args!("closing a connection: {error}")),
-        Err(ConnectionError::Fault(fault)) => {
+        Err(ConnectionError::Violation(fault)) => {
             session.report(&fault);
             // The client may be gone.
             let _ = session.refuse(&fault).await;
@@ -58,21 +59,21 @@ impl Session<'_> {
     async fn run(&mut self) -> Result<(), ConnectionError> {
         while let Some(event) = self.next_event().await? {
             match event {
-                Event::Message(received) => {
+                Decoded::Message(received) => {
                     self.answer(received)?;
                     if self.stack.transport != Transport::Http && !self.replies.is_empty() {
                         self.send_replies().await?;
                     }
                 }
-                Event::HttpEnd { keep_alive } => {
+                Decoded::HttpEnd { keep_alive } => {
                     self.form.http.close |= !keep_alive;
                     self.send_replies().await?;
                     if self.form.http.close {
                         break;
                     }
                 }
-                Event::AwaitsContinue => self.send(HTTP_CONTINUE).await?,
-                Event::EmptyFrame => {}
+                Decoded::AwaitsContinue => self.send(HTTP_CONTINUE).await?,
+                Decoded::EmptyFrame => {}
             }
             // A client that always has a call ready must not hold up the others of its thread.
             if self.options.shares_a_thread() {
@@ -82,14 +83,14 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn next_event(&mut self) -> Result<Option<Event>, ConnectionError> {
+    async fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
         match self.check {
             Some(check) => check.await_reaction(&mut self.connection),
             None => self.connection.next_event().await,
         }
     }
 
-    fn answer(&mut self, received: Received) -> Result<(), Fault> {
+    fn answer(&mut self, received: Received) -> Result<(), Violation> {
         let head = &received.message.head;
         self.answer_in_kind(&received);
         self.event("preRead", head);
@@ -152,7 +153,7 @@ impl Session<'_> {
     }
 
     /// A client that falls back to a plainer protocol is served, but has not tested its own.
-    fn expect_case_protocol(&self, call: &Received) -> Result<(), Fault> {
+    fn expect_case_protocol(&self, call: &Received) -> Result<(), Violation> {
         let name = self.options.client_protocol.as_deref();
         let Some(told) = name.and_then(|name| Stack::named(name, "buffered")) else {
             return Ok(());
@@ -204,7 +205,7 @@ impl Session<'_> {
     }
 
     /// Tells the client of a fault, after which the place in the stream is lost.
-    async fn refuse(&mut self, fault: &Fault) -> io::Result<()> {
+    async fn refuse(&mut self, fault: &Violation) -> io::Result<()> {
         if let Some(head) = fault.message.as_ref().and_then(|place| place.head.as_ref()) {
             self.add_exception(head, &Reply::exception(Reply::PROTOCOL_ERROR, fault));
         }
@@ -217,7 +218,7 @@ impl Session<'_> {
     }
 
     /// Comes before the reply, so that the runner has it by the time that the client ends.
-    fn report(&mut self, fault: &Fault) {
+    fn report(&mut self, fault: &Violation) {
         if std::mem::replace(&mut self.has_reported, true) {
             return;
         }
@@ -230,10 +231,14 @@ impl Session<'_> {
             Some(unfinished) if fault.message.is_none() => shown_bytes(unfinished.bytes),
             _ => bytes_at_fault(fault),
         };
-        warn(Report {
+        warn(Finding {
             received,
             fault: fault.to_string(),
-            ..Report::new(Finding::Failed, subject)
+            method: head
+                .and_then(|head| Method::called(&head.name, self.stack.multiplexed))
+                .map(|it| it.name.into()),
+            offset: fault.offset_in_message(),
+            ..Finding::new(FindingKind::Failed, subject)
         });
     }
 

@@ -3,7 +3,8 @@
 use crate::flawed::Flaw::{self, *};
 use crate::flawed::{Arrival, FlawedServer, run_client};
 use crate::support::{Server, contains, run};
-use thrift_cross_conformance::{Check, ClientEnding, Conclusion, Level, ReportReader};
+use thrift_cross_conformance::Check;
+use thrift_cross_vocabulary::{ClientEnding, Conclusion, Findings, Level};
 use thrift_cross_wire::{Encoding, Envelope, Form, Header, Kind, Stack, Type, Uuid, Value};
 
 /// Flaws in reading, which a server and a client can have alike.
@@ -226,8 +227,8 @@ fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
     form.envelope = Some(Envelope::Header(Header { sequence: Some(0), ..Header::default() }));
 }
 
-fn read(output: &str) -> ReportReader {
-    let mut reports = ReportReader::default();
+fn read(output: &str) -> Findings {
+    let mut reports = Findings::default();
     output.lines().for_each(|line| reports.read_line(line));
     reports
 }
@@ -258,7 +259,8 @@ fn of_client(name: &str, flaw: Flaw) -> Conclusion {
     let (stack, flags) = layers(check);
     let mut server = Server::start(&format!("{flags} --server-type=threaded"));
     let has_passed = run_client(stack, flaw, server.port);
-    read(&server.stop(libc::SIGHUP).output).conclude_of_client(Some(check), ending(has_passed))
+    read(&server.stop(libc::SIGHUP).output)
+        .conclude_of_client(Some(&check.spec()), ending(has_passed))
 }
 
 fn assert_all_caught(
@@ -328,8 +330,10 @@ fn what_a_library_lacks_is_not_tested() {
     let mut server = Server::start("--check=json-surrogate-pairs --protocol=json");
     run_client(Stack::named("json", "buffered").unwrap(), only_void, server.port);
     let reports = read(&server.stop(libc::SIGHUP).output);
-    let conclusion =
-        reports.conclude_of_client(Check::named("json-surrogate-pairs"), ClientEnding::Passed);
+    let conclusion = reports.conclude_of_client(
+        Check::named("json-surrogate-pairs").map(Check::spec).as_ref(),
+        ClientEnding::Passed,
+    );
     assert!(matches!(conclusion, Conclusion::NotTested(_)), "{conclusion:?}");
 }
 

@@ -80,7 +80,7 @@ impl End {
         Self { stream, decoder, encoder, flaw, raw: Vec::new(), first_read: 0, keeps_alive: true }
     }
 
-    fn next_event(&mut self) -> io::Result<Event> {
+    fn next_event(&mut self) -> io::Result<Decoded> {
         loop {
             if let Some(event) = self.decoder.next_event().map_err(io::Error::other)? {
                 return Ok(event);
@@ -100,12 +100,12 @@ impl End {
 
     fn receive(&mut self, stack: Stack) -> io::Result<Received> {
         let received = loop {
-            if let Event::Message(received) = self.next_event()? {
+            if let Decoded::Message(received) = self.next_event()? {
                 break received;
             }
         };
         if stack.transport == Transport::Http {
-            self.keeps_alive = self.next_event()? == Event::HttpEnd { keep_alive: true };
+            self.keeps_alive = self.next_event()? == Decoded::HttpEnd { keep_alive: true };
         }
         let has_followers = self.decoder.unfinished().is_some();
         let arrival = Arrival {

@@ -30,7 +30,7 @@ impl<P: Machine + Launcher> Agent<P> {
         allows_arguments: bool,
     ) -> Result<Self, TargetError> {
         Ok(Self {
-            sides: agent_sides(&definition.targets)?,
+            sides: agent_sides(&definition.targets, &definition.checks)?,
             platform,
             definition,
             allows_arguments,

@@ -11,8 +11,8 @@ pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::io::{self, Write};
-use thrift_cross_matrix::{Numbering, Role};
-use thrift_cross_results::{CaseId, CaseResult, Logs, StrayRecord, Turn};
+use thrift_cross_matrix::{CaseId, Numbering, Role};
+use thrift_cross_results::{CaseResult, Logs, StrayRecord, Turn};
 
 const MARKUP: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -106,7 +106,7 @@ pub(crate) fn write(
     };
     let ids =
         results.judged.iter().map(|case| &case.id).chain(unjudged().map(|(case, _)| &case.id));
-    let numbering: Numbering<'_> = ids.map(CaseId::values).collect();
+    let numbering: Numbering<'_> = ids.collect();
     let rows = || {
         let (judged, others) = numbering.rows.split_at(results.judged.len());
         let others = unjudged().zip(others).map(|((case, status), &values)| {
@@ -159,7 +159,7 @@ fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
         attempts.map(|one| (one.reason.to_string(), one.seconds, &*one.message)).collect();
     let logs = log_paths(&case.id, &case.logs);
     let blame = details.blame.as_deref().map(|blame| ShownBlame {
-        lines: blame.lines(case.id.values()),
+        lines: blame.lines(&case.id),
         conversation: &blame.conversation,
         capture: blame.capture.as_deref(),
     });

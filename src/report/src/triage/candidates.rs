@@ -77,7 +77,7 @@ struct Group<'a> {
 }
 
 pub(super) fn find(cases: &[CaseResult]) -> Vec<Candidate<'_>> {
-    let numbering: Numbering<'_> = cases.iter().map(|case| case.id.values()).collect();
+    let numbering: Numbering<'_> = cases.iter().map(|case| &case.id).collect();
     let columns: Vec<_> = Facet::all().filter_map(|facet| Column::new(facet, &numbering)).collect();
     let those = |is: fn(&CaseResult) -> bool| -> Vec<u32> {
         (0..).zip(cases).filter(|(_, case)| is(case)).map(|(position, _)| position).collect()

@@ -22,17 +22,17 @@ pub(super) struct Group<'a> {
 /// only where the client's has no error, since servers report every connection that breaks.
 pub(super) fn error(case: &CaseResult) -> Option<(Role, String)> {
     let lines = case.details.error_lines.as_deref()?;
-    let role =
-        [Role::Client, Role::Server].into_iter().find(|&it| !lines[it as usize].is_empty())?;
-    let values = case.id.values()[2..].iter().flat_map(|it| it.split('-')).collect::<Vec<_>>();
-    let line = masked(&lines[role as usize]);
+    let role = [Role::Client, Role::Server].into_iter().find(|&it| !lines[it].is_empty())?;
+    let layers = [&case.id.protocol, &case.id.transport, &case.id.socket];
+    let values: Vec<_> = layers.iter().flat_map(|it| it.split('-')).collect();
+    let line = masked(&lines[role]);
     let words = line.split(|it: char| !it.is_alphanumeric()).filter(|it| !values.contains(it));
     Some((role, words.collect::<Vec<_>>().join(" ")))
 }
 
 fn blame(case: &CaseResult) -> Option<String> {
     let blame = case.details.blame.as_deref().filter(|blame| blame.names_a_side())?;
-    Some(fault_key(case.id.values(), blame))
+    Some(fault_key(&case.id, blame))
 }
 
 /// The failures of each error line, the commonest first.
@@ -59,7 +59,7 @@ impl<'a> Group<'a> {
     /// One group for each fault among its failures.
     pub fn split(self, cases: &'a [CaseResult]) -> Vec<Self> {
         let shared = shared_terms(cases, &self.failures);
-        let has_one = |role: Role| shared.iter().any(|(facet, _)| facet.dimension == role as usize);
+        let has_one = |role: Role| shared.iter().any(|(facet, _)| facet.names_target_of(role));
         let mut faults: Vec<(Option<String>, Vec<usize>)> = Vec::new();
         for part in by_error(cases, &self.failures) {
             let error = error(&cases[part[0]]);
@@ -115,9 +115,8 @@ impl<'a> Group<'a> {
         let blames = self.failures.iter().filter_map(|&case| blame(&cases[case]));
         let commonest = by_error(cases, &self.failures).first().and_then(|it| error(&cases[it[0]]));
         let own_error = commonest.and_then(|(role, line)| {
-            let (_, target) =
-                self.terms.iter().find(|(facet, _)| facet.dimension == role as usize)?;
-            let names_partner = self.terms.iter().any(|it| it.0.dimension == role.other() as usize);
+            let (_, target) = self.terms.iter().find(|(facet, _)| facet.names_target_of(role))?;
+            let names_partner = self.terms.iter().any(|it| it.0.names_target_of(role.other()));
             (!names_partner).then(|| format!("{target} says {line}"))
         });
         blames.chain(own_error).collect()

@@ -16,6 +16,10 @@ pub struct Facet {
 }
 
 impl Facet {
+    pub(super) fn names_target_of(self, role: Role) -> bool {
+        DIMENSIONS[self.dimension] == role.as_str()
+    }
+
     pub(super) fn all() -> impl Iterator<Item = Facet> {
         (0..DIMENSIONS.len()).flat_map(|dimension| {
             let halves =

@@ -91,7 +91,9 @@ pub fn known_failures_to_diagnose(cases: &[CaseResult]) -> Vec<usize> {
     // So that the same ones are taken in each run, and can be compared.
     known.sort_by_key(|&at| &cases[at].id);
     let mut seen = std::collections::HashSet::new();
-    known.retain(|&at| seen.insert((&cases[at].id.0[..2], evidence::error(&cases[at]))));
+    known.retain(|&at| {
+        seen.insert((&cases[at].id.server, &cases[at].id.client, evidence::error(&cases[at])))
+    });
     known
 }
 

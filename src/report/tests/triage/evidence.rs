@@ -1,8 +1,9 @@
 //! Causes that blame and error lines split and join.
 
 use crate::causes;
+use thrift_cross_matrix::{CaseId, PerRole};
 use thrift_cross_report::failures_to_diagnose;
-use thrift_cross_results::{AtFault, Blame, CaseId, CaseResult, Details, Logs};
+use thrift_cross_results::{AtFault, Blame, CaseResult, Details, Logs};
 
 const TARGETS: [&str; 6] = ["c", "go", "php", "py", "rb", "rs"];
 
@@ -12,9 +13,10 @@ fn run(errors: impl Fn([&str; 3]) -> Option<[String; 2]>) -> Vec<CaseResult> {
     let values =
         pairs.flat_map(|(server, client)| ["accel", "json"].map(|it| [server, client, it]));
     let case = |values @ [server, client, protocol]: [&str; 3]| {
-        let error_lines = errors(values).map(Box::new);
+        let error_lines =
+            errors(values).map(|[server, client]| Box::new(PerRole { server, client }));
         let (passed, message) = (error_lines.is_none(), "failed".into());
-        let id = CaseId([server, client, protocol, "framed", "ip"].map(Into::into));
+        let id = CaseId::from([server, client, protocol, "framed", "ip"]);
         let details = Details { error_lines, message, ..Details::default() };
         CaseResult { id, passed, code: (!passed).into(), logs: Logs::NotKept, details }
     };
@@ -41,7 +43,7 @@ fn unrelated_errors_under_one_value_are_two_causes() {
         }
         _ => None,
     });
-    cases.retain(|case| !case.passed || &*case.id.0[2] == "json");
+    cases.retain(|case| !case.passed || &*case.id.protocol == "json");
     let expected =
         ["php", "rb"].map(|it| format!("client {it} + protocol accel: 6 of 6 fail (failed)"));
     assert_eq!(causes(&cases), expected);

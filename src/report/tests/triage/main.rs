@@ -7,13 +7,13 @@ use fastrand::Rng;
 use planting::{results, trial};
 use serde_json::{Value, json};
 use std::time::Instant;
-use thrift_cross_matrix::{Definition, Matrix, Selection, Source};
+use thrift_cross_matrix::{CaseId, Definition, Matrix, Selection, Source};
 use thrift_cross_report::Triage;
-use thrift_cross_results::{CaseId, CaseResult};
+use thrift_cross_results::CaseResult;
 
 fn ids_of(tests_json: Source) -> Vec<CaseId> {
     let matrix = Matrix::new(&Definition::new(".", "Linux", tests_json), &Selection::default());
-    matrix.unwrap().cases().map(|case| CaseId(case.values().map(Into::into))).collect()
+    matrix.unwrap().cases().map(|case| case.id().clone()).collect()
 }
 
 /// About as large and as uneven as Apache Thrift's: each language has a random share of the
@@ -96,7 +96,7 @@ fn one_sides_implementation_is_one_cause_under_all_its_names() {
 fn known_failures_neither_make_a_cause_nor_hide_one() {
     let mut cases = results(&matrix(), |_, id| matches!(id.values(), ["x", ..] | [.., "domain"]));
     for case in &mut cases {
-        case.details.known_failure = case.id.values()[4] == "domain";
+        case.details.known_failure = &*case.id.socket == "domain";
     }
     let new = cases.iter().filter(|case| case.is_unexpected_failure()).count();
     assert_eq!(causes(&cases), [format!("server x: {new} of {new} fail (exceptions)")]);
@@ -166,7 +166,7 @@ fn a_server_that_fails_with_many_clients_is_a_trend_beside_its_causes() {
 fn where_nearly_every_server_fails_the_smallest_is_still_a_cause() {
     let mut ids = matrix();
     let is_basic = |id: &CaseId| matches!(id.values(), [_, _, "binary", "buffered", "ip"]);
-    ids.retain(|id| id.values()[0] != "t0" || is_basic(id));
-    let cases = results(&ids, |_, id| id.values()[0] != "x");
+    ids.retain(|id| &*id.server != "t0" || is_basic(id));
+    let cases = results(&ids, |_, id| &*id.server != "x");
     assert_eq!(Triage::new(&cases).singles, [0; 0]);
 }

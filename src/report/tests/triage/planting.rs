@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use std::collections::BTreeSet;
+use thrift_cross_matrix::CaseId;
 use thrift_cross_report::Triage;
-use thrift_cross_results::{CaseId, CaseResult, Details, Logs};
+use thrift_cross_results::{CaseResult, Details, Logs};
 
 /// Dimensions, each with the value that it must have.
 pub type Planted<'a> = Vec<(usize, &'a str)>;
@@ -24,7 +25,7 @@ pub fn results(ids: &[CaseId], mut fails: impl FnMut(usize, &CaseId) -> bool) ->
 }
 
 fn members(ids: &[CaseId], cause: &Planted<'_>) -> BTreeSet<usize> {
-    let has = |id: &CaseId| cause.iter().all(|&(dimension, value)| &*id.0[dimension] == value);
+    let has = |id: &CaseId| cause.iter().all(|&(dimension, value)| id.values()[dimension] == value);
     (0..ids.len()).filter(|&case| has(&ids[case])).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Reading from bytes that may not all have arrived.
 
-use crate::fault::quoted;
+use crate::violation::quoted;
 use crate::{Kind, Limits, MAX_MESSAGE_BYTES};
 use std::fmt::Display;
 use std::ops::Range;

@@ -8,7 +8,7 @@ use super::json_text::{
     expect, read_double, read_integer, read_string, write_base64, write_double, write_string,
 };
 use super::{ANY_MAP, Cursor, FieldStart, Parsed, PlacedHead, Position, Start, Stop, Syntax};
-use crate::fault::quoted;
+use crate::violation::quoted;
 use crate::{Escapes, Form, Head, Message, Type, Value};
 use std::fmt::Display;
 use std::io::Write;

@@ -1,7 +1,7 @@
 //! JSON's punctuation, strings and numbers, after RFC 8259.
 
 use super::{Cursor, Parsed, Stop};
-use crate::fault::quoted;
+use crate::violation::quoted;
 use crate::{Doubles, Escapes, Form, Type};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};

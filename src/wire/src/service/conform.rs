@@ -1,14 +1,14 @@
 //! Holds a decoded value to its type in the IDL.
 
 use super::{Field, Mismatch, Shape};
-use crate::fault::quoted;
 use crate::protocol::BASE64;
-use crate::{Encoding, Fault, Received, Type, Value};
+use crate::violation::quoted;
+use crate::{Encoding, Received, Type, Value, Violation};
 use base64::Engine;
 use std::sync::Arc;
 
 /// The message's struct without unknown fields, and with binary told from strings.
-pub(super) fn body(received: &Received, fields: &'static [Field]) -> Result<Value, Fault> {
+pub(super) fn body(received: &Received, fields: &'static [Field]) -> Result<Value, Violation> {
     let body = &received.message.body;
     let changed = conform(body, &Shape::Struct(fields), received);
     Ok(changed.map_err(|it| it.in_message(received))?.unwrap_or_else(|| body.clone()))

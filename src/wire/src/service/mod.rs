@@ -10,7 +10,7 @@ pub use answers::{Unset, xtruct};
 pub use methods::{Field, Group, METHODS, Method, SECOND_SERVICE, Shape, THRIFT_TEST};
 
 use crate::protocol::Step;
-use crate::{Fault, Kind, Message, Received, Value};
+use crate::{Kind, Message, Received, Value, Violation};
 use methods::APPLICATION_EXCEPTION;
 use show::Shown;
 use std::fmt::{self, Display, Formatter};
@@ -44,7 +44,7 @@ impl Call {
 
     /// Fails for an unknown method, and for arguments that are not as the IDL declares. Unknown
     /// fields are dropped. A name without a service means ThriftTest even when `multiplexed`.
-    pub fn read(received: &Received, multiplexed: bool) -> Result<Self, Fault> {
+    pub fn read(received: &Received, multiplexed: bool) -> Result<Self, Violation> {
         let name = &received.message.head.name;
         let Some(method) = Method::called(name, multiplexed) else {
             return Err(received.fault_of_name("a method of the service"));
@@ -73,7 +73,7 @@ impl Call {
     ///
     /// Sets and maps have no order, and any NaN is as good as another. A field that the answer
     /// leaves unset may be unset or zero, since languages differ in which they send.
-    pub fn judge(&self, sequence: i32, received: &Received) -> Result<(), Fault> {
+    pub fn judge(&self, sequence: i32, received: &Received) -> Result<(), Violation> {
         let reply = Reply::read(self.method.name, sequence, received)?;
         let at_kind =
             |expected: &dyn Display| received.fault_of_kind(expected, reply.show(self.method.name));
@@ -112,7 +112,7 @@ impl Reply {
 
     /// Checks that `received` replies to the call of `method` with `sequence`, and that its fields
     /// are as the IDL declares. Of a method that the service lacks, any result is taken.
-    pub fn read(method: &str, sequence: i32, received: &Received) -> Result<Self, Fault> {
+    pub fn read(method: &str, sequence: i32, received: &Received) -> Result<Self, Violation> {
         let head = &received.message.head;
         if head.name != method {
             return Err(received.fault_of_name(format_args!("a reply to {method:?}")));
@@ -199,7 +199,7 @@ impl Mismatch {
         self
     }
 
-    fn in_message(self, received: &Received) -> Fault {
+    fn in_message(self, received: &Received) -> Violation {
         let (steps, names): (Vec<_>, String) = self.path.into_iter().rev().unzip();
         let at = match received.locate(&steps) {
             Some((field_at, _)) if self.is_of_field => field_at,

@@ -1,7 +1,7 @@
 //! Frames: a length of four bytes, then that many bytes.
 
 use super::Traced;
-use crate::{Fault, MAX_MESSAGE_BYTES, hex};
+use crate::{MAX_MESSAGE_BYTES, Violation, hex};
 
 const PREFIX_BYTES: usize = 4;
 
@@ -10,7 +10,7 @@ pub(crate) fn write(payload: &[u8]) -> Vec<u8> {
 }
 
 /// The next frame's payload, once all of it is there.
-pub(crate) fn read(input: &mut Traced) -> Result<Option<Traced>, Fault> {
+pub(crate) fn read(input: &mut Traced) -> Result<Option<Traced>, Violation> {
     let Some((prefix, rest)) = input.bytes().split_first_chunk() else { return Ok(None) };
     let length = u32::from_be_bytes(*prefix) as usize;
     if length > MAX_MESSAGE_BYTES {

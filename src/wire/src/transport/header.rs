@@ -4,7 +4,7 @@
 use super::zlib::{Deflater, inflate_whole};
 use super::{Traced, frame};
 use crate::protocol::{Cursor, Parsed, Stop, write_varint};
-use crate::{Encoding, Envelope, Fault, Header, hex};
+use crate::{Encoding, Envelope, Header, Violation, hex};
 use flate2::FlushCompress;
 
 const MAGIC: [u8; 2] = [0x0f, 0xff];
@@ -23,7 +23,7 @@ pub(crate) fn bare_encoding(byte: u8) -> Option<Encoding> {
 }
 
 /// Takes the header, if there is one, off a frame's payload.
-pub(crate) fn open(mut frame: Traced) -> Result<(Envelope, Encoding, Traced), Fault> {
+pub(crate) fn open(mut frame: Traced) -> Result<(Envelope, Encoding, Traced), Violation> {
     if let Some(encoding) = frame.bytes().first().copied().and_then(bare_encoding) {
         return Ok((Envelope::Frame, encoding, frame));
     }

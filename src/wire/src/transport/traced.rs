@@ -1,7 +1,7 @@
 //! A queue of bytes that knows where on the connection each came from, whatever layers were
 //! taken off on the way.
 
-use crate::Fault;
+use crate::Violation;
 use std::fmt::Display;
 
 /// Bytes that came together.
@@ -45,8 +45,8 @@ impl Traced {
         self.runs_from(index).0.starting_at(index).offset
     }
 
-    pub fn fault(&self, index: usize, expected: impl Display, found: impl Display) -> Fault {
-        Fault::new(self.offset_of(index), expected, found)
+    pub fn fault(&self, index: usize, expected: impl Display, found: impl Display) -> Violation {
+        Violation::new(self.offset_of(index), expected, found)
     }
 
     /// The run that has this index of `bytes`, and those after it.

@@ -2,7 +2,7 @@
 //! header protocol, a whole stream for each.
 
 use super::Traced;
-use crate::{Fault, MAX_MESSAGE_BYTES};
+use crate::{MAX_MESSAGE_BYTES, Violation};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
 /// How much is inflated before the reader has a look at it.
@@ -48,7 +48,7 @@ impl Inflater {
         &mut self,
         input: &mut Traced,
         output: &mut Traced,
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, Violation> {
         if !input.is_empty() {
             self.piece_offset = input.offset_of(0);
         }
@@ -64,7 +64,7 @@ impl Inflater {
         let taken = (self.state.total_in() - before) as usize;
         let Ok(status) = status else {
             let offset = self.piece_offset + taken.saturating_sub(1) as u64;
-            return Err(Fault::new(offset, "a zlib stream", "bytes that do not inflate"));
+            return Err(Violation::new(offset, "a zlib stream", "bytes that do not inflate"));
         };
         self.has_ended = status == Status::StreamEnd;
         input.skip(taken);
@@ -80,12 +80,12 @@ impl Inflater {
     }
 }
 
-pub(crate) fn too_much(offset: u64) -> Fault {
-    Fault::new(offset, format_args!("at most {MAX_MESSAGE_BYTES} bytes once inflated"), "more")
+pub(crate) fn too_much(offset: u64) -> Violation {
+    Violation::new(offset, format_args!("at most {MAX_MESSAGE_BYTES} bytes once inflated"), "more")
 }
 
 /// Inflates a whole stream.
-pub(crate) fn inflate_whole(mut input: Traced) -> Result<Traced, Fault> {
+pub(crate) fn inflate_whole(mut input: Traced) -> Result<Traced, Violation> {
     let (mut inflater, mut output, offset) =
         (Inflater::new(), Traced::default(), input.offset_of(0));
     while inflater.step(&mut input, &mut output)?.is_some() {

@@ -108,19 +108,23 @@ fn http_responses_end_in_each_way_that_the_rfc_has() {
     ] {
         let pieces = [head.as_bytes(), reply, tail.as_bytes()];
         let (events, fault) = events(stack("compact http"), Direction::Replies, pieces);
-        assert_eq!((events.last(), fault), (Some(&Event::HttpEnd { keep_alive }), None), "{head}");
+        assert_eq!(
+            (events.last(), fault),
+            (Some(&Decoded::HttpEnd { keep_alive }), None),
+            "{head}"
+        );
         assert_eq!(messages(events)[0].bytes(), reply);
     }
     let empty =
         events(stack("compact http"), Direction::Replies, [&b"HTTP/1.1 204 No\r\n\r\n"[..]]);
-    assert_eq!(empty, (vec![Event::HttpEnd { keep_alive: true }], None));
+    assert_eq!(empty, (vec![Decoded::HttpEnd { keep_alive: true }], None));
 }
 
 #[test]
 fn a_client_that_awaits_continue_is_reported_before_its_body() {
     let mut decoder = Decoder::new(stack("binary http"), Direction::Calls);
     decoder.push(b"POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 21\r\n\r\n");
-    assert_eq!(decoder.next_event(), Ok(Some(Event::AwaitsContinue)));
+    assert_eq!(decoder.next_event(), Ok(Some(Decoded::AwaitsContinue)));
     assert_eq!(decoder.next_event(), Ok(None));
 }
 

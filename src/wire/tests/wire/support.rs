@@ -1,4 +1,4 @@
-use thrift_cross_wire::{Decoder, Direction, Event, Fault, Received, Stack};
+use thrift_cross_wire::{Decoded, Decoder, Direction, Received, Stack, Violation};
 
 /// `testVoid` with sequence id 1, in the binary protocol.
 pub const VOID_CALL: &[u8] = b"\x80\x01\x00\x01\0\0\0\x08testVoid\0\0\0\x01\0";
@@ -15,7 +15,7 @@ pub fn events<'a>(
     stack: Stack,
     direction: Direction,
     pieces: impl IntoIterator<Item = &'a [u8]>,
-) -> (Vec<Event>, Option<Fault>) {
+) -> (Vec<Decoded>, Option<Violation>) {
     let (mut decoder, mut events) = (Decoder::new(stack, direction), Vec::new());
     for piece in pieces.into_iter().map(Some).chain([None]) {
         match piece {
@@ -32,8 +32,9 @@ pub fn events<'a>(
     (events, None)
 }
 
-pub fn messages(events: Vec<Event>) -> Vec<Received> {
-    let message = |event| if let Event::Message(received) = event { Some(received) } else { None };
+pub fn messages(events: Vec<Decoded>) -> Vec<Received> {
+    let message =
+        |event| if let Decoded::Message(received) = event { Some(received) } else { None };
     events.into_iter().filter_map(message).collect()
 }
 

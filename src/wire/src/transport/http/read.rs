@@ -1,8 +1,8 @@
 //! Finds the bodies in one direction of an HTTP/1 connection.
 
-use crate::fault::quoted;
 use crate::transport::Traced;
-use crate::{Direction, Fault, MAX_MESSAGE_BYTES};
+use crate::violation::quoted;
+use crate::{Direction, MAX_MESSAGE_BYTES, Violation};
 
 /// The most bytes in a head, and in any one line.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
@@ -72,7 +72,11 @@ impl Reader {
         self.current.body.bytes()
     }
 
-    pub fn read(&mut self, input: &mut Traced, is_closed: bool) -> Result<Option<Progress>, Fault> {
+    pub fn read(
+        &mut self,
+        input: &mut Traced,
+        is_closed: bool,
+    ) -> Result<Option<Progress>, Violation> {
         loop {
             let current = &mut self.current;
             match current.next {
@@ -110,7 +114,7 @@ impl Reader {
 
     /// Without the CR LF. Bytes that no line may hold are a fault at once, since a side that
     /// speaks no HTTP would otherwise be waited for.
-    fn line_length(&mut self, input: &Traced) -> Result<Option<usize>, Fault> {
+    fn line_length(&mut self, input: &Traced) -> Result<Option<usize>, Violation> {
         let bytes = input.bytes();
         let is_control = |byte: &u8| byte.is_ascii_control() && *byte != b'\t';
         let plain = bytes[self.searched..].iter().take_while(|byte| !is_control(byte)).count();

@@ -4,7 +4,7 @@ use crate::Head;
 use std::fmt::{self, Display, Formatter};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct Violation {
     /// Counted from the first byte of this direction of the connection. Within compressed data it
     /// is that of the compressed piece.
     pub offset: u64,
@@ -27,13 +27,18 @@ pub struct InMessage {
     pub path: String,
 }
 
-impl Fault {
+impl Violation {
+    /// `None` for a violation of a transport.
+    pub fn offset_in_message(&self) -> Option<u64> {
+        self.message.as_ref().map(|place| place.offset as u64)
+    }
+
     pub(crate) fn new(offset: u64, expected: impl Display, found: impl Display) -> Self {
         Self { offset, expected: expected.to_string(), found: found.to_string(), message: None }
     }
 }
 
-impl Display for Fault {
+impl Display for Violation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.message.as_deref() {
             None => write!(f, "byte {} of the connection", self.offset)?,
@@ -46,7 +51,7 @@ impl Display for Fault {
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for Violation {}
 
 /// The first `most` of `bytes` in hex, and their number if there are more.
 pub fn hex(bytes: &[u8], most: usize) -> String {

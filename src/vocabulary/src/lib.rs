@@ -1,0 +1,12 @@
+//! The words that the runner shares with the reference peer. With these, the matrix and the engine
+//! need to know neither Thrift's wire nor what a conformance check sends.
+
+mod aliases;
+mod check;
+mod conclusion;
+mod finding;
+
+pub use aliases::{plain_name, without_multiplexing};
+pub use check::{CheckSpec, ClientMust, Level, TARGET_PREFIX};
+pub use conclusion::{ClientEnding, Conclusion};
+pub use finding::{Finding, FindingKind, Findings};
