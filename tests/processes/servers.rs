@@ -134,6 +134,7 @@ fn a_server_that_dies_spoils_a_pass() {
     expect(target("a", "accept mark:done raise:11", "call await:done:1"), 64, early);
     expect(target("a", "accept sleep:20 exit:0", "call"), 64, early);
     expect(target("a", "accept run:sleep:20 exit:0", "call"), 64, early);
+    expect(target("a", "accept alarm:30 hang", "call"), 64, "by signal 14 (SIGALRM) before it");
     expect(target("a", "trap:3 serve", "call"), 64, "server exited 3 when told to stop");
 }
 

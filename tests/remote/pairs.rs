@@ -59,6 +59,7 @@ fn each_kind_of_failure_is_what_it_is_on_one_machine() {
     expect(short(target("a", "bind hang", "call"), "delay"), "did not listen within 0.5 s");
     expect(target("a", "exit:3", "call"), "server exited 3 before it listened");
     expect(target("a", "accept raise:11", "call"), "before it was told to stop");
+    expect(target("a", "accept alarm:30 hang", "call"), "by signal 14 (SIGALRM) before it");
     expect(target("a", "trap:3 serve", "call"), "server exited 3 when told to stop");
 }
 

@@ -60,7 +60,7 @@ pub(crate) fn self_evident(verdict: &Verdict) -> Option<Finding> {
 /// For a test in which a side may be wrong on purpose, only the reference peer's word counts.
 pub(crate) fn as_reported(verdict: &Verdict) -> Finding {
     match verdict.faults.first() {
-        Some(fault @ Fault::Reported { by, report }) => Finding {
+        Some(fault @ Fault::Reported { by, finding: report }) => Finding {
             method: report.method.clone(),
             offset: report.offset,
             ..Finding::shown(by.other(), fault.to_string())

@@ -24,8 +24,6 @@ use thrift_cross_vocabulary::FindingKind;
 
 /// How long the server is watched after the client ends, to catch a crash on disconnect.
 const WATCH: Duration = Duration::from_millis(50);
-const REST_POLLS: [Duration; 3] =
-    [Duration::from_millis(1), Duration::from_millis(3), Duration::from_millis(10)];
 /// How long a server has to end after its stop signal.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -64,7 +62,6 @@ pub(crate) struct Request {
 struct Steps<'a, 'r> {
     pair: Pair<'a, 'r>,
     address: &'a Address,
-    is_relayed: bool,
     request: Request,
     verdict: Verdict,
     circumstances: Circumstances,
@@ -89,8 +86,7 @@ pub(crate) async fn run(
     pair.programs[Server as usize] = server.running.take();
     pair.emit(EventKind::AttemptStarted { number: request.number, reason });
     let (in_transit, (verdict, circumstances)) = (pair.in_transit.clone(), Default::default());
-    let mut steps =
-        Steps { pair, address, is_relayed: clients.is_some(), request, verdict, circumstances };
+    let mut steps = Steps { pair, address, request, verdict, circumstances };
     if relay_fault.is_none() {
         let relay = async {
             if let Some(clients) = clients {
@@ -234,25 +230,9 @@ impl Steps<'_, '_> {
         known.map(|known| std::mem::replace(known, listeners)).unwrap_or_default()
     }
 
-    /// Ends early for a server that is back at rest, unless a relay may still hold its client's
-    /// last bytes, or its report of this client could wait in its pipe for the next case.
     async fn watch(&mut self) -> Wake {
-        let is_kept_judge =
-            self.request.keep_server && self.pair.job.case.counts_findings_of(Server);
         self.pair.begin_step().await;
         let mut watch = TimeLimit::runners(WATCH, self.pair.now());
-        for &pause in if self.is_relayed || is_kept_judge { &[] } else { &REST_POLLS[..] } {
-            match self.pair.wait_briefly(&mut watch, pause, Server).await {
-                None if self.pair.running(Server).is_some_and(|it| it.process.is_at_rest()) => {
-                    return Wake::TimeUp;
-                }
-                None => {}
-                Some(wake) => {
-                    self.pair.end_wait(Server, &mut watch);
-                    return wake;
-                }
-            }
-        }
         self.pair.wait(&mut watch, Server).await
     }
 

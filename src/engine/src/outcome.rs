@@ -45,9 +45,9 @@ pub struct Attempt {
 
 impl Attempt {
     /// What the reference peer found wrong with the other side.
-    pub fn report(&self) -> Option<&Finding> {
+    pub fn finding(&self) -> Option<&Finding> {
         let reported = self.verdict.faults.iter().find_map(|fault| match fault {
-            Fault::Reported { report, .. } => Some(&**report),
+            Fault::Reported { finding, .. } => Some(&**finding),
             _ => None,
         });
         reported.or(self.broken_should.as_deref())

@@ -57,7 +57,7 @@ impl PeerReports {
                 Conclusion::Failed(report) => {
                     verdict
                         .faults
-                        .insert(0, Fault::Reported { by: role, report: Box::new(report) });
+                        .insert(0, Fault::Reported { by: role, finding: Box::new(report) });
                 }
                 Conclusion::Noticed => verdict.faults.retain(|fault| !is_of_client(fault)),
                 Conclusion::NotTested(reason) => {

@@ -220,11 +220,6 @@ pub trait Process {
     /// Also called after the program has ended, before `clear`.
     fn usage(&self) -> LocalBoxFuture<'_, Usage>;
 
-    /// True only if it can do nothing more until a client or a signal comes.
-    fn is_at_rest(&self) -> bool {
-        false
-    }
-
     /// After the program has ended, ends whatever it left running, and waits for that.
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>>;
 }

@@ -75,8 +75,8 @@ pub enum Fault {
     #[error("client passes with no working server: it also exits 0 against one that hangs up")]
     ClientCannotFail,
     /// By the reference peer, of the other side.
-    #[error("{}", .report.summary())]
-    Reported { by: Role, report: Box<Finding> },
+    #[error("{}", .finding.summary())]
+    Reported { by: Role, finding: Box<Finding> },
     /// This and the next only explain why a client failed.
     #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),

@@ -18,7 +18,6 @@ mod ports;
 mod process;
 mod procfs;
 mod reactor;
-mod rest;
 mod spawn;
 mod starter;
 mod usage;

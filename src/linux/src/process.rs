@@ -5,7 +5,7 @@ use crate::listeners::Listeners;
 use crate::output::Output;
 use crate::reactor::{Watch, watch};
 use crate::starter::Starter;
-use crate::{procfs, rest, usage};
+use crate::{procfs, usage};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -215,11 +215,6 @@ impl Process for LinuxProcess {
 
     fn usage(&self) -> LocalBoxFuture<'_, Usage> {
         ready(usage::of_tree(self.tree.pid)).boxed_local()
-    }
-
-    fn is_at_rest(&self) -> bool {
-        let Entry { around, mark } = &self.tree.entry;
-        rest::is_at_rest(self.tree.pid, || around.descendants.orphans_of(*mark))
     }
 
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {

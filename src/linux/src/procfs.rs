@@ -6,7 +6,6 @@ use rustix::process::{Pid, getpid, test_kill_process};
 use std::fs;
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::LazyLock;
@@ -122,11 +121,6 @@ impl Stat {
     fn children(&self) -> Vec<Pid> {
         children(self.pid, &self.thread_ids())
     }
-}
-
-/// Far cheaper than [`Stat`]: a folder has a link for each folder in it, and two more.
-pub(crate) fn thread_count(process: Pid) -> Option<u64> {
-    fs::metadata(format!("/proc/{process}/task")).ok()?.nlink().checked_sub(2)
 }
 
 /// A `count` of one saves reading the folder.

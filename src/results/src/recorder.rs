@@ -414,7 +414,7 @@ fn at_placeholder(command: &Command) -> Command {
 }
 
 fn finding(attempt: &Attempt) -> Option<FindingRecord> {
-    let finding = attempt.report()?.clone();
+    let finding = attempt.finding()?.clone();
     Some(FindingRecord {
         subject: finding.subject,
         sent: finding.sent,

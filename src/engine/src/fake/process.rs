@@ -33,8 +33,6 @@ pub struct Script {
     pub on_kill: Option<Ending>,
     /// When it crashes, and is then held by the system until it `ends`.
     pub crashes: Option<Duration>,
-    /// From when on it can only be woken by a client or a signal.
-    pub rests: Option<Duration>,
     pub strays: Vec<Stray>,
     /// The parts of its life that it spends on a CPU, and waiting for one.
     pub cpu_share: f64,
@@ -188,10 +186,6 @@ impl Process for FakeProcess {
         let other_cpu = if script.is_wrapper { cpu } else { Duration::ZERO };
         let runnable = script.cpu_share > 0.0 && self.launch.ending().is_none();
         ready(Usage { cpu, waited, other_cpu, runnable }).boxed_local()
-    }
-
-    fn is_at_rest(&self) -> bool {
-        self.launch.script.rests.is_some_and(|after| after <= self.launch.age())
     }
 
     fn clear(&mut self) -> LocalBoxFuture<'_, Vec<Stray>> {

@@ -60,7 +60,7 @@ fn of_server(check: &str, printed: &str, status: i32, server: Script) -> Outcome
 fn the_server_fails_a_client_that_exits_0() {
     let outcome = of_client("", "FAILED the call\n  received: ff\n  fault:    a bad bool\n", 0);
     assert_eq!(outcome.summary(), "64: the call: a bad bool");
-    assert_eq!(outcome.attempts[0].report().unwrap().received, "ff");
+    assert_eq!(outcome.attempts[0].finding().unwrap().received, "ff");
     assert_eq!(of_client("", "closing a connection: reset\n", 0).summary(), "0: passed");
 }
 
@@ -129,7 +129,7 @@ fn a_broken_should_is_kept_and_passes() {
         ),
     ] {
         assert_eq!(outcome.summary(), "0: passed");
-        let summary = outcome.attempts[0].report().unwrap().summary();
+        let summary = outcome.attempts[0].finding().unwrap().summary();
         assert!(summary.contains(words), "{summary}");
     }
 }

@@ -75,16 +75,6 @@ fn a_server_that_exits_first_fails_at_once() {
 }
 
 #[test]
-fn the_watch_ends_at_the_first_look_that_finds_the_server_at_rest() {
-    // The client ends at 102 ms.
-    for (rests, ended) in [(0, 103), (104, 106), (110, 116), (117, 152)] {
-        let server = Script { rests: Some(ms(rests)), ..Script::listens(0) };
-        let bench = Bench::pair([server], [Script::exits(100, 0)]);
-        assert_eq!((&*bench.one().summary(), bench.now()), ("0: passed", ms(ended)));
-    }
-}
-
-#[test]
 fn a_server_is_watched_for_50_ms_after_the_client() {
     let early = "64: server exited 0 before it was told to stop";
     assert_eq!(judge(server().ends(50, Exited(0)), client()), early);
