@@ -1,8 +1,7 @@
 //! Messages over one socket, for the server and the client alike.
 
 use crate::net::Stream;
-use futures::io::{AsyncReadExt, AsyncWriteExt};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use thrift_cross_conformance::Outgoing;
@@ -24,7 +23,13 @@ pub enum ConnectionError {
     Io(#[from] io::Error),
 }
 
-/// Each future of this type can be dropped and started again with nothing lost.
+impl ConnectionError {
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == ErrorKind::TimedOut)
+    }
+}
+
+/// A method that has timed out can be called again with nothing lost.
 pub struct Connection {
     pub stream: Stream,
     pub decoder: Decoder,
@@ -42,13 +47,13 @@ impl Connection {
     }
 
     /// `None` once the other side has hung up between messages.
-    pub async fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
+    pub fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
         loop {
             let event = self.decoder.next_event()?;
             if event.is_some() || self.has_ended {
                 return Ok(event);
             }
-            match self.stream.read(&mut self.read_buffer).await {
+            match self.stream.read(&mut self.read_buffer) {
                 Ok(count @ 1..) => {
                     self.bytes_moved += count;
                     self.decoder.push(&self.read_buffer[..count]);
@@ -76,13 +81,13 @@ impl Connection {
     }
 
     /// Takes the bytes off `unsent` as they are written.
-    pub async fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
+    pub fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
         while !unsent.is_empty() {
-            let count = self.stream.write(unsent).await?;
+            let count = self.stream.write(unsent)?;
             self.bytes_moved += count;
             *unsent = &unsent[count..];
         }
-        self.stream.flush().await
+        self.stream.flush()
     }
 }
 

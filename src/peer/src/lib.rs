@@ -57,8 +57,6 @@ enum SetupError {
     WindowsOnly(&'static str),
     #[error("--server-type=nonblocking needs --transport=framed or --transport=http")]
     NonblockingWithoutFrames,
-    #[error("--check needs a thread for each connection, which --server-type=nonblocking lacks")]
-    NonblockingCheck,
     #[error("--check={0} tests only {1}")]
     CheckOfOtherSide(&'static str, &'static str),
     #[error("--check={name} applies only to the protocols {protocols} over {transports}")]

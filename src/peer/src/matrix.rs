@@ -11,11 +11,6 @@ pub fn reference_matrix(keys: Option<&Path>) -> String {
     let mut matrix: Value = serde_json::from_str(include_str!("../tests.json"))
         .expect("the embedded tests.json is valid, as a test shows");
     let target = &mut matrix[0];
-    if !cfg!(feature = "tls")
-        && let Some(sockets) = target["sockets"].as_array_mut()
-    {
-        sockets.retain(|socket| socket != "ip-ssl");
-    }
     if let Some(keys) = keys {
         let mut add = |side: &str, flag: &str, file: &str| {
             let arguments = &mut target[side]["extra_args"];

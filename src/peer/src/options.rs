@@ -33,7 +33,7 @@ pub enum Role {
 pub struct ServerOptions {
     #[command(flatten)]
     pub common: CommonOptions,
-    /// How connections share threads
+    /// How many connections and calls are served at a time
     #[arg(long, value_name = "TYPE", default_value = "simple")]
     pub server_type: ServerType,
     /// Threads of the thread-pool server
@@ -77,10 +77,6 @@ impl ServerOptions {
             string_bytes: or_default(self.string_limit, widest.string_bytes),
             container_elements: or_default(self.container_limit, widest.container_elements),
         }
-    }
-
-    pub fn shares_a_thread(&self) -> bool {
-        self.server_type == ServerType::Nonblocking
     }
 }
 
@@ -271,6 +267,6 @@ pub enum ServerType {
     ThreadPool,
     /// A thread for each connection
     Threaded,
-    /// All connections on one thread; needs the framed or http transport
+    /// Any number of connections, and one call at a time; needs the framed or http transport
     Nonblocking,
 }

@@ -44,8 +44,6 @@ TABLES = {
 @dataclass(frozen=True)
 class Package:
     target: Target
-    # Without its features, a library reads the files that stand in for them.
-    bare: bool = False
 
     @property
     def crate(self) -> Any:
@@ -53,7 +51,7 @@ class Package:
 
     @property
     def name(self) -> str:
-        return re.sub(r"\W+", "-", self.target.label).strip("-") + "-bare" * self.bare
+        return re.sub(r"\W+", "-", self.target.label).strip("-")
 
     def manifest(self, checkout: Checkout, targets: Targets) -> str:
         features = self.crate["features"]
@@ -61,7 +59,7 @@ class Package:
             f"[package]\nname = '{self.name}'\nedition = '2024'",
             TABLES[self.crate["kind"]],
             f"name = '{self.crate['name']}'\npath = '{checkout.path(self.crate['root'])}'",
-            f"[features]\ndefault = {[] if self.bare else features}",
+            f"[features]\ndefault = {features}",
             *(f"{feature} = []" for feature in features),
             "[dependencies]",
             *(dependency(targets[label]) for label in self.target.deps),
@@ -69,7 +67,7 @@ class Package:
         return "\n".join(lines + self.lints()) + "\n"
 
     def lints(self) -> list[str]:
-        if not self.target.is_ours or self.bare:
+        if not self.target.is_ours:
             return ["[lints.rust]\nunused = 'allow'\n[lints.clippy]\nall = 'allow'"]
         clippy = [f"{lint} = 'warn'" for lint in LINTS]
         return ["[lints.rust]", *RUST_LINTS, "[lints.clippy]", *clippy]
@@ -85,8 +83,6 @@ def dependency(target: Target) -> str:
 def check_types(checkout: Checkout) -> None:
     targets = checkout.generate()
     packages = [Package(target) for target in targets.values() if "crate" in target.metadata]
-    libraries = [it for it in packages if it.crate["kind"] == "lib"]
-    packages += [Package(it.target, bare=True) for it in libraries if it.crate["features"]]
     workspace = write_workspace(checkout, targets, packages)
 
     command = ["cargo", "clippy", "--workspace", "--all-targets", "--keep-going", "-Zbuild-std"]
@@ -151,7 +147,7 @@ def files_read(checkout: Checkout, artifact: Path) -> set[str]:
 
 
 def against_reading(package: Package, read: set[str]) -> list[str]:
-    """`read` is what any build of this crate read: with or without its features and its tests.
+    """`read` is what any build of this crate read: with or without its tests.
 
     A module named `linux` is compiled only there.
     """

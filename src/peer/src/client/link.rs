@@ -1,11 +1,10 @@
 //! Calls and replies over one connection, with a limit on every wait.
 
 use crate::connection::{Connection, ConnectionError, SPLIT_PAUSE, pieces, shown_bytes};
-use crate::net::reactor::block_on;
 use crate::net::{Address, Stream, tls};
 use crate::options::ClientOptions;
 use crate::output::warn;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::time::Duration;
 use thrift_cross_conformance::Outgoing;
 use thrift_cross_wire::{Decoded, Decoder, Direction, Encoder, Received, Violation};
@@ -63,11 +62,14 @@ pub struct Link {
 
 impl Link {
     pub fn connect(options: &ClientOptions, tls: Option<&tls::Config>) -> Result<Self, Trouble> {
-        let (common, seconds) = (&options.common, options.timeout.get());
+        let common = &options.common;
+        let seconds = options.timeout.get();
         let socket = common.address().connect(Duration::from_secs(seconds.into()))?;
+        let stream = Stream::new(socket, tls)?;
+        stream.set_timeout(Some(TICK))?;
         let host = Address::Ip { host: common.host.clone(), port: common.port }.to_string();
         let connection = Connection::new(
-            Stream::new(socket, tls)?,
+            stream,
             Decoder::new(common.stack(), Direction::Replies),
             Encoder::for_calls(common.stack(), &host, &options.http_path),
         );
@@ -79,7 +81,7 @@ impl Link {
             last_sequence: 0,
             is_open: true,
         };
-        link.wait(link.most_ticks, async |it| Ok(it.stream.handshake().await?))?;
+        link.wait(link.most_ticks, |it| Ok(it.stream.handshake()?))?;
         Ok(link)
     }
 
@@ -98,7 +100,7 @@ impl Link {
         let bytes = calls.iter().map(carry).reduce(joined).unwrap_or_default();
         let is_split = calls.iter().any(|call| call.is_split);
         for mut piece in pieces(&bytes, is_split) {
-            match self.wait(self.most_ticks, async |it| Ok(it.send(&mut piece).await?)) {
+            match self.wait(self.most_ticks, |it| Ok(it.send(&mut piece)?)) {
                 Ok(()) if is_split => std::thread::sleep(SPLIT_PAUSE),
                 Ok(()) => {}
                 Err(Trouble::Io(error)) => {
@@ -182,20 +184,20 @@ impl Link {
     }
 
     fn next_event(&mut self, most_ticks: u32) -> Result<Option<Decoded>, Trouble> {
-        self.wait(most_ticks, async |it| it.next_event().await)
+        self.wait(most_ticks, Connection::next_event)
     }
 
     fn wait<T>(
         &mut self,
         most_ticks: u32,
-        mut work: impl AsyncFnMut(&mut Connection) -> Result<T, ConnectionError>,
+        mut work: impl FnMut(&mut Connection) -> Result<T, ConnectionError>,
     ) -> Result<T, Trouble> {
         let mut silent_ticks = 0;
         while silent_ticks < most_ticks {
             let moved_before = self.connection.bytes_moved;
-            match block_on(Some(TICK), async { Ok(work(&mut self.connection).await) }) {
-                Err(error) if error.kind() == ErrorKind::TimedOut => {}
-                outcome => return Ok(outcome??),
+            match work(&mut self.connection) {
+                Err(error) if error.is_timeout() => {}
+                outcome => return Ok(outcome?),
             }
             silent_ticks =
                 if self.connection.bytes_moved == moved_before { silent_ticks + 1 } else { 1 };

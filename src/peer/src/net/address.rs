@@ -1,6 +1,5 @@
 //! Listening and connecting.
 
-use super::reactor::{Interest, when_ready};
 use socket2::{SockAddr, Socket, Type};
 use std::ffi::OsString;
 use std::fmt::{self, Display, Formatter};
@@ -8,7 +7,6 @@ use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::task::Poll;
 use std::time::Duration;
 
 const BACKLOG: i32 = 1024;
@@ -67,17 +65,23 @@ impl Address {
 fn connect(address: &SockAddr, timeout: Duration) -> io::Result<Socket> {
     let socket = Socket::new(address.domain(), Type::STREAM, None)?;
     if address.is_unix() {
-        // This one waits for room in the backlog only while it is blocking.
+        // `connect_timeout` would not wait for room in a Unix socket's backlog.
         socket.set_write_timeout(Some(timeout))?;
         socket.connect(address)?;
     } else {
         socket.connect_timeout(address, timeout)?;
     }
-    prepare(socket, address)
+    without_delay(socket, address)
 }
 
-fn prepare(socket: Socket, address: &SockAddr) -> io::Result<Socket> {
-    socket.set_nonblocking(true)?;
+/// Waits for the next connection to one of a [`Listener`]'s sockets.
+pub fn accept(listening: &Socket) -> io::Result<Socket> {
+    // The fdio of 2020 refuses the flag that `Socket::accept` passes.
+    let (socket, peer) = listening.accept_raw()?;
+    without_delay(socket, &peer)
+}
+
+fn without_delay(socket: Socket, address: &SockAddr) -> io::Result<Socket> {
     if address.as_socket().is_some() {
         socket.set_tcp_nodelay(true)?;
     }
@@ -139,14 +143,8 @@ impl Listener {
         &self.address
     }
 
-    pub async fn accept(&self) -> io::Result<Socket> {
-        let (socket, peer) = std::future::poll_fn(|context| {
-            let attempt =
-                |socket: &Socket| when_ready(socket.accept_raw(), socket, Interest::Read, context);
-            self.sockets.iter().map(attempt).find(Poll::is_ready).unwrap_or(Poll::Pending)
-        })
-        .await?;
-        prepare(socket, &peer)
+    pub fn sockets(&self) -> &[Socket] {
+        &self.sockets
     }
 
     pub fn remove_socket_file(&self) {
@@ -159,7 +157,6 @@ impl Listener {
 
 fn bind(address: &SockAddr) -> io::Result<Socket> {
     let socket = Socket::new(address.domain(), Type::STREAM, None)?;
-    socket.set_nonblocking(true)?;
     if !address.is_unix() {
         socket.set_reuse_address(true)?;
     }

@@ -1,97 +1,106 @@
 //! A connected socket, with or without TLS.
 
-use super::reactor::{Interest, when_ready};
+use super::socket::TimedSocket;
 use super::tls;
-use futures::io::{AsyncRead, AsyncWrite};
 use socket2::Socket;
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::time::Duration;
 
+trait ReadWrite: Read + Write {}
+
+impl<T: Read + Write> ReadWrite for T {}
+
+/// An operation that has failed with `TimedOut` can be tried again with nothing lost.
 pub struct Stream {
-    socket: Socket,
-    tls: Option<Box<tls::Session>>,
+    socket: TimedSocket,
+    tls: Option<rustls::Connection>,
 }
 
 impl Stream {
     pub fn new(socket: Socket, tls: Option<&tls::Config>) -> io::Result<Self> {
-        Ok(Self { socket, tls: tls.map(tls::Config::session).transpose()?.map(Box::new) })
+        let tls = tls.map(tls::Config::connection).transpose()?;
+        Ok(Self { socket: TimedSocket(socket), tls })
+    }
+
+    /// Limits each later wait to read or write. `None` lifts the limit.
+    pub fn set_timeout(&self, timeout: Option<Duration>) -> io::Result<()> {
+        self.socket.0.set_read_timeout(timeout)?;
+        self.socket.0.set_write_timeout(timeout)
     }
 
     /// Finishes the TLS handshake, which otherwise happens at the first read or write.
-    pub async fn handshake(&mut self) -> io::Result<()> {
-        std::future::poll_fn(|context| {
-            self.attempt(context, Interest::Read, |socket, tls| {
-                tls.map_or(Ok(()), |tls| tls.handshake(socket))
-            })
-        })
-        .await
+    pub fn handshake(&mut self) -> io::Result<()> {
+        let Some(tls) = &mut self.tls else { return Ok(()) };
+        if tls.is_handshaking()
+            && let Err(error) = tls.complete_io(&mut self.socket)
+            && error.kind() != ErrorKind::UnexpectedEof
+        {
+            return Err(tls::explain(error));
+        }
+        if tls.is_handshaking() {
+            let message = "the connection closed during the TLS handshake";
+            return Err(io::Error::new(ErrorKind::ConnectionAborted, message));
+        }
+        Ok(())
     }
 
     /// Tells the other side that nothing more will come. It can still send.
     pub fn close_for_writing(&mut self) {
-        self.say_goodbye();
         // If the connection is gone, the next read says so.
-        let _ = self.socket.shutdown(Shutdown::Write);
+        let _ = self.send_close_notify();
+        let _ = self.socket.0.shutdown(Shutdown::Write);
     }
 
-    fn say_goodbye(&mut self) {
-        if let Some(tls) = &mut self.tls {
-            tls.say_goodbye(&self.socket);
-        }
+    fn send_close_notify(&mut self) -> io::Result<()> {
+        let Some(tls) = &mut self.tls else { return Ok(()) };
+        tls.send_close_notify();
+        tls.write_tls(&mut self.socket).map(drop)
     }
 
-    fn attempt<T>(
+    fn with_plaintext<T>(
         &mut self,
-        context: &Context<'_>,
-        plain_interest: Interest,
-        operation: impl FnOnce(&Socket, Option<&mut tls::Session>) -> io::Result<T>,
-    ) -> Poll<io::Result<T>> {
-        let outcome = operation(&self.socket, self.tls.as_deref_mut());
-        let interest = self.tls.as_ref().map_or(plain_interest, |tls| tls.interest());
-        when_ready(outcome, &self.socket, interest, context)
+        operation: impl FnOnce(&mut dyn ReadWrite) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let socket = &mut self.socket;
+        let outcome = match &mut self.tls {
+            None => operation(socket),
+            Some(rustls::Connection::Client(tls)) => {
+                operation(&mut rustls::Stream::new(tls, socket))
+            }
+            Some(rustls::Connection::Server(tls)) => {
+                operation(&mut rustls::Stream::new(tls, socket))
+            }
+        };
+        outcome.map_err(tls::explain)
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.say_goodbye();
+        // The other side may have stopped reading, so the notice must not wait for room.
+        if self.tls.is_some() && self.socket.0.set_nonblocking(true).is_ok() {
+            let _ = self.send_close_notify();
+        }
     }
 }
 
-impl AsyncRead for Stream {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut [u8],
-    ) -> Poll<io::Result<usize>> {
-        self.attempt(context, Interest::Read, |mut socket, tls| match tls {
-            Some(tls) => tls.read(socket, buffer),
-            None => socket.read(buffer),
-        })
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.with_plaintext(|stream| stream.read(buffer)) {
+            // Many programs close TLS without notice. A message that is cut short shows by itself.
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
+            outcome => outcome,
+        }
     }
 }
 
-impl AsyncWrite for Stream {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        self.attempt(context, Interest::Write, |mut socket, tls| match tls {
-            Some(tls) => tls.write(socket, bytes),
-            None => socket.write(bytes),
-        })
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.with_plaintext(|stream| stream.write(bytes))
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.attempt(context, Interest::Write, |socket, tls| {
-            tls.map_or(Ok(()), |tls| tls.flush(socket))
-        })
-    }
-
-    fn poll_close(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.poll_flush(context)
+    fn flush(&mut self) -> io::Result<()> {
+        self.with_plaintext(|stream| stream.flush())
     }
 }

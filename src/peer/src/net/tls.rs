@@ -1,7 +1,6 @@
-//! TLS: identities, configuration, and one connection's session.
+//! TLS: identities, configuration, and words for its errors.
 
 use super::BUILTIN_CERTIFICATE;
-use super::reactor::Interest;
 use super::trust::Trust;
 use crate::options::TlsOptions;
 use rustls::crypto::CryptoProvider;
@@ -9,8 +8,7 @@ use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, InconsistentKeys, ServerConfig, ServerConnection};
-use socket2::Socket;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -85,14 +83,14 @@ impl Config {
         Ok(Some(Self::Client(Arc::new(config), name)))
     }
 
-    pub fn session(&self) -> io::Result<Session> {
+    pub fn connection(&self) -> io::Result<rustls::Connection> {
         let connection = match self {
             Self::Server(config) => ServerConnection::new(config.clone()).map(Into::into),
             Self::Client(config, name) => {
                 ClientConnection::new(config.clone(), name.clone()).map(Into::into)
             }
         };
-        connection.map(Session).map_err(io::Error::other)
+        connection.map_err(io::Error::other)
     }
 }
 
@@ -155,68 +153,16 @@ fn builtin_key() -> PrivateKeyDer<'static> {
         .expect("the embedded key is valid, as every TLS test shows")
 }
 
-/// TLS over a non-blocking socket. After `WouldBlock`, wait for `interest` and call again.
-pub struct Session(rustls::Connection);
-
-impl Session {
-    pub fn interest(&self) -> Interest {
-        if self.0.wants_write() { Interest::Write } else { Interest::Read }
-    }
-
-    pub fn handshake(&mut self, socket: &Socket) -> io::Result<()> {
-        while self.0.is_handshaking() {
-            if self.receive(socket)? == 0 {
-                let message = "the connection closed during the TLS handshake";
-                return Err(io::Error::new(ErrorKind::ConnectionAborted, message));
-            }
-        }
-        self.flush(socket)
-    }
-
-    pub fn read(&mut self, socket: &Socket, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.0.reader().read(buffer) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => self.receive(socket)?,
-                // Many peers close without notice. A message that is cut short shows by itself.
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(0),
-                outcome => return outcome,
-            };
-        }
-    }
-
-    pub fn write(&mut self, socket: &Socket, bytes: &[u8]) -> io::Result<usize> {
-        self.handshake(socket)?;
-        self.0.writer().write(bytes)
-    }
-
-    pub fn flush(&mut self, mut socket: &Socket) -> io::Result<()> {
-        while self.0.wants_write() {
-            self.0.write_tls(&mut socket)?;
-        }
-        Ok(())
-    }
-
-    /// Sends what is pending, such as an alert, if the socket takes it at once.
-    pub fn say_goodbye(&mut self, socket: &Socket) {
-        self.0.send_close_notify();
-        let _ = self.flush(socket);
-    }
-
-    fn receive(&mut self, mut socket: &Socket) -> io::Result<usize> {
-        self.flush(socket)?;
-        let count = self.0.read_tls(&mut socket)?;
-        self.0.process_new_packets().map_err(explain)?;
-        Ok(count)
-    }
-}
-
-/// rustls names a stranger's certificate by a detail, such as `CaUsedAsEndEntity`.
-fn explain(error: rustls::Error) -> io::Error {
+/// Marks an error of rustls as one of TLS, and leaves any other as it is.
+pub fn explain(error: io::Error) -> io::Error {
     use rustls::CertificateError::{Other, UnknownIssuer};
-    io::Error::other(match error {
-        rustls::Error::InvalidCertificate(UnknownIssuer | Other(_)) => {
-            format!("TLS: the certificate is not in --ca, and has no chain to one there ({error})")
+    match error.downcast::<rustls::Error>() {
+        // rustls names a stranger's certificate by a detail, such as `CaUsedAsEndEntity`.
+        Ok(error @ rustls::Error::InvalidCertificate(UnknownIssuer | Other(_))) => {
+            let cause = "the certificate is not in --ca, and has no chain to one there";
+            io::Error::other(format!("TLS: {cause} ({error})"))
         }
-        _ => format!("TLS: {error}"),
-    })
+        Ok(error) => io::Error::other(format!("TLS: {error}")),
+        Err(other) => other,
+    }
 }

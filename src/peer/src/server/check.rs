@@ -1,7 +1,6 @@
 //! Puts a client to one conformance check, and reports as it goes.
 
 use crate::connection::{Connection, ConnectionError, bytes_at_fault, shown_bytes};
-use crate::net::reactor::block_on;
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -102,14 +101,18 @@ impl ClientCheck {
         &self,
         connection: &mut Connection,
     ) -> Result<Option<Decoded>, ConnectionError> {
-        let has_limit = std::mem::take(&mut self.state().awaits_reaction);
-        let event =
-            block_on(has_limit.then_some(PATIENCE), async { Ok(connection.next_event().await) });
-        event.unwrap_or_else(|_| {
+        if !std::mem::take(&mut self.state().awaits_reaction) {
+            return connection.next_event();
+        }
+        connection.stream.set_timeout(Some(PATIENCE))?;
+        let event = connection.next_event();
+        connection.stream.set_timeout(None)?;
+        if event.as_ref().is_err_and(ConnectionError::is_timeout) {
             let subject = "the client neither went on nor hung up within 1 s of a wrong reply";
             warn(Finding::new(FindingKind::NotTested, subject));
-            Ok(None)
-        })
+            return Ok(None);
+        }
+        event
     }
 }
 

@@ -1,28 +1,23 @@
-//! The server, and the four ways in which its connections share threads.
+//! The server, and the threads that accept and serve its connections.
 
 mod check;
 mod session;
 mod stop;
 
 use crate::SetupError;
-use crate::net::reactor::block_on;
-use crate::net::{BUILTIN_CERTIFICATE, Listener, Stream, tls};
+use crate::net::{BUILTIN_CERTIFICATE, Listener, Stream, accept, tls};
 use crate::options::{ServerOptions, ServerType};
 use crate::output::{say, warn};
 use check::ClientCheck;
-use futures::stream::{self, StreamExt};
-use futures_lite::future::yield_now;
 use std::io;
-use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 use thrift_cross_wire::Transport;
 
 /// The wait after a failed accept, which mostly means that descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
-
-/// What a server's thread does over and over.
-type Work = fn(&Arc<Server>) -> io::Result<()>;
 
 struct Server {
     options: ServerOptions,
@@ -39,12 +34,12 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
     }
     let common = &options.common;
     common.refuse_windows_options()?;
-    if options.shares_a_thread() && common.stack().transport == Transport::Buffered {
+    let is_nonblocking = options.server_type == ServerType::Nonblocking;
+    if is_nonblocking && common.stack().transport == Transport::Buffered {
         return Err(SetupError::NonblockingWithoutFrames);
     }
-    let check = common.check()?.map(|check| match ClientCheck::new(check) {
-        Some(_) if options.shares_a_thread() => Err(SetupError::NonblockingCheck),
-        found => found.ok_or(SetupError::CheckOfOtherSide(check.name, "servers")),
+    let check = common.check()?.map(|check| {
+        ClientCheck::new(check).ok_or(SetupError::CheckOfOtherSide(check.name, "servers"))
     });
     let check = check.transpose()?;
     let tls = tls::Config::server(&common.tls)?;
@@ -55,7 +50,7 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
     say(format_args!("listening on {}", listener.address()));
 
     let server = Arc::new(Server { options, listener, tls, check });
-    let started = server.start();
+    let started = server.start().map_err(SetupError::Thread);
     if started.is_ok() {
         signals.wait();
     }
@@ -64,64 +59,66 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
 }
 
 impl Server {
-    fn start(self: &Arc<Self>) -> Result<(), SetupError> {
-        let (threads, work): (_, Work) = match self.options.server_type {
-            ServerType::Simple => (1, Self::serve_next),
-            ServerType::ThreadPool => (self.options.workers.get(), Self::serve_next),
-            ServerType::Threaded => (1, Self::give_next_a_thread),
-            ServerType::Nonblocking => (1, Self::serve_all_at_once),
+    /// Starts a thread that accepts for each listening socket.
+    fn start(self: &Arc<Self>) -> io::Result<()> {
+        let pool = match self.options.server_type {
+            ServerType::Simple => Some(self.start_pool(1)?),
+            ServerType::ThreadPool => Some(self.start_pool(self.options.workers.get())?),
+            ServerType::Threaded | ServerType::Nonblocking => None,
         };
-        for _ in 0..threads {
-            let server = self.clone();
-            let work_forever = move || {
+        for index in 0..self.listener.sockets().len() {
+            let pool = pool.clone();
+            self.spawn(move |server| {
                 loop {
-                    if let Err(error) = work(&server) {
-                        report_failed_accept(&error);
+                    if let Err(error) = server.accept_next(index, pool.as_ref()) {
+                        warn(format_args!("could not take a connection: {error}"));
+                        thread::sleep(ACCEPT_PAUSE);
                     }
                 }
-            };
-            thread::Builder::new().spawn(work_forever).map_err(SetupError::Thread)?;
+            })?;
         }
         Ok(())
     }
 
-    async fn accept(&self) -> io::Result<Stream> {
-        Stream::new(self.listener.accept().await?, self.tls.as_ref())
+    /// Sending a connection to the pool waits until one of its workers is free.
+    fn start_pool(self: &Arc<Self>, workers: usize) -> io::Result<SyncSender<Stream>> {
+        let (sender, receiver) = sync_channel(0);
+        let receiver = Arc::new(Mutex::new(receiver));
+        for _ in 0..workers {
+            let receiver = receiver.clone();
+            self.spawn(move |server| {
+                while let Some(stream) = next_connection(&receiver) {
+                    server.serve(stream);
+                }
+            })?;
+        }
+        Ok(sender)
     }
 
-    async fn serve(&self, stream: Stream) -> io::Result<()> {
-        session::serve(stream, &self.options, self.check.as_ref()).await;
-        Ok(())
+    fn accept_next(
+        self: &Arc<Self>,
+        socket_index: usize,
+        pool: Option<&SyncSender<Stream>>,
+    ) -> io::Result<()> {
+        let socket = accept(&self.listener.sockets()[socket_index])?;
+        let stream = Stream::new(socket, self.tls.as_ref())?;
+        match pool {
+            Some(pool) => pool.send(stream).map_err(|_| io::Error::other("no worker is left")),
+            None => self.spawn(|server| server.serve(stream)),
+        }
     }
 
-    fn serve_next(self: &Arc<Self>) -> io::Result<()> {
-        block_on(None, async { self.serve(self.accept().await?).await })
+    fn serve(&self, stream: Stream) {
+        session::serve(stream, &self.options, self.check.as_ref());
     }
 
-    fn give_next_a_thread(self: &Arc<Self>) -> io::Result<()> {
-        let (stream, server) = (block_on(None, self.accept())?, self.clone());
-        thread::Builder::new().spawn(move || block_on(None, server.serve(stream))).map(drop)
-    }
-
-    fn serve_all_at_once(self: &Arc<Self>) -> io::Result<()> {
-        let connections = stream::repeat(()).then(|()| async {
-            yield_now().await;
-            self.accept().await
-        });
-        let serving = connections.for_each_concurrent(None, |accepted| async {
-            match accepted {
-                Ok(stream) => session::serve(stream, &self.options, None).await,
-                Err(error) => report_failed_accept(&error),
-            }
-        });
-        block_on(None, async {
-            serving.await;
-            Ok(())
-        })
+    fn spawn(self: &Arc<Self>, work: impl FnOnce(&Arc<Self>) + Send + 'static) -> io::Result<()> {
+        let server = self.clone();
+        thread::Builder::new().spawn(move || work(&server)).map(drop)
     }
 }
 
-fn report_failed_accept(error: &io::Error) {
-    warn(format_args!("could not take a connection: {error}"));
-    thread::sleep(ACCEPT_PAUSE);
+/// Releases the lock before the connection is served, so that the next worker can wait.
+fn next_connection(receiver: &Mutex<Receiver<Stream>>) -> Option<Stream> {
+    receiver.lock().ok()?.recv().ok()
 }

@@ -5,10 +5,10 @@ use crate::connection::{
     Connection, ConnectionError, SPLIT_PAUSE, bytes_at_fault, pieces, shown_bytes,
 };
 use crate::net::Stream;
-use crate::options::ServerOptions;
+use crate::options::{ServerOptions, ServerType};
 use crate::output::{say, warn};
-use futures_lite::future::yield_now;
 use std::io;
+use std::sync::Mutex;
 use thrift_cross_conformance::{Outgoing, wrong_value};
 use thrift_cross_vocabulary::{Finding, FindingKind};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset};
@@ -17,7 +17,10 @@ use thrift_cross_wire::{
     MAX_MESSAGE_BYTES, Received, Stack, Transport, Value, Violation, http_refusal,
 };
 
-pub async fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck>) {
+/// Held while a nonblocking server answers a call. Apache's does that on one thread.
+static ANSWERING: Mutex<()> = Mutex::new(());
+
+pub fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck>) {
     let stack = options.common.stack();
     let decoder = Decoder::new(stack, Direction::Calls).with_limits(options.limits());
     let mut session = Session {
@@ -30,13 +33,13 @@ pub async fn serve(stream: Stream, options: &ServerOptions, check: Option<&Clien
         replies: Vec::new(),
         has_reported: false,
     };
-    match session.run().await {
+    match session.run() {
         Ok(()) => {}
         Err(ConnectionError::Io(error)) => warn(format_args!("closing a connection: {error}")),
         Err(ConnectionError::Violation(fault)) => {
             session.report(&fault);
             // The client may be gone.
-            let _ = session.refuse(&fault).await;
+            let _ = session.refuse(&fault);
         }
     }
     check.inspect(|check| check.connection_ended());
@@ -56,41 +59,39 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    async fn run(&mut self) -> Result<(), ConnectionError> {
-        while let Some(event) = self.next_event().await? {
+    fn run(&mut self) -> Result<(), ConnectionError> {
+        while let Some(event) = self.next_event()? {
             match event {
                 Decoded::Message(received) => {
                     self.answer(received)?;
                     if self.stack.transport != Transport::Http && !self.replies.is_empty() {
-                        self.send_replies().await?;
+                        self.send_replies()?;
                     }
                 }
                 Decoded::HttpEnd { keep_alive } => {
                     self.form.http.close |= !keep_alive;
-                    self.send_replies().await?;
+                    self.send_replies()?;
                     if self.form.http.close {
                         break;
                     }
                 }
-                Decoded::AwaitsContinue => self.send(HTTP_CONTINUE).await?,
+                Decoded::AwaitsContinue => self.send(HTTP_CONTINUE)?,
                 Decoded::EmptyFrame => {}
-            }
-            // A client that always has a call ready must not hold up the others of its thread.
-            if self.options.shares_a_thread() {
-                yield_now().await;
             }
         }
         Ok(())
     }
 
-    async fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
+    fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
         match self.check {
             Some(check) => check.await_reaction(&mut self.connection),
-            None => self.connection.next_event().await,
+            None => self.connection.next_event(),
         }
     }
 
     fn answer(&mut self, received: Received) -> Result<(), Violation> {
+        let is_nonblocking = self.options.server_type == ServerType::Nonblocking;
+        let _one_call_at_a_time = is_nonblocking.then(|| ANSWERING.lock());
         let head = &received.message.head;
         self.answer_in_kind(&received);
         self.event("preRead", head);
@@ -188,11 +189,11 @@ impl Session<'_> {
         }
     }
 
-    async fn send_replies(&mut self) -> io::Result<()> {
+    fn send_replies(&mut self) -> io::Result<()> {
         let bytes = self.connection.encoder.carry(std::mem::take(&mut self.replies), &self.form);
         self.check.inspect(|check| check.sending(&bytes));
         for piece in pieces(&bytes, self.is_split) {
-            self.send(piece).await?;
+            self.send(piece)?;
             if self.is_split {
                 std::thread::sleep(SPLIT_PAUSE);
             }
@@ -200,19 +201,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn send(&mut self, mut bytes: &[u8]) -> io::Result<()> {
-        self.connection.send(&mut bytes).await
+    fn send(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        self.connection.send(&mut bytes)
     }
 
     /// Tells the client of a fault, after which the place in the stream is lost.
-    async fn refuse(&mut self, fault: &Violation) -> io::Result<()> {
+    fn refuse(&mut self, fault: &Violation) -> io::Result<()> {
         if let Some(head) = fault.message.as_ref().and_then(|place| place.head.as_ref()) {
             self.add_exception(head, &Reply::exception(Reply::PROTOCOL_ERROR, fault));
         }
         self.form.http.close = true;
         match (self.replies.is_empty(), self.stack.transport) {
-            (false, _) => self.send_replies().await,
-            (true, Transport::Http) => self.send(&http_refusal(&format!("{fault}\n"))).await,
+            (false, _) => self.send_replies(),
+            (true, Transport::Http) => self.send(&http_refusal(&format!("{fault}\n"))),
             (true, _) => Ok(()),
         }
     }

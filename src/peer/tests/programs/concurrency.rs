@@ -1,6 +1,6 @@
 //! What sets each server type apart.
 
-use crate::support::{PATIENCE, Server, VOID_CALL, VOID_REPLY, framed, posted};
+use crate::support::{PATIENCE, Server, VOID_CALL, VOID_REPLY, framed, has_ipv6, posted};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
@@ -23,10 +23,14 @@ fn served(mut stream: TcpStream) -> TcpStream {
 }
 
 fn serves_exactly(connections: usize, server: &Server) {
-    let mut open: Vec<_> = (0..connections).map(|_| served(call(server))).collect();
+    let open = (0..connections).map(|_| served(call(server))).collect();
+    serves_no_more_until_one_closes(open, server);
+}
+
+fn serves_no_more_until_one_closes(mut open: Vec<TcpStream>, server: &Server) {
     let one_more = call(server);
     one_more.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
-    assert!(one_more.peek(&mut [0]).is_err(), "served over {connections} at a time");
+    assert!(one_more.peek(&mut [0]).is_err(), "served over {} at a time", open.len());
     open.pop();
     one_more.set_read_timeout(Some(PATIENCE)).unwrap();
     served(one_more);
@@ -35,6 +39,18 @@ fn serves_exactly(connections: usize, server: &Server) {
 #[test]
 fn simple_serves_one_connection_at_a_time() {
     serves_exactly(1, &start(""));
+}
+
+#[test]
+fn simple_serves_one_connection_of_ipv4_and_ipv6_together() {
+    if !has_ipv6("simple_serves_one_connection_of_ipv4_and_ipv6_together") {
+        return;
+    }
+    let server = start("");
+    let mut over_ipv6 = TcpStream::connect(("::1", server.port)).unwrap();
+    over_ipv6.set_read_timeout(Some(PATIENCE)).unwrap();
+    over_ipv6.write_all(&framed(VOID_CALL)).unwrap();
+    serves_no_more_until_one_closes(vec![served(over_ipv6)], &server);
 }
 
 #[test]
@@ -51,7 +67,7 @@ fn threaded_gives_each_connection_a_thread() {
 }
 
 #[test]
-fn nonblocking_serves_all_on_one_thread_past_half_sent_calls() {
+fn nonblocking_is_not_held_up_by_half_sent_calls() {
     for (transport, whole) in [("framed", framed(VOID_CALL)), ("http", posted(VOID_CALL))] {
         let flags = format!("--transport={transport}");
         let server = Server::start(&format!("--server-type=nonblocking {flags}"));
@@ -60,7 +76,6 @@ fn nonblocking_serves_all_on_one_thread_past_half_sent_calls() {
             stream.write_all(&whole[..sent]).unwrap();
         }
         server.client(&format!("{flags} --threads=3")).expect(0, "passed");
-        assert_eq!(server.measure("Threads"), 2, "one serves, and one waits for a signal");
         for (sent, mut stream) in stalled.into_iter().enumerate() {
             stream.write_all(&whole[sent..]).unwrap();
             stream.shutdown(std::net::Shutdown::Write).unwrap();
@@ -72,7 +87,22 @@ fn nonblocking_serves_all_on_one_thread_past_half_sent_calls() {
 }
 
 #[test]
-fn nonblocking_serves_more_connections_than_zircon_waits_on_at_once() {
+fn nonblocking_answers_one_call_at_a_time() {
+    let mut server = start("--server-type=nonblocking --processor-events");
+    // The events of these calls fit into the pipe, which is read only at the end.
+    let flags =
+        "--transport=framed --threads=8 --testloops=3 --skip=base-types,containers,exceptions";
+    server.client(flags).expect(0, "passed");
+    let output = server.stop(libc::SIGHUP).output;
+    let events: Vec<_> = output.lines().map(|line| line.split_once(':').unwrap().0).collect();
+    assert!(!events.is_empty());
+    for of_one_call in events.chunks(4) {
+        assert_eq!(of_one_call, ["preRead", "postRead", "preWrite", "postWrite"]);
+    }
+}
+
+#[test]
+fn nonblocking_serves_many_connections_at_once() {
     let server = start("--server-type=nonblocking");
     let open: Vec<_> = (0..150).map(|_| served(call(&server))).collect();
     for mut stream in open {
@@ -93,7 +123,6 @@ fn nonblocking_is_not_held_up_by_a_client_that_does_not_read() {
 }
 
 #[test]
-#[cfg(feature = "tls")]
 fn nonblocking_is_not_held_up_by_a_stalled_handshake() {
     let server = start("--server-type=nonblocking --ssl --zlib");
     let mut stalled = server.connect();

@@ -9,6 +9,6 @@ mod flawed;
 mod pairs;
 mod strictness;
 mod support;
-#[cfg(feature = "tls")]
+mod time_limits;
 mod tls;
 mod wire_format;

@@ -1,6 +1,7 @@
 //! The client against the server.
 
-use crate::support::{Server, run};
+use crate::support::{Server, has_ipv6, run};
+use std::collections::BTreeSet;
 
 /// The large values are tried once for each layer; they take most of a debug build's time.
 fn passes(flags: &str, with_large_values: bool) {
@@ -28,8 +29,7 @@ fn every_transport_passes_over_every_socket() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("socket");
     let domain = format!("--domain-socket={}", path.display());
-    let mut sockets = vec![format!("--abstract-namespace {domain}"), domain];
-    sockets.extend(cfg!(feature = "tls").then(|| "--ssl".to_owned()));
+    let sockets = [format!("--abstract-namespace {domain}"), domain, "--ssl".to_owned()];
     for socket in &sockets {
         for transport in ["buffered", "framed", "http", "zlib"] {
             passes(&format!("{socket} --transport={transport}"), true);
@@ -81,9 +81,13 @@ fn the_server_listens_on_loopback_only() {
         [_, local, _, "0A", ..] => local.strip_suffix(&port),
         _ => None,
     });
-    let listening: Vec<_> = listening.collect();
-    assert_eq!(listening.first(), Some(&"0100007F"));
-    assert!(listening[1..].iter().all(|ip| *ip == "00000000000000000000000001000000"));
+    // The kernel may repeat a row while other tests open sockets.
+    let listening: BTreeSet<_> = listening.collect();
+    let mut loopback = BTreeSet::from(["0100007F"]);
+    if has_ipv6("the_server_listens_on_loopback_only") {
+        loopback.insert("00000000000000000000000001000000");
+    }
+    assert_eq!(listening, loopback);
 }
 
 #[test]

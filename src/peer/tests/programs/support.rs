@@ -1,7 +1,7 @@
 //! Starts the programs, and talks to a server in raw bytes.
 
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
@@ -12,7 +12,18 @@ pub const VOID_REPLY: &[u8] = b"\x80\x01\x00\x02\0\0\0\x08testVoid\0\0\0\x01\0";
 /// Only a broken test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-fn peer(words: &str) -> Command {
+/// Says so if `test` cannot be run in full.
+pub fn has_ipv6(test: &str) -> bool {
+    let has_it = TcpListener::bind("[::1]:0").is_ok();
+    if !has_it {
+        // Unlike `eprintln!`, this is not captured by the test harness.
+        let line = format!("Left out of {test}: IPv6, which this machine lacks.\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    has_it
+}
+
+pub fn peer(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_thrift-cross-peer"));
     command.args(words.split_whitespace());
     command

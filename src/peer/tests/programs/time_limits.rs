@@ -1,0 +1,79 @@
+//! How long each program waits for one that is silent.
+
+use crate::support::{Server, VOID_CALL, VOID_REPLY, peer, run};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener};
+use std::process::Stdio;
+
+const ONLY_EXCEPTIONS: &str = "--skip=base-types,structs,containers";
+
+/// A listener, and the flag with which a client reaches it.
+fn listen() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let flag = format!("--port={}", listener.local_addr().unwrap().port());
+    (listener, flag)
+}
+
+#[test]
+fn the_client_gives_up_on_a_silent_handshake() {
+    let (_listener, port) = listen();
+    let ending = run(&format!("client {port} --ssl --timeout=3"));
+    ending.expect(79, "still waiting for the TLS handshake");
+    ending.expect(79, "the server was silent for 3 s");
+}
+
+#[test]
+fn a_hang_up_in_the_handshake_is_named() {
+    let (listener, port) = listen();
+    std::thread::spawn(move || {
+        let mut stream = listener.accept().unwrap().0;
+        stream.shutdown(Shutdown::Write).unwrap();
+        stream.read_to_end(&mut Vec::new())
+    });
+    run(&format!("client {port} --ssl")).expect(79, "closed during the TLS handshake");
+}
+
+#[test]
+fn the_client_gives_up_on_a_server_that_does_not_read() {
+    // The call is larger than a Unix socket's buffer.
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("socket");
+    let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
+    let socket = format!("--domain-socket={}", path.display());
+    let ending = run(&format!("client {socket} --check=large-message --timeout=1"));
+    assert!(ending.output.contains("the server was silent for 1 s"), "{}", ending.output);
+}
+
+#[test]
+fn a_client_that_is_stopped_and_continued_waits_on() {
+    let (_listener, port) = listen();
+    let mut command = peer(&format!("client {port} {ONLY_EXCEPTIONS} --timeout=3"));
+    let mut client = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(client.stderr.take().unwrap());
+    let mut text = String::new();
+    output.read_line(&mut text).unwrap();
+    assert!(text.starts_with("still waiting for testException"), "{text}");
+    let id = client.id() as libc::pid_t;
+    // SAFETY: the child is not reaped before `wait` below, so the id is its own, and the pointer is
+    // to a `siginfo_t`, for which zeroes are valid.
+    unsafe {
+        libc::kill(id, libc::SIGSTOP);
+        let states = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
+        libc::waitid(libc::P_PID, client.id(), &mut std::mem::zeroed(), states);
+        libc::kill(id, libc::SIGCONT);
+    }
+    output.read_to_string(&mut text).unwrap();
+    client.wait().unwrap();
+    assert!(text.contains("silent for 3 s") && !text.contains("Interrupted"), "{text}");
+}
+
+#[test]
+fn the_server_hangs_up_on_a_client_that_waits_on_after_a_wrong_reply() {
+    let mut server = Server::start("--check=wrong-sequence-id");
+    let mut stream = server.connect();
+    stream.write_all(VOID_CALL).unwrap();
+    let mut reply = Vec::new();
+    stream.read_to_end(&mut reply).unwrap();
+    assert!(reply.len() == VOID_REPLY.len() && reply != VOID_REPLY, "{reply:?}");
+    server.stop_when_idle().expect(0, "NOT TESTED the client neither went on nor hung up");
+}
