@@ -53,6 +53,11 @@ impl Ending {
         }
     }
 
+    /// A shell or the loader exits so when it cannot execute what a script names.
+    pub(crate) fn means_not_executable(self) -> bool {
+        matches!(self, Ending::Exited(126 | 127))
+    }
+
     /// Whether a server may end like this after it was told to stop with `signal`.
     pub(crate) fn is_good_after(self, signal: Option<i32>) -> bool {
         match (self, signal) {

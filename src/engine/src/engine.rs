@@ -1,5 +1,7 @@
 //! The entry point: takes a list of cases through planning, scheduling and their attempts.
 
+use crate::can_fail::CanFail;
+use crate::case_run;
 use crate::durations::{Durations, Kind};
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
@@ -8,8 +10,7 @@ use crate::place::Place;
 use crate::plan::Planner;
 use crate::platform::{Launcher, Machine};
 use crate::queue::Queue;
-use crate::retry;
-use crate::run::{CheckedClients, Interruption, Run};
+use crate::run::{Interruption, Run};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use futures_lite::future::yield_now;
@@ -29,7 +30,7 @@ pub struct Engine {
     matrix: Matrix,
     durations: Durations,
     interruption: Interruption,
-    checked_clients: RefCell<CheckedClients>,
+    can_fail: CanFail,
 }
 
 impl Engine {
@@ -39,7 +40,7 @@ impl Engine {
             matrix,
             durations: Durations::default(),
             interruption: Interruption::default(),
-            checked_clients: RefCell::default(),
+            can_fail: CanFail::default(),
         }
     }
 
@@ -58,12 +59,12 @@ impl Engine {
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.interruption.is_raised.get()
+        self.interruption.is_raised()
     }
 
     /// Has each client show once more that it can fail, since it may have been built anew.
     pub fn check_clients_again(&self) {
-        self.checked_clients.take();
+        self.can_fail.forget();
     }
 
     /// Tells it how long a case took in an earlier run, so that slow ones can start first.
@@ -90,9 +91,9 @@ impl Engine {
         let run = &Run {
             machine: &*self.local.scheduler.machine,
             interruption: &self.interruption,
-            checked_clients: &self.checked_clients,
+            can_fail: &self.can_fail,
             options,
-            late_alone: &RefCell::default(),
+            late_alone: RefCell::default(),
             read_buffer: RefCell::new(vec![0; READ_BYTES]),
             sink: RefCell::new(&mut sink),
         };
@@ -100,14 +101,12 @@ impl Engine {
         let mut planner = Planner::new(&self.local, &self.matrix, options);
         let mut running = FuturesUnordered::new();
 
-        let queue = Queue::new(cases, options, &self.durations);
-        self.local.scheduler.beginning.set(Some((run.machine.now(), queue.kinds())));
-
-        for positions in queue {
+        for positions in Queue::new(cases, options, &self.durations) {
             while running.len() >= most_at_once {
                 running.next().await;
             }
-            let (kind, mut jobs) = (Kind::of(cases[positions.start].id()), Vec::new());
+            let kind = Kind::of(cases[positions.start].id());
+            let mut jobs = Vec::new();
             for (index, case) in positions.map(|index| (index, cases[index])) {
                 match planner.plan(index, case) {
                     Ok(job) => jobs.push(job),
@@ -126,7 +125,8 @@ impl Engine {
                     alongside(&mut running, self.interruption.unless_raised(admission)).await;
                 let started = run.machine.now();
                 let record = move |()| self.durations.record(kind, run.machine.now() - started);
-                running.push(retry::run_in_turn(run, jobs, slots).map(record).then(|()| sequel()));
+                running
+                    .push(case_run::run_in_turn(run, jobs, slots).map(record).then(|()| sequel()));
             }
         }
         while running.next().await.is_some() {}

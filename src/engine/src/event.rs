@@ -3,19 +3,10 @@
 use crate::command::Command;
 use crate::ending::Ending;
 use crate::outcome::{Attempt, Outcome, Reason};
+use crate::platform::Stream;
 use std::time::Duration;
 use thrift_cross_matrix::{Case, Role};
 use thrift_cross_relay::Traffic;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stream {
-    Stdout,
-    Stderr,
-}
-
-impl Stream {
-    pub const BOTH: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {

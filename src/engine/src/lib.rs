@@ -5,18 +5,22 @@
 //! dropping a run's future kills its processes.
 
 mod attempt;
-mod client_check;
+mod can_fail;
+mod case_run;
 mod command;
+mod control;
 mod durations;
 mod ending;
 mod engine;
 mod event;
 #[cfg(any(test, feature = "testing"))]
 pub mod fake;
+mod judge;
+mod observation;
 mod options;
 mod outcome;
 mod pair;
-mod peer_reports;
+mod peer_output;
 mod place;
 mod plan;
 mod platform;
@@ -36,12 +40,12 @@ pub use command::{Command, Program, shell_path, shell_word};
 pub use durations::Kind;
 pub use ending::{Ending, Signal};
 pub use engine::Engine;
-pub use event::{Event, EventKind, Stream};
+pub use event::{Event, EventKind};
 pub use options::RunOptions;
 pub use outcome::{Attempt, Outcome, Reason, Skip, Status};
 pub use place::Place;
 pub use platform::{
     Absence, Answer, Capacity, Launch, Launcher, Lease, Listener, Load, Machine, Memory, Process,
-    Rules, Stray, Usage, is_shortage,
+    Rules, Stray, Stream, Usage, is_shortage,
 };
 pub use verdict::{CODE_ERROR, CODE_TIMEOUT, Fault, Unbuilt, Verdict, failed_groups};

@@ -3,7 +3,8 @@
 use crate::command::Command;
 use crate::ending::Ending;
 use crate::event::EventKind;
-use crate::peer_reports::PeerReports;
+use crate::observation::{ClientEnd, Conditions, Course, Observation};
+use crate::peer_output::PeerOutput;
 use crate::plan::Job;
 use crate::platform::{Launch, Stray, Usage, is_shortage};
 use crate::run::Run;
@@ -19,9 +20,9 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
-use thrift_cross_matrix::Address;
 use thrift_cross_matrix::Role::{self, Client, Server};
-use thrift_cross_vocabulary::{CheckSpec, Finding, FindingKind};
+use thrift_cross_matrix::{Address, PerRole};
+use thrift_cross_vocabulary::FindingKind;
 
 /// Once a program and its descendants are gone, its pipes end at once, unless it has handed them
 /// to a process that is none of ours.
@@ -47,45 +48,67 @@ pub(crate) enum Wake {
 pub(crate) struct Pair<'a, 'r> {
     pub run: &'a Run<'r>,
     pub job: &'a Job<'a>,
-    pub programs: [Option<Running>; 2],
-    pub commands: [Command; 2],
-    ports: [u16; 2],
+    pub programs: PerRole<Option<Running>>,
+    commands: PerRole<Command>,
+    ports: PerRole<u16>,
     pub in_transit: Rc<Cell<Duration>>,
-    pub strays: Vec<(Role, Stray)>,
-    pub reports: PeerReports,
-    /// False for a start that only checks the client, and sends no events.
-    pub is_recorded: bool,
-    /// The verdict may be the machine's doing.
-    pub crowded: bool,
-    pub runner_stood_still: bool,
+    strays: Vec<(Role, Stray)>,
+    peer_output: PerRole<PeerOutput>,
+    sends_events: bool,
+    pub conditions: Conditions,
+    /// The server has ended, and said that it could not bind before it listened.
+    pub server_could_not_bind: bool,
     /// The server has been told to stop, which is all that an interruption asks for.
     pub is_stopping: bool,
     crowding: Crowding,
+    /// How long the pair's machines had been paused when the attempt began.
+    earlier_pauses: Duration,
     /// The server's usage when the step began.
     earlier_usage: Usage,
 }
 
 impl<'a, 'r> Pair<'a, 'r> {
     /// `addresses` are what the server and the client are told.
-    pub fn new(run: &'a Run<'r>, job: &'a Job<'a>, addresses: [&Address; 2]) -> Self {
+    pub fn new(
+        run: &'a Run<'r>,
+        job: &'a Job<'a>,
+        addresses: PerRole<&Address>,
+        sends_events: bool,
+    ) -> Self {
         let mut crowding = Crowding::default();
         job.schedulers.iter().for_each(|scheduler| crowding.observe(scheduler));
         Self {
             run,
             job,
+            programs: PerRole::default(),
+            commands: PerRole::from_fn(|role| job.command(role, addresses[role], run.options)),
             ports: addresses.map(|address| address.port),
             in_transit: Rc::default(),
-            programs: [None, None],
-            commands: Role::BOTH
-                .map(|role| job.command(role, addresses[role as usize], run.options)),
             strays: Vec::new(),
-            reports: PeerReports::default(),
-            is_recorded: true,
-            crowded: false,
-            runner_stood_still: false,
+            peer_output: PerRole::default(),
+            sends_events,
+            conditions: Conditions::default(),
+            server_could_not_bind: false,
             is_stopping: false,
             crowding,
+            earlier_pauses: job.time_paused(),
             earlier_usage: Usage::default(),
+        }
+    }
+
+    /// All that has been seen of an attempt which has taken this course.
+    pub fn observation(&self, course: Course) -> Observation {
+        Observation {
+            course,
+            findings: self.peer_output.each_ref().map(|output| output.findings.clone()),
+            commands: self.commands.clone(),
+            strays: self.strays.clone(),
+            conditions: Conditions {
+                was_paused: self.conditions.was_paused
+                    || self.job.time_paused() > self.earlier_pauses,
+                had_company: self.crowding.other_cases,
+                ..self.conditions
+            },
         }
     }
 
@@ -93,8 +116,8 @@ impl<'a, 'r> Pair<'a, 'r> {
         self.run.machine.now()
     }
 
-    pub fn emit(&self, kind: EventKind<'_>) {
-        if self.is_recorded {
+    fn emit(&self, kind: EventKind<'_>) {
+        if self.sends_events {
             self.run.emit(self.job.index, self.job.case, kind);
         }
     }
@@ -103,60 +126,41 @@ impl<'a, 'r> Pair<'a, 'r> {
         self.emit(EventKind::Note { role, text });
     }
 
-    /// Says what the case's conformance check asks for, if it has one.
-    pub fn cite_check(&self, broken_should: Option<&Finding>) {
-        for role in Role::BOTH {
-            let Some(CheckSpec { name, level, rule, source, .. }) =
-                self.job.case.side(role).check()
-            else {
-                continue;
-            };
-            self.note(role, &format!("Check {name} ({}): {rule} [{source}]", level.as_str()));
-            broken_should.inspect(|it| {
-                self.note(role, &format!("A should is broken, which passes: {}", it.summary()))
-            });
-        }
-    }
-
-    pub fn blame_machine(&mut self, role: Role, why: &str) {
-        self.crowded = true;
+    fn blame_machine(&mut self, role: Role, why: &str) {
+        self.conditions.was_crowded = true;
         self.note(role, why);
     }
 
-    pub fn has_met_other_cases(&self) -> bool {
-        self.crowding.other_cases
-    }
-
-    pub fn check_for_shortage(&mut self, role: Role, error: &io::Error) {
+    pub fn look_for_shortage(&mut self, role: Role, error: &io::Error) {
         if is_shortage(error) && self.crowding.other_cases {
             self.blame_machine(role, "Other cases may have used up what it needed.");
         }
     }
 
-    pub fn running(&mut self, role: Role) -> Option<&mut Running> {
-        self.programs[role as usize].as_mut()
+    fn running(&mut self, role: Role) -> Option<&mut Running> {
+        self.programs[role].as_mut()
     }
 
     /// Starts the program, unless it is a server that was kept.
     pub async fn start(&mut self, role: Role) -> Result<(), Fault> {
         if self.running(role).is_none() {
-            let command = &self.commands[role as usize];
+            let command = &self.commands[role];
             log::debug!("{}: starting the {role}: {command}", self.job.case.name());
-            let (case, options) = (self.job.case, self.run.options);
-            let (side, flags) = (case.side(role), case.flags(role, options.added_to(role)));
-            let (port, merge_output) = (self.ports[role as usize], options.merge_output);
-            let started = self
-                .job
-                .launcher(role)
-                .start(Launch { command, side, flags, port, merge_output })
-                .await;
+            let launch = Launch {
+                command,
+                side: self.job.case.side(role),
+                flags: self.job.case.flags(role, self.run.options.added_to(role)),
+                port: self.ports[role],
+                merge_output: self.run.options.merge_output,
+            };
+            let started = self.job.launcher(role).start(launch).await;
             let process = started.map_err(|cause| {
-                self.check_for_shortage(role, &cause);
+                self.look_for_shortage(role, &cause);
                 Fault::CannotStart { role, cause: cause.to_string() }
             })?;
-            self.programs[role as usize] = Some(Running::new(process, self.now(), role == Server));
+            self.programs[role] = Some(Running::new(process, self.now(), role == Server));
         }
-        self.emit(EventKind::ProgramStarted { role, command: &self.commands[role as usize] });
+        self.emit(EventKind::ProgramStarted { role, command: &self.commands[role] });
         Ok(())
     }
 
@@ -165,7 +169,7 @@ impl<'a, 'r> Pair<'a, 'r> {
     }
 
     async fn usage_of(&self, role: Role) -> Usage {
-        let Some(running) = &self.programs[role as usize] else { return Usage::default() };
+        let Some(running) = &self.programs[role] else { return Usage::default() };
         running.process.usage().await
     }
 
@@ -183,13 +187,13 @@ impl<'a, 'r> Pair<'a, 'r> {
 
     /// Ready once the output of `role` has ended.
     fn forward_output(&mut self, cx: &mut Context<'_>, role: Role) -> Poll<()> {
-        let (run, job, is_recorded) = (self.run, self.job, self.is_recorded);
-        let Some(running) = &mut self.programs[role as usize] else { return Poll::Ready(()) };
+        let Self { run, job, sends_events, .. } = *self;
+        let Some(running) = &mut self.programs[role] else { return Poll::Ready(()) };
         running.forward_output(cx, &mut run.read_buffer.borrow_mut(), |stream, bytes| {
             if job.case.counts_findings_of(role) {
-                self.reports.read(role, stream, bytes);
+                self.peer_output[role].read(stream, bytes);
             }
-            if is_recorded {
+            if sends_events {
                 run.emit(job.index, job.case, EventKind::Output { role, stream, bytes });
             }
         })
@@ -242,7 +246,7 @@ impl<'a, 'r> Pair<'a, 'r> {
     /// Says what the machine had to do with a wait that is over.
     pub fn end_wait(&mut self, role: Role, limit: &mut TimeLimit) {
         limit.left(self.now());
-        self.runner_stood_still |= limit.runner_stood_still;
+        self.conditions.was_paused |= limit.runner_stood_still;
         if limit.is_in_doubt {
             self.blame_machine(role, "It was late, but other cases may have held it up.");
         } else if limit.passed_unseen() {
@@ -265,35 +269,35 @@ impl<'a, 'r> Pair<'a, 'r> {
         }
     }
 
-    /// The client from its start to its end.
-    pub async fn run_client(&mut self) -> Result<(), Fault> {
-        if self.run.interruption.is_raised.get() {
+    /// The client from its start to its end. The error is why it did not get there.
+    pub async fn run_client(&mut self) -> Result<ClientEnd, Fault> {
+        if self.run.interruption.is_raised() {
             return Err(Fault::Interrupted);
         }
         self.begin_step().await;
         self.start(Client).await?;
-        let timeout = self.job.case.timeout();
-        let mut limit = TimeLimit::users(timeout, self.now());
-        let timed_out = Err(Fault::ClientTimedOut { timeout });
-        let (ending, result) = match self.wait(&mut limit, Client).await {
-            Wake::Ended(ending) if limit.is_in_doubt => (ending, timed_out),
-            Wake::Ended(ending @ Ending::Exited(0)) => (ending, Ok(())),
-            Wake::Ended(ending) => {
-                self.check_for_starvation().await;
-                (ending, Err(Fault::ClientFailed(ending)))
-            }
-            Wake::TimeUp => (self.kill(Client).await, timed_out),
+        let mut limit = TimeLimit::users(self.job.case.timeout(), self.now());
+        let (ending, end) = match self.wait(&mut limit, Client).await {
+            Wake::Ended(ending) if limit.is_in_doubt => (ending, Ok(ClientEnd::TimedOut)),
+            Wake::Ended(ending) => (ending, Ok(ClientEnd::Ended(ending))),
+            Wake::TimeUp => (self.kill(Client).await, Ok(ClientEnd::TimedOut)),
             Wake::Interrupted => (self.kill(Client).await, Err(Fault::Interrupted)),
         };
+        if end.as_ref().is_ok_and(|end| end.is_failed_ending()) {
+            self.look_for_starvation().await;
+        }
         self.finish(Client, ending).await;
-        result
+        end
     }
 
-    async fn check_for_starvation(&mut self) {
+    async fn look_for_starvation(&mut self) {
         let usage = self.usage().await;
-        // The reference client has said that it tripped one.
-        let ratio = if self.reports.has(Client, FindingKind::NoAnswer) { 0 } else { STARVED_RATIO };
-        let least = STARVED.max(usage.cpu * ratio);
+        let has_tripped_own_limit =
+            self.peer_output.client.findings.get(FindingKind::NoAnswer).is_some();
+        let least = match has_tripped_own_limit {
+            true => STARVED,
+            false => STARVED.max(usage.cpu * STARVED_RATIO),
+        };
         if self.crowding.other_cases && self.crowding.waited(usage) >= least {
             self.blame_machine(Client, "The pair was starved of CPU beside other cases.");
         }
@@ -310,14 +314,15 @@ impl<'a, 'r> Pair<'a, 'r> {
         })
     }
 
-    /// Finishes with a program that has ended. Returns whether it reported a failure to bind.
-    pub async fn finish(&mut self, role: Role, ending: Ending) -> bool {
+    /// Finishes with a program that has ended.
+    pub async fn finish(&mut self, role: Role, ending: Ending) {
         if ending == Ending::OutOfMemory && self.crowding.other_cases {
             self.blame_machine(role, "Memory ran out while other cases were running.");
         }
         let now = self.now();
-        let Some(running) = self.running(role) else { return false };
-        let (duration, strays) = (now - running.started, running.process.clear().await);
+        let Some(running) = self.running(role) else { return };
+        let duration = now - running.started;
+        let strays = running.process.clear().await;
         // One more turn after the timer, for what a paused runner has not read yet.
         let at_most = self.run.machine.sleep(LAST_OUTPUT).then(|()| yield_now());
         or(poll_fn(|cx| self.forward_output(cx, role)), at_most).await;
@@ -329,6 +334,7 @@ impl<'a, 'r> Pair<'a, 'r> {
             self.strays.push((role, stray));
         }
         self.emit(EventKind::ProgramEnded { role, ending, duration });
-        self.programs[role as usize].take().is_some_and(|running| running.reported_bind_failure)
+        let finished = self.programs[role].take();
+        self.server_could_not_bind |= finished.is_some_and(|running| running.reported_bind_failure);
     }
 }

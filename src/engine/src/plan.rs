@@ -9,7 +9,8 @@ use crate::scheduler::{Concurrency, Scheduler, Slot};
 use crate::verdict::{Fault, Unbuilt};
 use std::collections::HashMap;
 use std::rc::Rc;
-use thrift_cross_matrix::{Address, Case, Matrix, Role, Side, SocketKind};
+use std::time::Duration;
+use thrift_cross_matrix::{Address, Case, Matrix, PerRole, Role, Side, SocketKind};
 
 /// A side's program, and where it is.
 pub(crate) struct Located {
@@ -21,15 +22,14 @@ pub(crate) struct Located {
 pub(crate) struct Job<'a> {
     pub index: usize,
     pub case: &'a Case,
-    /// The server, then the client.
-    sides: [Rc<Located>; 2],
+    sides: PerRole<Rc<Located>>,
     /// The runner's own first, which every case takes: so no two cases wait for each other's slots.
     pub schedulers: Vec<Rc<Scheduler>>,
 }
 
 impl Job<'_> {
     pub fn launcher(&self, role: Role) -> &dyn Launcher {
-        &*self.sides[role as usize].place.launcher
+        &*self.sides[role].place.launcher
     }
 
     /// With the same programs, in the same places.
@@ -45,9 +45,14 @@ impl Job<'_> {
     pub async fn admit(&self, concurrency: Concurrency) -> Vec<Slot> {
         let mut slots = Vec::new();
         for scheduler in &self.schedulers {
-            slots.push(scheduler.admit(concurrency, self.case.timeout()).await);
+            slots.push(scheduler.admit(concurrency).await);
         }
         slots
+    }
+
+    /// Of all of the pair's machines.
+    pub fn time_paused(&self) -> Duration {
+        self.schedulers.iter().map(|scheduler| scheduler.machine.paused()).sum()
     }
 
     pub fn lost_agent(&self) -> Option<Fault> {
@@ -68,7 +73,7 @@ impl Job<'_> {
                 *arg = LOOPBACK.into();
             }
         }
-        Command::new(&self.sides[role as usize].program, self.case.side(role), argv)
+        Command::new(&self.sides[role].program, self.case.side(role), argv)
     }
 }
 
@@ -104,7 +109,7 @@ impl<'a> Planner<'a> {
                     [self.local].into_iter().chain(agents).map(|it| it.scheduler.clone());
                 let mut schedulers: Vec<_> = schedulers.collect();
                 schedulers[1..].sort_by_key(Rc::as_ptr);
-                return Ok(Job { index, case, sides: [server, client], schedulers });
+                return Ok(Job { index, case, sides: PerRole { server, client }, schedulers });
             }
             [Err(only), Ok(_)] | [Ok(_), Err(only)] => only,
             // A side that may not be skipped outweighs one that may.

@@ -3,7 +3,6 @@
 
 use crate::command::{Command, Program};
 use crate::ending::Ending;
-use crate::event::Stream;
 use futures::future::LocalBoxFuture;
 use std::io;
 use std::net::SocketAddr;
@@ -114,6 +113,16 @@ pub struct Usage {
     pub runnable: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+impl Stream {
+    pub const BOTH: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
+}
+
 /// A process that outlived the program that started it, and was ended.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Stray {
@@ -129,11 +138,6 @@ pub trait Machine {
 
     /// Monotonic, from any starting point. It stands still while the user has the run paused.
     fn now(&self) -> Duration;
-
-    /// By the programs that have ended, in all. Zero where the platform cannot tell.
-    fn cpu_used(&self) -> Duration {
-        Duration::ZERO
-    }
 
     /// How long it has been paused or out of touch, in all.
     fn paused(&self) -> Duration {

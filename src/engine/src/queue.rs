@@ -46,7 +46,9 @@ impl<'a> Queue<'a> {
                 && excused(one) == excused(next)
                 && one.side(Client).agent() == next.side(Client).agent()
         });
-        let (mut groups, mut by_kind, mut start) = (Vec::new(), HashMap::new(), 0);
+        let mut groups = Vec::new();
+        let mut by_kind = HashMap::new();
+        let mut start = 0;
         for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
             let kind = if options.parallel.is_none() && !options.records_traffic {
                 Kind::of(sharing[0].id())
@@ -66,10 +68,6 @@ impl<'a> Queue<'a> {
             group: Reverse(group),
         };
         Self { ranks: (0..groups.len()).map(untried).collect(), groups, durations }
-    }
-
-    pub fn kinds(&self) -> usize {
-        self.groups.len()
     }
 }
 

@@ -1,134 +1,79 @@
-//! Whether a case is attempted again, under what load and on which server.
+//! Whether a case is attempted again, and under what load.
 
-use crate::attempt::{self, Circumstances, Request, ServerAt};
-use crate::event::EventKind;
-use crate::outcome::{Attempt, Outcome, Reason, Status};
-use crate::plan::Job;
-use crate::run::Run;
-use crate::scheduler::{Concurrency, Slot};
-use crate::verdict::{Fault, Verdict};
-use thrift_cross_matrix::{Address, Role};
+use crate::observation::{Observation, ServerEnd, listens_on};
+use crate::outcome::Reason;
+use crate::scheduler::Concurrency;
+use crate::verdict::Verdict;
+use thrift_cross_matrix::Case;
 
 const MOST_PORT_MOVES: usize = 3;
 const RERUNS_FOR_LOAD: [Concurrency; 2] = [Concurrency::Reduced, Concurrency::Alone];
 
-/// Runs cases that share a server: one, unless servers are reused. `slots` is `None` if the engine
-/// was interrupted before they could start.
-pub(crate) async fn run_in_turn(run: &Run<'_>, jobs: Vec<Job<'_>>, mut slots: Option<Vec<Slot>>) {
-    let mut server = None;
-    for (position, job) in jobs.iter().enumerate() {
-        run.emit(job.index, job.case, EventKind::CaseStarted);
-        let outcome = run_case(run, job, &mut slots, &mut server, position + 1 < jobs.len()).await;
-        run.emit(job.index, job.case, EventKind::CaseFinished(&outcome));
-    }
+/// The attempt after which another is considered.
+pub(crate) struct LastAttempt<'a> {
+    pub case: &'a Case,
+    pub reason: Reason,
+    pub observation: &'a Observation,
+    pub verdict: &'a Verdict,
+    /// Its server had had another case's client, and has been stopped.
+    pub ended_shared_server: bool,
 }
 
 /// What a case has used up of its further attempts.
 #[derive(Default)]
-struct Used {
-    retries: usize,
+pub(crate) struct Used {
+    pub retries: usize,
     port_moves: usize,
     reruns_for_load: usize,
-    /// The server has had another case's client.
-    shared_server: bool,
 }
 
 impl Used {
-    fn next(&mut self, verdict: &Verdict, last: &Circumstances, retries: usize) -> Option<Reason> {
-        if last.further_socket && !last.crowded {
-            return Some(Reason::FurtherSocket);
-        }
-        let shared_server = std::mem::take(&mut self.shared_server);
+    /// Why there is a next attempt, if there is one.
+    pub fn next(&mut self, last: &LastAttempt<'_>, most_retries: usize) -> Option<Reason> {
+        let conditions = last.observation.conditions;
+        let has_failed = !last.verdict.passed();
         let may_rerun = self.reruns_for_load < RERUNS_FOR_LOAD.len();
-        if last.port_taken && self.port_moves < MOST_PORT_MOVES {
+        if has_failed && missed_further_socket(last.case, last.reason, last.observation) {
+            Some(Reason::FurtherSocket)
+        } else if conditions.port_was_taken && self.port_moves < MOST_PORT_MOVES {
             self.port_moves += 1;
             Some(Reason::PortTaken)
-        } else if verdict.started_late() && last.had_company && may_rerun {
+        } else if last.verdict.started_late() && conditions.had_company && may_rerun {
             // Other cases can hold a server up in ways that no figure of CPU time shows.
             self.reruns_for_load = RERUNS_FOR_LOAD.len();
             Some(Reason::Crowded)
-        } else if last.crowded && may_rerun {
+        } else if conditions.was_crowded && may_rerun {
             self.reruns_for_load += 1;
             Some(Reason::Crowded)
-        } else if verdict.passed() {
-            None
-        } else if shared_server {
+        } else if has_failed && last.ended_shared_server {
             Some(Reason::FreshServer)
-        } else if self.retries < retries {
+        } else if has_failed && self.retries < most_retries {
             *self = Used { retries: self.retries + 1, ..Used::default() };
             Some(Reason::Retry)
         } else {
             None
         }
     }
+
+    /// `None` unless the next attempt is a rerun for load.
+    pub fn reduced_concurrency(&self) -> Option<Concurrency> {
+        self.reruns_for_load.checked_sub(1).map(|rerun| RERUNS_FOR_LOAD[rerun])
+    }
 }
 
-async fn run_case(
-    run: &Run<'_>,
-    job: &Job<'_>,
-    slots: &mut Option<Vec<Slot>>,
-    kept: &mut Option<ServerAt>,
-    more_follow: bool,
-) -> Outcome {
-    let mut used = Used { shared_server: kept.is_some(), ..Used::default() };
-    let (mut attempts, mut reason) = (Vec::new(), Reason::First);
-    let server_command = || job.command(Role::Server, &Address::placeholder(), run.options);
-    let status = loop {
-        let reduced = used.reruns_for_load.checked_sub(1).map(|rerun| RERUNS_FOR_LOAD[rerun]);
-        let concurrency = reduced.unwrap_or_else(|| run.options.concurrency());
-        if slots.as_ref().is_none_or(|slots| slots[0].concurrency != concurrency) {
-            *slots = None;
-            *slots = run.interruption.unless_raised(job.admit(concurrency)).await;
-        }
-        // Another case has tried this server alone, which need not be done for each of its clients.
-        if let Some(Attempt { verdict, .. }) = attempts.last()
-            && reason == Reason::Crowded
-            && verdict.started_late()
-            && used.retries == run.options.retry_count
-            && run.late_alone.borrow().contains(&server_command())
-        {
-            break Status::Judged(verdict.clone());
-        }
-        // A kept server is stopped by an attempt, even an interrupted one.
-        let mut server = match kept.take() {
-            Some(server) => server,
-            None => {
-                let reserve = job.launcher(Role::Server).reserve(job.case.socket_kind());
-                match run.interruption.unless_raised(reserve).await {
-                    Some(Ok(lease)) => ServerAt { running: None, lease },
-                    Some(Err(cause)) => {
-                        break Status::Judged(
-                            job.lost_agent().unwrap_or_else(|| Fault::set_up(cause)).into(),
-                        );
-                    }
-                    None => break Status::Interrupted,
-                }
-            }
-        };
-        let keep_server = more_follow && reason == Reason::First;
-        let request = Request { number: attempts.len() + 1, reason, keep_server };
-        let (attempt, circumstances) = Box::pin(attempt::run(run, job, &mut server, request)).await;
-        *kept = Some(server).filter(|server| server.running.is_some());
-        let verdict = attempt.verdict.clone();
-        attempts.push(attempt);
-        if verdict.interrupted() {
-            break Status::Interrupted;
-        }
-        if job.lost_agent().is_some() {
-            break Status::Judged(verdict);
-        }
-        if verdict.started_late() && !circumstances.had_company && !circumstances.crowded {
-            run.late_alone.borrow_mut().push(server_command());
-        }
-        job.schedulers.iter().for_each(|it| it.adjust_window(circumstances.crowded));
-        match used.next(&verdict, &circumstances, run.options.retry_count) {
-            Some(next) => reason = next,
-            None => match circumstances.skip.filter(|_| verdict.passed()) {
-                Some(skip) => break Status::Skipped(skip),
-                None => break Status::Judged(verdict),
-            },
-        }
-        log::debug!("{}: {verdict}; next: {reason}", job.case.name());
-    };
-    Outcome { status, attempts }
+/// A server may open its IPv6 and IPv4 sockets one after the other. A client that failed between
+/// the two gets one more attempt.
+pub(crate) fn missed_further_socket(
+    case: &Case,
+    reason: Reason,
+    observation: &Observation,
+) -> bool {
+    let Some(run) = observation.course.client_run() else { return false };
+    reason != Reason::FurtherSocket
+        && !observation.conditions.was_crowded
+        && run.client_end.is_failed_ending()
+        && !matches!(run.server_end, Some(ServerEnd::Early(_)))
+        && listens_on(case.socket_kind(), &run.listeners_before)
+        && run.listeners_after.iter().all(|listener| listener.ours)
+        && run.listeners_after.iter().any(|listener| !run.listeners_before.contains(listener))
 }

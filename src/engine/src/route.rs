@@ -1,49 +1,96 @@
-//! The way from a client to a server in another place, or past a recording.
+//! What a client finds at the address that it is given.
 
 use crate::event::EventKind;
+use crate::judge::Control;
 use crate::plan::Job;
 use crate::platform::Lease;
 use crate::run::Run;
-use crate::verdict::Fault;
+use futures_lite::StreamExt;
+use futures_lite::future::pending;
 use std::cell::Cell;
 use std::io;
 use std::time::Duration;
 use thrift_cross_matrix::Role::{self, Client};
+use thrift_cross_matrix::{Address, SocketKind};
 use thrift_cross_relay::{Incoming, Traffic};
 
-/// An address for the client in its own place, if the relay is needed.
-pub(crate) async fn open(
-    run: &Run<'_>,
-    job: &Job<'_>,
-) -> io::Result<Option<(Box<dyn Lease>, Incoming)>> {
-    if job.schedulers.len() == 1 && !run.options.records_traffic {
-        return Ok(None);
-    }
-    let lease = job.launcher(Client).reserve(job.case.socket_kind()).await?;
-    let clients = lease.listen().await?;
-    Ok(Some((lease, clients)))
+pub(crate) struct Route {
+    pub client_address: Address,
+    listener: Listener,
+    /// Holds the client's address, where that is not the server's.
+    _lease: Option<Box<dyn Lease>>,
 }
 
-/// Ends only if the relay itself fails.
-pub(crate) async fn relay(
-    run: &Run<'_>,
-    job: &Job<'_>,
-    clients: Incoming,
-    server: &dyn Lease,
-    in_transit: &Cell<Duration>,
-) -> Fault {
-    let last_sender = Cell::new(None);
-    let observe = |connection, from, traffic: Traffic<'_>| {
-        if run.options.records_traffic {
-            run.emit(job.index, job.case, EventKind::Traffic { connection, from, traffic });
-        }
-        // Bytes that follow others travel along with them, but a new connection waits for an answer.
-        let trips = match traffic {
-            Traffic::Connected => 2,
-            _ => (last_sender.replace(Some((connection, from))) != Some((connection, from))).into(),
+/// Who takes the client's connections.
+enum Listener {
+    Server,
+    /// It leads to a server in another place, or records the traffic.
+    Relay {
+        clients: Incoming,
+        records: bool,
+    },
+    HangUp(Incoming),
+}
+
+impl Route {
+    pub async fn open(
+        run: &Run<'_>,
+        job: &Job<'_>,
+        control: Option<Control>,
+        server: &dyn Lease,
+    ) -> io::Result<Self> {
+        let records = run.options.records_traffic && control.is_none();
+        let mut route = Self {
+            client_address: server.address().clone(),
+            listener: Listener::Server,
+            _lease: None,
         };
-        let latency: Duration = Role::BOTH.iter().map(|&it| job.launcher(it).latency()).sum();
-        in_transit.update(|time| time + latency * trips);
-    };
-    Fault::set_up(thrift_cross_relay::serve(clients, || server.connect(), observe).await)
+        if control == Some(Control::NoServer) {
+            route.listener = Listener::HangUp(server.listen().await?);
+        } else if control == Some(Control::WrongPort) {
+            let lease = job.launcher(Client).reserve(SocketKind::Tcp).await?;
+            route.client_address.port = lease.address().port;
+            route._lease = Some(lease);
+        } else if job.schedulers.len() > 1 || records {
+            let lease = job.launcher(Client).reserve(job.case.socket_kind()).await?;
+            route.client_address = lease.address().clone();
+            route.listener = Listener::Relay { clients: lease.listen().await?, records };
+            route._lease = Some(lease);
+        }
+        Ok(route)
+    }
+
+    /// Takes the client's connections, unless the server does. It ends only if the relay fails.
+    pub async fn carry(
+        self,
+        run: &Run<'_>,
+        job: &Job<'_>,
+        server: &dyn Lease,
+        in_transit: &Cell<Duration>,
+    ) -> io::Error {
+        let (clients, records) = match self.listener {
+            Listener::Relay { clients, records } => (clients, records),
+            Listener::Server => return pending().await,
+            Listener::HangUp(clients) => {
+                clients.take_while(Result::is_ok).for_each(drop).await;
+                return pending().await;
+            }
+        };
+        let last_sender = Cell::new(None);
+        let observe = |connection, from, traffic: Traffic<'_>| {
+            if records {
+                run.emit(job.index, job.case, EventKind::Traffic { connection, from, traffic });
+            }
+            // Bytes that follow others travel along with them, but a new connection waits for an
+            // answer.
+            let sender = Some((connection, from));
+            let trips = match traffic {
+                Traffic::Connected => 2,
+                _ => u32::from(last_sender.replace(sender) != sender),
+            };
+            let latency: Duration = Role::BOTH.iter().map(|&it| job.launcher(it).latency()).sum();
+            in_transit.update(|time| time + latency * trips);
+        };
+        thrift_cross_relay::serve(clients, || server.connect(), observe).await
+    }
 }

@@ -1,7 +1,6 @@
 //! A started program, and the reading of its output.
 
-use crate::event::Stream;
-use crate::platform::{Listener, Process};
+use crate::platform::{Listener, Process, Stream};
 use crate::text::unfinished_character;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -35,8 +34,14 @@ pub(crate) struct Running {
 
 impl Running {
     pub fn new(process: Box<dyn Process>, started: Duration, is_server: bool) -> Self {
-        let (listeners, readers) = Default::default();
-        Self { process, started, listeners, is_server, reported_bind_failure: false, readers }
+        Self {
+            process,
+            started,
+            listeners: Vec::new(),
+            is_server,
+            reported_bind_failure: false,
+            readers: Default::default(),
+        }
     }
 
     /// Passes on what output there is. Ready once both streams have ended.

@@ -1,4 +1,6 @@
 //! Decides when the machine can take another case. All runs of an engine share it.
+//!
+//! The rules are the five sentences under Scheduling in docs/verdicts.md.
 
 use crate::platform::{Capacity, Load, Machine, Memory};
 use event_listener::Event;
@@ -8,20 +10,11 @@ use std::time::Duration;
 
 /// A thread in the queue for each one that runs: no core idles between two looks at the load.
 const RUNNABLE_PER_CORE: usize = 2;
-/// Tiny programs would empty that queue sooner, so it holds this much of their work.
-const QUEUED_WORK: Duration = Duration::from_millis(10);
-const MOST_RUNNABLE_PER_CORE: usize = 8;
 
 /// Cases that merely wait use no CPU, yet might all want it at once. So their number is bounded by
 /// a window, which widens as cases finish and halves when one has to run again.
 const FIRST_WINDOW_PER_CORE: usize = 48;
 const WINDOW_GROWTH: f64 = 0.5;
-/// Until a case has shown what CPU it takes: this many of each kind, doubling every second.
-const UNTRIED_PER_CORE: f64 = 3.0;
-
-/// Cases whose CPU time is this share of their limit start evenly, a little faster than they can end.
-const HEAVY_SHARE: u32 = 8;
-const SPACING: f64 = 0.8;
 
 /// What a running case may yet allocate, if nothing is known of it.
 const GROWTH_BYTES: u64 = 32 << 20;
@@ -52,10 +45,6 @@ pub(crate) struct Scheduler {
     /// Waiting or running.
     wanted: Counts,
     window: Cell<f64>,
-    /// When the first case started, and how many kinds there were.
-    pub beginning: Cell<Option<(Duration, usize)>>,
-    /// The machine's CPU time when the last attempt ended, and a running average of an attempt's.
-    cpu: Cell<Option<(Duration, Duration)>>,
     last_start: Cell<Duration>,
     /// Memory that was available when no case ran.
     idle_bytes: Cell<u64>,
@@ -91,8 +80,6 @@ impl Scheduler {
             running: Counts::default(),
             wanted: Counts::default(),
             window: Cell::new((FIRST_WINDOW_PER_CORE * capacity.cores) as f64),
-            beginning: Cell::new(None),
-            cpu: Cell::new(None),
             last_start: Cell::default(),
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
@@ -120,47 +107,11 @@ impl Scheduler {
 
     /// After each attempt.
     pub fn adjust_window(&self, was_crowded: bool) {
-        let total = self.machine.cpu_used();
-        let usual = self
-            .cpu
-            .get()
-            .map_or(total, |(before, usual)| (usual * 7 + total.saturating_sub(before)) / 8);
-        self.cpu.set(Some((total, usual)));
         let halved = self.window.get().min(self.running() as f64) / 2.0;
         self.window.set(match was_crowded {
             true => halved.max((RUNNABLE_PER_CORE * self.cores()) as f64),
             false => self.window.get() + WINDOW_GROWTH,
         });
-    }
-
-    /// The window, or fewer if their CPU time would fill more than half of this time limit.
-    fn most_cases(&self, timeout: Duration) -> f64 {
-        let per_core = match (self.cpu.get(), self.beginning.get()) {
-            (Some((_, usual)), _) => {
-                (timeout / 2).div_duration_f64(usual).max(RUNNABLE_PER_CORE as f64)
-            }
-            (None, Some((began, kinds))) => {
-                UNTRIED_PER_CORE
-                    * kinds as f64
-                    * ((self.machine.now() - began).as_secs() as f64).exp2()
-            }
-            (None, None) => f64::INFINITY,
-        };
-        self.window.get().min(per_core * self.cores() as f64)
-    }
-
-    fn runnable_per_core(&self) -> usize {
-        let usual = self.cpu.get().map_or(0, |(_, usual)| usual.as_micros());
-        let cases = QUEUED_WORK.as_micros().checked_div(usual).unwrap_or(0) as usize;
-        cases.clamp(RUNNABLE_PER_CORE, MOST_RUNNABLE_PER_CORE)
-    }
-
-    /// Few heavy cases that start together would also wait together, and leave the cores idle.
-    fn is_too_soon(&self, timeout: Duration) -> bool {
-        self.cpu.get().is_some_and(|(_, usual)| {
-            let gap = usual.mul_f64(SPACING / self.cores() as f64);
-            usual > timeout / HEAVY_SHARE && self.machine.now() - self.last_start.get() < gap
-        })
     }
 
     /// A case looks idle until its client has started, so only a later look can tell whether there
@@ -171,11 +122,11 @@ impl Scheduler {
         self.running[Concurrency::Reduced as usize].get() < per_core * self.cores()
     }
 
-    pub async fn admit(self: &Rc<Self>, concurrency: Concurrency, timeout: Duration) -> Slot {
+    pub async fn admit(self: &Rc<Self>, concurrency: Concurrency) -> Slot {
         self.wanted[concurrency as usize].update(|count| count + 1);
         let mut slot = Slot { scheduler: self.clone(), concurrency, admitted: false };
         let since = self.machine.now();
-        while !self.can_start(concurrency, timeout) {
+        while !self.can_start(concurrency) {
             // Short programs free their core soon; long ones need not be watched closely.
             let pause = (self.machine.now() - since).max(self.usual_wait.get()) / 3;
             let timer = self.machine.sleep(pause.clamp(SHORTEST_POLL, LONGEST_POLL));
@@ -189,8 +140,9 @@ impl Scheduler {
         slot
     }
 
-    fn can_start(&self, concurrency: Concurrency, timeout: Duration) -> bool {
-        let (running, cores) = (self.running(), self.cores());
+    fn can_start(&self, concurrency: Concurrency) -> bool {
+        let running = self.running();
+        let cores = self.cores();
         if concurrency != Concurrency::Alone && self.wanted[Concurrency::Alone as usize].get() > 0 {
             return false;
         }
@@ -209,10 +161,9 @@ impl Scheduler {
             Concurrency::Reduced if !self.has_place_for_rerun() => return false,
             Concurrency::Reduced => cores,
             Concurrency::Fixed if !reruns => return true,
-            _ if running as f64 >= self.most_cases(timeout) => return false,
-            _ if running >= cores && self.is_too_soon(timeout) => return false,
+            _ if running as f64 >= self.window.get() => return false,
             _ if reruns => cores,
-            _ => self.runnable_per_core() * cores,
+            _ => RUNNABLE_PER_CORE * cores,
         };
         let load = self.machine.load();
         (running < cores || load.runnable < most_runnable)

@@ -99,7 +99,8 @@ mod tests {
     #[test]
     fn where_the_blocks_end_changes_nothing() {
         for length in 0..3 * BLOCK_BYTES {
-            let (plain, wide) = ("a".repeat(length), "\u{20ac}".repeat(length));
+            let plain = "a".repeat(length);
+            let wide = "\u{20ac}".repeat(length);
             let shown = printable(format!("{plain}\r\n\u{e9}\0{wide}\r\n").repeat(3).as_bytes());
             assert_eq!(shown, format!("{plain}\n\u{e9}\\x00{wide}\n").repeat(3));
         }

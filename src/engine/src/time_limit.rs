@@ -29,7 +29,8 @@ pub(crate) struct Crowding {
 impl Crowding {
     /// To be called for each machine of the pair.
     pub fn observe(&mut self, scheduler: &Scheduler) {
-        let (load, cores) = (scheduler.recent_load(), scheduler.cores());
+        let load = scheduler.recent_load();
+        let cores = scheduler.cores();
         self.cores = self.cores.max(cores);
         self.other_cases |= scheduler.running() > 1;
         let tests = if self.other_cases { load.runnable.max(1) } else { 1 };

@@ -149,9 +149,8 @@ impl Verdict {
             | Fault::CannotStart { .. }
             | Fault::SetUp { .. }
             | Fault::AgentLost(_) => true,
-            // So a shell or the loader says that it could not execute what a script names.
             Fault::ServerEndedFirst(ending) | Fault::ClientFailed(ending) => {
-                matches!(ending, Ending::Exited(126 | 127))
+                ending.means_not_executable()
             }
             _ => false,
         })

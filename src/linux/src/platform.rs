@@ -87,10 +87,6 @@ impl Machine for LinuxPlatform {
         self.epoch.elapsed().saturating_sub(pause.total)
     }
 
-    fn cpu_used(&self) -> Duration {
-        crate::usage::of_ended_children()
-    }
-
     fn paused(&self) -> Duration {
         pause::prevent().total
     }

@@ -34,15 +34,3 @@ pub(crate) fn of_tree(root: Pid) -> Usage {
     let cpu = cpu.max(threads_cpu);
     Usage { cpu, waited: worst_off.0, other_cpu: cpu - worst_off.1, runnable }
 }
-
-pub(crate) fn of_ended_children() -> Duration {
-    // SAFETY: zeroes are a valid `rusage`, and the call only writes to it.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    let duration =
-        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-    duration(usage.ru_utime) + duration(usage.ru_stime)
-}

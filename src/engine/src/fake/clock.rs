@@ -48,7 +48,8 @@ impl Clock {
 
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
         let woken = Arc::new(Woken(AtomicBool::new(true)));
-        let (waker, mut future) = (Waker::from(woken.clone()), pin!(future));
+        let waker = Waker::from(woken.clone());
+        let mut future = pin!(future);
         loop {
             if !woken.0.swap(false, Ordering::Relaxed) {
                 assert!(self.advance(), "the future waits for something that never happens");

@@ -33,7 +33,6 @@ struct Shared {
     capacity: Cell<Capacity>,
     memory: Cell<Option<Memory>>,
     foreign: Cell<usize>,
-    cpu_of_a_program: Cell<Duration>,
     programs: RefCell<HashMap<String, Result<Scripter, Absence>>>,
     launches: RefCell<Vec<Rc<Started>>>,
     next_port: Cell<u16>,
@@ -69,7 +68,6 @@ impl FakePlatform {
             capacity: Cell::new(Capacity { cores: 2, cases: 1000 }),
             memory: Cell::new(None),
             foreign: Cell::new(0),
-            cpu_of_a_program: Cell::default(),
             programs: RefCell::default(),
             launches: RefCell::default(),
             next_port: Cell::new(9090),
@@ -116,10 +114,6 @@ impl FakePlatform {
     /// How many runnable threads other jobs have.
     pub fn set_foreign(&self, threads: usize) {
         self.0.foreign.set(threads);
-    }
-
-    pub fn set_cpu_of_a_program(&self, cpu: Duration) {
-        self.0.cpu_of_a_program.set(cpu);
     }
 
     /// Runs `future`, moving the clock on whenever it has to wait.
@@ -181,12 +175,9 @@ impl Machine for FakePlatform {
         self.0.clock.now()
     }
 
-    fn cpu_used(&self) -> Duration {
-        self.0.cpu_of_a_program.get() * (self.0.launches.borrow().len() - self.alive()) as u32
-    }
-
     fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
-        let (clock, end) = (self.0.clock.clone(), self.now() + duration);
+        let clock = self.0.clock.clone();
+        let end = self.now() + duration;
         std::future::poll_fn(move |cx| clock.poll_until(cx, end)).boxed_local()
     }
 }

@@ -3,7 +3,7 @@
 use super::clock::Clock;
 use crate::command::Command;
 use crate::ending::Ending;
-use crate::event::Stream;
+use crate::platform::Stream;
 use crate::platform::{Answer, Listener, Process, Rules, Stray, Usage};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
@@ -132,7 +132,8 @@ impl Process for FakeProcess {
         stream: Stream,
         into: &mut [u8],
     ) -> Poll<usize> {
-        let (launch, unread) = (&self.launch, &mut self.unread[stream as usize]);
+        let launch = &self.launch;
+        let unread = &mut self.unread[stream as usize];
         match unread.front_mut() {
             Some((after, bytes)) if *after <= launch.age() => {
                 let read = std::io::Read::read(bytes, into).unwrap_or(0);
@@ -181,8 +182,10 @@ impl Process for FakeProcess {
     }
 
     fn usage(&self) -> LocalBoxFuture<'_, Usage> {
-        let (script, age) = (&self.launch.script, self.launch.age());
-        let (cpu, waited) = (age.mul_f64(script.cpu_share), age.mul_f64(script.waiting_share));
+        let script = &self.launch.script;
+        let age = self.launch.age();
+        let cpu = age.mul_f64(script.cpu_share);
+        let waited = age.mul_f64(script.waiting_share);
         let other_cpu = if script.is_wrapper { cpu } else { Duration::ZERO };
         let runnable = script.cpu_share > 0.0 && self.launch.ending().is_none();
         ready(Usage { cpu, waited, other_cpu, runnable }).boxed_local()

@@ -13,7 +13,8 @@ const TIMED_OUT: &str = "128: client timed out after 5 s";
 fn crowded<const N: usize>(server: Script, clients: [Script; N]) -> Bench {
     let bench = Bench::of(cases(4), [Script::listens(0)], [Script::default()]).with(parallel(4));
     let is_first = |args: &[String]| args[0] == "--protocol=p0000";
-    let (mut server, mut clients) = (Some(server), clients.into_iter());
+    let mut server = Some(server);
+    let mut clients = clients.into_iter();
     bench.platform.program("a-server", move |command| {
         server.take_if(|_| is_first(&command.args)).unwrap_or_else(|| Script::listens(0))
     });
@@ -35,7 +36,8 @@ fn after_rerun(summary: &str) -> (String, Vec<Reason>) {
 
 #[test]
 fn a_client_that_is_late_beside_other_cases_has_to_show_it_with_less_load() {
-    let (held_up, starved) = (Script::listens(0).busy(0.1, 0.3), Script::listens(0).busy(0.1, 0.9));
+    let held_up = Script::listens(0).busy(0.1, 0.3);
+    let starved = Script::listens(0).busy(0.1, 0.9);
     for (server, first_ms) in [(held_up, 6000), (starved, 40_000)] {
         for (again_ms, summary) in [(700, "0: passed"), (6000, TIMED_OUT)] {
             let bench =
@@ -142,7 +144,7 @@ fn real_hangs_overlap_and_run_once() {
     let outcomes = bench.run();
     assert_eq!(summaries(&outcomes), [TIMED_OUT; 40]);
     assert_eq!(outcomes.iter().map(Outcome::reruns).sum::<usize>(), 0);
-    assert!(bench.now() < ms(8100), "{:?}", bench.now());
+    assert_eq!(bench.now(), ms(2 + 5000 + 50));
 }
 
 #[test]

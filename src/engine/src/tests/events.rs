@@ -75,7 +75,8 @@ fn an_interruption_stops_servers_in_order_and_gives_no_verdict() {
 #[test]
 fn dropping_a_run_kills_its_programs_and_frees_its_slots() {
     let bench = Bench::of(cases(4), [Script::listens(0)], [Script::default()]);
-    let (engine, platform) = (bench.engine(), &bench.platform);
+    let engine = bench.engine();
+    let platform = &bench.platform;
     let all: Vec<_> = engine.matrix().cases().collect();
     platform.block_on(async {
         let run = pin!(engine.run(&all, &bench.options, |_| {}));

@@ -108,7 +108,8 @@ fn clients_are_given_an_address_in_place_of_localhost() {
 fn unix_sockets_are_skipped_with_the_reason() {
     let sockets = ["abstract", "domain", "domain-socketactivated", "ip", "ip-ssl"];
     let bench = fuchsia(json!({"sockets": sockets}), Script::listens(0), passes());
-    let (skipped, passed) = ("skipped: Fuchsia has no Unix sockets", "0: passed");
+    let skipped = "skipped: Fuchsia has no Unix sockets";
+    let passed = "0: passed";
     assert_eq!(summaries(&bench.run()), [skipped, skipped, skipped, passed, passed]);
     assert_eq!(bench.starts_of("a-server"), 2);
 }

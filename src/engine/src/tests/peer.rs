@@ -1,4 +1,4 @@
-//! What the reference peer's reports make of a verdict. The rules are Fuchsia's, where a server is
+//! What the reference peer's findings make of a verdict. The rules are Fuchsia's, where a server is
 //! killed with no warning, so that its output is all there is to go by.
 
 use super::{Bench, target};
@@ -8,7 +8,7 @@ use serde_json::json;
 use thrift_cross_matrix::PEER_PROGRAM;
 use thrift_cross_vocabulary::{CheckSpec, ClientMust, Level};
 
-fn checks() -> Vec<CheckSpec> {
+pub(super) fn checks() -> Vec<CheckSpec> {
     let must = |name| CheckSpec {
         name,
         level: Level::Must,
@@ -46,7 +46,7 @@ fn outcome(peer_is: &str, check: &str, peer: Script, other: Script) -> Outcome {
 }
 
 fn of_client(check: &str, printed: &str, status: i32) -> Outcome {
-    // A report may arrive in pieces.
+    // A finding may arrive in pieces.
     let (start, end) = printed.split_at(printed.len() / 3);
     let server = Script::listens(0).prints(5, Stream::Stderr, start).prints(6, Stream::Stderr, end);
     outcome("server", check, server, Script::exits(20, status))
@@ -72,7 +72,8 @@ fn another_program_cannot_report() {
 
 #[test]
 fn a_client_has_to_pass_on_unusual_replies_and_fail_on_wrong_ones() {
-    let (tested, wrong) = ("TESTED the reply to m\n", "WRONG ON PURPOSE the reply to m\n");
+    let tested = "TESTED the reply to m\n";
+    let wrong = "WRONG ON PURPOSE the reply to m\n";
     let skipped = "skipped: not tested: the client made no call that it applies to";
     for (check, printed, status, expected) in [
         ("unknown-fields", tested, 0, "0: passed"),

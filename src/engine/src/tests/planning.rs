@@ -25,7 +25,8 @@ fn a_language_that_is_not_built_is_skipped() {
 #[test]
 fn one_batch_of_unbuilt_cases_is_not_the_whole_matrix() {
     let bench = half_built();
-    let (engine, mut seen) = (bench.engine(), Vec::new());
+    let engine = bench.engine();
+    let mut seen = Vec::new();
     let batch: Vec<_> = engine.matrix().cases().skip(3).collect();
     bench.platform.block_on(engine.run(&batch, &bench.options, |event| {
         if let EventKind::CaseFinished(outcome) = event.kind {

@@ -22,7 +22,8 @@ fn bench<const N: usize>(servers: [Script; N]) -> Bench {
 
 #[test]
 fn the_server_ends_within_the_last_case_that_runs() {
-    let (bench, mut ended_in) = (bench([Script::listens(0)]), Vec::new());
+    let bench = bench([Script::listens(0)]);
+    let mut ended_in = Vec::new();
     let outcomes = bench.watch(|_, event| {
         if let EventKind::ProgramEnded { role: Role::Server, .. } = event.kind {
             ended_in.push(event.index);

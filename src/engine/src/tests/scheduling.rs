@@ -4,7 +4,6 @@ use super::{Bench, cases, ms, parallel, target};
 use crate::fake::Script;
 use crate::{Capacity, EventKind, Memory, Rules};
 use serde_json::json;
-use std::time::Duration;
 
 fn waiting(count: usize) -> Bench {
     Bench::of(cases(count), [Script::listens(0)], [Script::exits(1000, 0)])
@@ -30,27 +29,14 @@ fn a_fixed_parallelism_is_reached_and_kept_whatever_the_load() {
 #[test]
 fn cases_that_wait_overlap() {
     let bench = waiting(60);
-    assert_eq!(width(&bench), 54, "all but the first few, which show that they take no CPU");
-    assert_eq!(bench.now(), ms(2 * 1052));
+    assert_eq!(width(&bench), 60);
+    assert_eq!(bench.now(), ms(1052));
 }
 
 #[test]
 fn cases_that_compute_keep_two_threads_for_each_core() {
     let bench = Bench::of(cases(20), [Script::listens(100).busy(1.0, 0.0)], [Script::exits(0, 0)]);
     assert_eq!(width(&bench), 4);
-}
-
-#[test]
-fn tiny_programs_keep_a_longer_queue() {
-    for (micros, most) in [(5000, 4..=4), (1000, 8..=12), (10, 16..=16)] {
-        let server = Script::listens(100).busy(1.0, 0.0);
-        let bench = Bench::of(cases(200), [server], [Script::exits(0, 0)]);
-        bench.platform.set_cpu_of_a_program(Duration::from_micros(micros));
-        let mut widths = Vec::new();
-        bench.watch(|engine, _| widths.push(engine.local.scheduler.running()));
-        let late = widths[widths.len() * 3 / 4..].iter().max().unwrap();
-        assert!(most.contains(late), "{micros}: {late}");
-    }
 }
 
 #[test]
@@ -94,7 +80,8 @@ fn first_to_start(earlier: &[(&str, &str, u64)]) -> Vec<String> {
     for client in ["a-client", "b-client", "c-client"] {
         bench.platform.scripts(client, [Script::exits(100, 0)]);
     }
-    let (engine, mut order) = (bench.engine(), Vec::new());
+    let engine = bench.engine();
+    let mut order = Vec::new();
     for &(server, client, seconds) in earlier {
         engine
             .note_duration(&[server, client, "other", "buffered", "ip"].into(), ms(seconds * 1000));
@@ -144,24 +131,6 @@ fn two_runs_share_the_machine() {
     let run = || engine.run(&all, &bench.options, |_| {});
     bench.platform.block_on(futures::future::join(run(), run()));
     assert_eq!((bench.starts_of("a-client"), bench.platform.most_alive()), (20, 12));
-}
-
-#[test]
-fn cases_that_take_much_cpu_are_few_at_once_however_idle_they_look() {
-    let bench = waiting(40);
-    bench.platform.set_cpu_of_a_program(ms(500));
-    assert!(width(&bench) <= 12);
-}
-
-#[test]
-fn cases_that_take_much_cpu_do_not_start_together() {
-    let bench = Bench::of(cases(80), [Script::listens(0)], [Script::exits(3000, 0)]);
-    bench.platform.set_cpu_of_a_program(ms(500));
-    let mut starts = Vec::new();
-    bench.watch(|_, event| {
-        starts.extend(matches!(event.kind, EventKind::CaseStarted).then(|| bench.now()))
-    });
-    assert!(starts[70..].windows(2).all(|pair| pair[1] - pair[0] > ms(200)), "{starts:?}");
 }
 
 #[test]

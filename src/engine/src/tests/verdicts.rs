@@ -1,6 +1,6 @@
 //! One pair's verdict, and the further attempts at it.
 
-use super::{Bench, cases, ms, target};
+use super::{Bench, ms, target};
 use crate::Ending::{Exited, Signalled};
 use crate::fake::Script;
 use crate::{Reason, RunOptions, Stream};
@@ -156,15 +156,6 @@ fn a_client_that_came_between_two_sockets_gets_one_more_attempt_on_that_server()
         assert_eq!((outcome.verdict().code(), outcome.reruns()), (status, 1));
         assert_eq!(outcome.reasons(), [Reason::First, Reason::FurtherSocket]);
         assert_eq!(bench.starts_of("a-server"), 1);
-    }
-}
-
-#[test]
-fn a_pass_counts_only_if_the_client_can_fail() {
-    for (unanswered, code) in [(Script::exits(3000, 0), 64), (Script::default(), 0)] {
-        let bench = Bench::of(cases(3), [server()], [client()]);
-        bench.platform.set_unanswered(unanswered);
-        assert!(bench.run().iter().all(|outcome| outcome.verdict().code() == code));
     }
 }
 

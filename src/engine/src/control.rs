@@ -1,0 +1,93 @@
+//! Runs the controls that a pass needs. Each is an attempt like any other, but sends no events.
+
+use crate::attempt::{self, ServerAt};
+use crate::judge::{self, Control, ControlResult};
+use crate::observation::{Conditions, Observation};
+use crate::plan::Job;
+use crate::run::Run;
+use thrift_cross_matrix::Role::Client;
+
+/// What disturbed a control counts as having disturbed `observation`, so that both run again.
+pub(crate) async fn run_needed(
+    run: &Run<'_>,
+    job: &Job<'_>,
+    observation: &mut Observation,
+) -> Vec<(Control, ControlResult)> {
+    let mut results = Vec::new();
+    for control in judge::controls_needed(job.case, observation) {
+        let ran = match control {
+            Control::NoServer => run_without_server(run, job).await,
+            _ => Some(run_control(run, job, control).await),
+        };
+        let Some((result, conditions)) = ran else { continue };
+        run.note(job.index, job.case, Client, &describe(control, &result));
+        observation.conditions.port_was_taken |= conditions.port_was_taken;
+        observation.conditions.was_crowded |= conditions.was_crowded;
+        observation.conditions.had_company |= conditions.had_company;
+        let did_not_run = matches!(result, ControlResult::DidNotRun(_));
+        results.push((control, result));
+        if did_not_run {
+            break;
+        }
+    }
+    results
+}
+
+/// `None` if the client need not show again that it can fail.
+async fn run_without_server(run: &Run<'_>, job: &Job<'_>) -> Option<(ControlResult, Conditions)> {
+    if run.options.records_traffic {
+        return None;
+    }
+    let question = run.can_fail.open_question(job.case, &run.options.client_args).await?;
+    let (result, mut conditions) = run_control(run, job, Control::NoServer).await;
+    match &result {
+        ControlResult::Passed => question.answer(false),
+        // A client that was only held up might have gone on to exit 0.
+        ControlResult::Failed(verdict) if verdict.timed_out() && conditions.was_crowded => {}
+        ControlResult::Failed(_) => {
+            conditions.was_crowded = false;
+            question.answer(true);
+        }
+        ControlResult::DidNotRun(_) => {}
+    }
+    Some((result, conditions))
+}
+
+async fn run_control(
+    run: &Run<'_>,
+    job: &Job<'_>,
+    control: Control,
+) -> (ControlResult, Conditions) {
+    let changed = job.case.with_right_replies().filter(|_| control == Control::RightReplies);
+    let job = &job.for_case(changed.as_ref().unwrap_or(job.case));
+    let mut server = match ServerAt::reserve(run, job, Some(control)).await {
+        Ok(server) => server,
+        Err(fault) => return (ControlResult::DidNotRun(fault.into()), Conditions::default()),
+    };
+    let observation =
+        Box::pin(attempt::observe(run, job, Some(control), &mut server, &|_| false)).await;
+    let result = judge::control_result(job.case, &observation);
+    let mut conditions = observation.conditions;
+    // Load and pauses make programs fail, and never pass.
+    conditions.was_crowded =
+        !matches!(result, ControlResult::Passed) && conditions.may_cause_failure();
+    (result, conditions)
+}
+
+fn describe(control: Control, result: &ControlResult) -> String {
+    let purpose = match control {
+        Control::NoServer => {
+            "To see that it can fail, it was also started against a listener that hangs up"
+        }
+        Control::WrongPort => {
+            "The server listens on its port too, so the pair was also run with a wrong port"
+        }
+        Control::RightReplies => "To see that it can pass, it was also run with right replies",
+    };
+    match result {
+        ControlResult::Passed => format!("{purpose} (client passed)."),
+        ControlResult::Failed(verdict) | ControlResult::DidNotRun(verdict) => {
+            format!("{purpose} ({verdict}).")
+        }
+    }
+}

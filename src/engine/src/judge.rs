@@ -1,0 +1,235 @@
+//! The verdict on what an attempt observed. It depends on nothing else: no clock, process or event.
+
+use crate::ending::Ending;
+use crate::observation::{ClientEnd, ClientRun, Course, Observation, ServerEnd, listens_on};
+use crate::outcome::Skip;
+use crate::platform::Listener;
+use crate::verdict::{Fault, Verdict};
+use std::net::{IpAddr, Ipv4Addr};
+use thrift_cross_matrix::Role::{Client, Server};
+use thrift_cross_matrix::{Case, PerRole, SocketKind};
+use thrift_cross_vocabulary::{ClientEnding, Conclusion, Finding, Findings};
+
+const SIGILL: i32 = 4;
+const SIGBUS: i32 = 7;
+const SIGSEGV: i32 = 11;
+
+/// A further attempt with one thing changed, which shows whether a pass means anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Control {
+    /// The client finds only a listener that hangs up, so it has to fail.
+    NoServer,
+    /// The client is given a wrong port, so it can pass only over the Unix socket.
+    WrongPort,
+    /// The reference server gives no wrong reply, so the client has to pass.
+    RightReplies,
+}
+
+/// How the client fared in a control.
+#[derive(Clone, Debug)]
+pub(crate) enum ControlResult {
+    Passed,
+    Failed(Verdict),
+    DidNotRun(Verdict),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Judgement {
+    pub verdict: Verdict,
+    /// Why the case has not been tested, if its verdict has no fault.
+    pub skip: Option<Skip>,
+    pub broken_should: Option<Finding>,
+}
+
+pub(crate) fn judge(
+    case: &Case,
+    observation: &Observation,
+    controls: &[(Control, ControlResult)],
+) -> Judgement {
+    let mut judgement = match &observation.course {
+        Course::CutShort(fault) => failure(fault.clone()),
+        &Course::ServerEndedFirst(ending) => judge_failed_start(case, ending),
+        Course::ServerNeverListened => failure(Fault::ServerNeverListened { delay: case.delay() }),
+        &Course::PortHeldByOther { port } => failure(Fault::PortHeldByOther { port }),
+        Course::ClientRan(client_run) => judge_client_run(case, client_run, &observation.findings),
+    };
+    for (control, result) in controls {
+        let faults = &mut judgement.verdict.faults;
+        match (control, result) {
+            (_, ControlResult::DidNotRun(verdict)) => faults.extend(verdict.faults.clone()),
+            (Control::NoServer, ControlResult::Passed) => faults.push(Fault::ClientCannotFail),
+            (Control::WrongPort, ControlResult::Failed(_)) => judgement.skip = Some(Skip::UsedTcp),
+            (Control::RightReplies, ControlResult::Failed(verdict)) => {
+                let reason = format!("the client fails on right replies too: {verdict}");
+                judgement.skip = Some(Skip::NotTested(reason));
+            }
+            (Control::NoServer, ControlResult::Failed(_))
+            | (Control::WrongPort | Control::RightReplies, ControlResult::Passed) => {}
+        }
+    }
+    judgement
+}
+
+/// The controls that [`judge`] must be given before its pass counts.
+pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Control> {
+    let so_far = judge(case, observation, &[]);
+    let Some(client_run) = observation.course.client_run() else { return Vec::new() };
+    // A control would start the debugger a second time.
+    if !so_far.verdict.passed() || case.is_debugged() {
+        return Vec::new();
+    }
+    let client = case.side(Client);
+    let has_succeeded = client_run.client_end == ClientEnd::SUCCESS;
+    let mut listeners = client_run.listeners_before.iter().chain(&client_run.listeners_after);
+    let has_spare_port = case.socket_kind() != SocketKind::Tcp
+        && listeners.any(|listener| listener.address.is_some());
+    let mut needed = Vec::new();
+    // Some feature tests pass by being refused.
+    if has_succeeded && !client.is_feature() && !client.is_peer() {
+        needed.push(Control::NoServer);
+    }
+    if has_succeeded && has_spare_port && so_far.skip.is_none() {
+        needed.push(Control::WrongPort);
+    }
+    if client_run.client_end.is_failed_ending()
+        && case.with_right_replies().is_some()
+        && so_far.skip.is_none()
+    {
+        needed.push(Control::RightReplies);
+    }
+    needed
+}
+
+/// A control asks only about the client, so how its server ended is left out.
+pub(crate) fn control_result(case: &Case, observation: &Observation) -> ControlResult {
+    let verdict = judge(case, observation, &[]).verdict;
+    if observation.course.client_run().is_none() {
+        return ControlResult::DidNotRun(verdict);
+    }
+    let is_of_client = |fault: &Fault| {
+        matches!(
+            fault,
+            Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
+        )
+    };
+    let verdict = Verdict { faults: verdict.faults.into_iter().filter(is_of_client).collect() };
+    if verdict.passed() { ControlResult::Passed } else { ControlResult::Failed(verdict) }
+}
+
+fn failure(fault: Fault) -> Judgement {
+    Judgement { verdict: fault.into(), ..Judgement::default() }
+}
+
+fn judge_failed_start(case: &Case, ending: Ending) -> Judgement {
+    let flags = case.side(Client).check().map_or(&[][..], |check| check.server_flags);
+    let has_refused = matches!(ending, Ending::Exited(1..)) && !ending.means_not_executable();
+    // A server that does not start without these flags either fails the other checks.
+    if has_refused && !flags.is_empty() {
+        let reason = format!("the server does not start with {}", flags.join(" "));
+        return Judgement { skip: Some(Skip::NotTested(reason)), ..Judgement::default() };
+    }
+    failure(Fault::ServerEndedFirst(ending))
+}
+
+fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) -> Judgement {
+    let had_its_socket = listens_on(case.socket_kind(), &run.listeners_before);
+    // The port stands in only for a Unix socket that the server never opens.
+    let was_late = !had_its_socket && listens_on(case.socket_kind(), &run.listeners_after);
+    let never_executed =
+        matches!(run.client_end, ClientEnd::Ended(ending) if ending.means_not_executable());
+    let conclusions = match was_late || never_executed {
+        true => PerRole::from_fn(|_| Conclusion::AsEnded),
+        false => conclude(case, run.client_end, findings),
+    };
+    let client_end_counts = conclusions
+        .iter()
+        .all(|conclusion| matches!(conclusion, Conclusion::AsEnded | Conclusion::Failed(_)));
+    let client_fault = client_fault(case, run.client_end).filter(|_| client_end_counts);
+    let explanation = client_fault.as_ref().and_then(|_| why_unreachable(case, run));
+    let mut server_fault = run.server_end.and_then(server_fault);
+
+    let mut judgement = Judgement::default();
+    if !had_its_socket {
+        judgement.skip = Some(Skip::UsedTcp);
+    }
+    for (by, conclusion) in [(Client, conclusions.client), (Server, conclusions.server)] {
+        match conclusion {
+            Conclusion::AsEnded | Conclusion::Noticed => {}
+            Conclusion::NotTested(reason) => judgement.skip = Some(Skip::NotTested(reason)),
+            Conclusion::Failed(finding) => {
+                judgement.verdict.faults.push(Fault::Reported { by, finding: finding.into() });
+            }
+            Conclusion::BrokeShould(mut finding) => {
+                // A server that dies of what it should have put up with breaks no more than that.
+                let is_death =
+                    |fault: &mut Fault| !matches!(fault, Fault::ServerIgnoredStop { .. });
+                if by == Client
+                    && let Some(death) = server_fault.take_if(is_death)
+                {
+                    finding.fault += &format!("; {death}");
+                }
+                judgement.broken_should = Some(finding);
+            }
+        }
+    }
+    let lateness = was_late.then(|| Fault::ServerNeverListened { delay: case.delay() });
+    let faults = [client_fault, lateness, explanation, server_fault];
+    judgement.verdict.faults.extend(faults.into_iter().flatten());
+    judgement
+}
+
+/// What the reference peer in each role makes of the other side.
+fn conclude(case: &Case, end: ClientEnd, findings: &PerRole<Findings>) -> PerRole<Conclusion> {
+    let ending = match end {
+        ClientEnd::SUCCESS => ClientEnding::Passed,
+        // Zircon gives a crash and an abort the same code, so there neither counts as a crash.
+        ClientEnd::Ended(Ending::Signalled(SIGILL | SIGBUS | SIGSEGV)) => ClientEnding::Crashed,
+        ClientEnd::Ended(_) => ClientEnding::Failed,
+        ClientEnd::TimedOut => ClientEnding::TimedOut,
+    };
+    PerRole {
+        server: findings.server.conclude_of_client(case.side(Server).check(), ending),
+        client: match case.side(Client).check() {
+            Some(_) => findings.client.conclude_of_server(ending),
+            // Without a check, the client's exit status says all.
+            None => Conclusion::AsEnded,
+        },
+    }
+}
+
+fn client_fault(case: &Case, end: ClientEnd) -> Option<Fault> {
+    match end {
+        ClientEnd::SUCCESS => None,
+        ClientEnd::Ended(ending) => Some(Fault::ClientFailed(ending)),
+        ClientEnd::TimedOut => Some(Fault::ClientTimedOut { timeout: case.timeout() }),
+    }
+}
+
+fn server_fault(end: ServerEnd) -> Option<Fault> {
+    match end {
+        ServerEnd::Early(ending) => Some(Fault::ServerEndedEarly(ending)),
+        ServerEnd::WhenTold { signal, ending } if ending.is_good_after(signal) => None,
+        ServerEnd::WhenTold { ending, .. } => Some(Fault::ServerEndedBadly(ending)),
+        ServerEnd::IgnoredStop { signal, grace } => {
+            Some(Fault::ServerIgnoredStop { signal, grace })
+        }
+    }
+}
+
+/// Where the server listened, if its client could not have reached it there.
+fn why_unreachable(case: &Case, run: &ClientRun) -> Option<Fault> {
+    let listeners = &run.listeners_before;
+    if !listens_on(case.socket_kind(), listeners) {
+        return Some(Fault::ListenedOnPort(run.port));
+    }
+    let addresses = listeners.iter().filter_map(|listener| listener.address);
+    (!listeners.iter().any(takes_ipv4_loopback)).then(|| Fault::ListenedOnlyOn(addresses.collect()))
+}
+
+/// True of a Unix socket too, since it has no address to get wrong.
+fn takes_ipv4_loopback(listener: &Listener) -> bool {
+    listener.address.is_none_or(|address| match address.ip().to_canonical() {
+        IpAddr::V4(ip) => ip.is_unspecified() || ip == Ipv4Addr::LOCALHOST,
+        IpAddr::V6(_) => false,
+    })
+}
