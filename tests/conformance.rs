@@ -92,6 +92,31 @@ fn a_failure_has_its_clause_and_bytes_and_is_an_ordinary_case() {
 }
 
 #[test]
+fn results_name_each_check_and_those_that_do_not_still_give_their_table() {
+    let project = Project::new([library(&[], &[])]);
+    let ran = expect(&project, 0, "run --conformance --regex ref.double-text --shard 1/1");
+    let table_row = "double-text must ok not tested";
+    assert!(has_line(&ran.stdout, table_row), "{ran:?}");
+
+    let mut results = project.json("results.json");
+    for (list, tested) in [("details", "server"), ("skipped", "client")] {
+        let check = results[list][0].as_object_mut().unwrap().remove("check");
+        assert_eq!(check, Some(json!({"name": "double-text", "tested": tested})));
+    }
+    project.write("results.json", results.to_string());
+    let merged = expect(&project, 0, "merge . --output-dir merged");
+    assert!(has_line(&merged.stdout, table_row), "{merged:?}");
+}
+
+#[test]
+fn a_target_that_is_only_named_like_a_check_makes_no_table() {
+    let lookalike = with(library(&[], &[]), json!({"name": "ref.nul", "sockets": ["ip"]}));
+    let project = Project::new([lookalike]);
+    let ran = expect(&project, 0, "run");
+    assert!(ran.stdout.contains("0 failed of 1") && !ran.stdout.contains("must"), "{ran:?}");
+}
+
+#[test]
 fn the_suite_passes_a_should_and_skips_what_is_not_tested() {
     let project = Project::new([library(&[], &[])]);
     let ran = expect(&project, 0, "suite run --conformance --server ref.empty-frame,ref.i64-text");

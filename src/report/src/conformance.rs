@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 use thrift_cross_conformance::Check;
 use thrift_cross_matrix::{CaseId, Role};
-use thrift_cross_results::{CaseResult, Results};
-use thrift_cross_vocabulary::TARGET_PREFIX;
+use thrift_cross_results::{CaseResult, CheckRecord, Results};
 
 /// What became of one case of a check. The most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -53,16 +52,9 @@ pub(crate) struct Cell {
 
 struct Entry<'a> {
     id: &'a CaseId,
+    check: Option<&'a CheckRecord>,
     mark: Mark,
     result: Option<&'a CaseResult>,
-}
-
-/// The check of a case, and the target and side that it tests.
-fn subject(id: &CaseId) -> Option<(&'static Check, (&str, Role))> {
-    Role::BOTH.into_iter().find_map(|tested| {
-        let check = id.target(tested.other()).strip_prefix(TARGET_PREFIX)?;
-        Some((Check::named(check)?, (id.target(tested), tested)))
-    })
 }
 
 impl Table {
@@ -70,15 +62,22 @@ impl Table {
     pub fn new(results: &Results) -> Option<Self> {
         let judged = results.judged.iter().map(|case| Entry {
             id: &case.id,
+            check: case.details.check.as_ref(),
             mark: mark(case),
             result: Some(case),
         });
         let unjudged = results.skipped.iter().chain(&results.interrupted);
-        let unjudged =
-            unjudged.map(|case| Entry { id: &case.id, mark: Mark::NotTested, result: None });
+        let unjudged = unjudged.map(|case| Entry {
+            id: &case.id,
+            check: case.check.as_ref(),
+            mark: Mark::NotTested,
+            result: None,
+        });
         let mut cells = BTreeMap::<_, Vec<_>>::new();
         for entry in judged.chain(unjudged) {
-            let Some((check, target)) = subject(entry.id) else { continue };
+            let Some(record) = entry.check else { continue };
+            let Some(check) = Check::named(&record.name) else { continue };
+            let target = (entry.id.target(record.tested), record.tested);
             cells.entry((check.name, target)).or_default().push(entry);
         }
         let targets: BTreeSet<_> = cells.keys().map(|(_, target)| *target).collect();
@@ -112,7 +111,8 @@ fn mark(case: &CaseResult) -> Mark {
 impl Cell {
     fn new(entries: &[Entry<'_>]) -> Option<Self> {
         let example = entries.iter().min_by_key(|entry| entry.mark)?;
-        let (mark, all) = (example.mark, entries.len());
+        let mark = example.mark;
+        let all = entries.len();
         let alike = entries.iter().filter(|entry| entry.mark == mark);
         let layers: Vec<_> =
             alike.map(|entry| format!("{}_{}", entry.id.protocol, entry.id.transport)).collect();
@@ -132,14 +132,14 @@ impl Cell {
 }
 
 fn evidence(case: &CaseResult) -> Vec<String> {
-    let Some(report) = &case.details.finding else { return vec![message(case)] };
+    let Some(finding) = &case.details.finding else { return vec![message(case)] };
     let details = [
-        ("at", &report.subject),
-        ("sent", &report.sent),
-        ("as bytes", &report.bytes),
-        ("expected", &report.expected),
-        ("received", &report.received),
-        ("fault", &report.fault),
+        ("at", &finding.subject),
+        ("sent", &finding.sent),
+        ("as bytes", &finding.bytes),
+        ("expected", &finding.expected),
+        ("received", &finding.received),
+        ("fault", &finding.fault),
     ];
     let given = details.into_iter().filter(|(_, text)| !text.is_empty());
     given.map(|(label, text)| format!("{:9} {text}", format!("{label}:"))).collect()

@@ -6,6 +6,7 @@
 
 mod blame;
 mod case_log;
+mod check_record;
 mod error_line;
 mod files;
 mod log_folder;
@@ -20,6 +21,7 @@ mod write;
 
 pub use blame::{AtFault, Blame, Turn};
 pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYTES};
+pub use check_record::CheckRecord;
 pub use error_line::{error_line, masked};
 pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
 pub use log_folder::{LogPolicy, capture_name};

@@ -1,6 +1,7 @@
 //! What `results.json` holds.
 
 use crate::blame::Blame;
+use crate::check_record::CheckRecord;
 use crate::log_folder::log_path;
 use crate::run_facts::RunFacts;
 use crate::stage::Stage;
@@ -208,6 +209,8 @@ pub struct Details {
     pub error_lines: Option<Box<PerRole<String>>>,
     #[serde(skip_serializing_if = "is_default")]
     pub blame: Option<Box<Blame>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub check: Option<CheckRecord>,
     /// What the reference peer found wrong with the other side. Of a pass, a broken *should*.
     #[serde(rename = "report", skip_serializing_if = "is_default")]
     pub finding: Option<Box<FindingRecord>>,
@@ -262,6 +265,7 @@ pub struct Unjudged {
     pub id: CaseId,
     pub reason: Arc<str>,
     pub logs: Logs,
+    pub check: Option<CheckRecord>,
 }
 
 /// Shares the few distinct values among the many cases.
@@ -295,4 +299,6 @@ pub(crate) struct UnjudgedEntry {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logs: Option<LogPaths>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<CheckRecord>,
 }

@@ -1,5 +1,6 @@
 //! Reads a `results.json`, ours or upstream's.
 
+use crate::check_record::CheckRecord;
 use crate::model::{
     CaseResult, Details, FORMAT_VERSION, Interner, LogPaths, Logs, RESULTS_FILE, Results, Unjudged,
     UnjudgedEntry,
@@ -146,6 +147,11 @@ impl Results {
             }
             document.results.iter_mut().zip(details).for_each(|(case, own)| case.details = own);
         }
+        let judged = document.results.iter_mut().map(|case| (&case.id, &mut case.details.check));
+        let unjudged = document.skipped.iter_mut().chain(&mut document.interrupted);
+        for (id, check) in judged.chain(unjudged.map(|case| (&case.id, &mut case.check))) {
+            *check = check.take().or_else(|| CheckRecord::from_names(id));
+        }
         Ok(Self {
             date: document.date,
             revision: document.revision,
@@ -239,7 +245,7 @@ impl Entry for UnjudgedEntry {
     fn compact(self, interner: &mut Interner) -> Result<Unjudged, String> {
         let id = interner.id(&self.case);
         let logs = logs(&id, self.logs.unwrap_or_default())?;
-        Ok(Unjudged { id, reason: interner.text(&self.reason), logs })
+        Ok(Unjudged { id, reason: interner.text(&self.reason), logs, check: self.check })
     }
 }
 

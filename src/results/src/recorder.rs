@@ -2,6 +2,7 @@
 
 use crate::blame::Blame;
 use crate::case_log::{ProgramLog, date};
+use crate::check_record::CheckRecord;
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
 use crate::model::{
@@ -39,6 +40,7 @@ pub struct RunId(u64);
 #[derive(Debug)]
 struct OpenCase {
     id: CaseId,
+    check: Option<CheckRecord>,
     files: CaseFiles,
     /// The server's and the client's part of the attempt in progress.
     attempt: PerRole<ProgramLog>,
@@ -263,10 +265,11 @@ impl Recorder {
         let key = (run, event.index);
         if let EventKind::CaseStarted = event.kind {
             let id = event.case.id().clone();
+            let check = CheckRecord::of(event.case);
             let files = self.logs.name_files(event.case.name());
             self.open.insert(
                 key,
-                OpenCase { id, files, attempt: Default::default(), error_lines: None },
+                OpenCase { id, check, files, attempt: Default::default(), error_lines: None },
             );
         }
         let Some(case) = self.open.get_mut(&key) else { return Ok(()) };
@@ -338,6 +341,7 @@ impl Recorder {
             Status::Judged(verdict) => {
                 let details = Details {
                     error_lines: case.error_lines,
+                    check: case.check,
                     ..self.details(verdict, outcome, expected)
                 };
                 let (passed, code) = (verdict.passed(), verdict.code());
@@ -345,11 +349,11 @@ impl Recorder {
             }
             Status::Skipped(skip) => {
                 let reason = self.interner.text(&skip.to_string());
-                self.results.skipped.push(Unjudged { id, reason, logs });
+                self.results.skipped.push(Unjudged { id, reason, logs, check: case.check });
             }
             Status::Interrupted => {
                 let reason = self.interner.text(&Fault::Interrupted.to_string());
-                self.results.interrupted.push(Unjudged { id, reason, logs });
+                self.results.interrupted.push(Unjudged { id, reason, logs, check: case.check });
             }
         }
         written.and(closed)
@@ -387,6 +391,7 @@ impl Recorder {
             finding: last.and_then(finding).map(Box::new),
             error_lines: None,
             blame: None,
+            check: None,
         }
     }
 

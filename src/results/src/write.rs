@@ -79,7 +79,12 @@ fn row(case: &CaseResult) -> impl Serialize {
 
 fn entry(case: &Unjudged) -> UnjudgedEntry {
     let logs = paths(&case.id, &case.logs);
-    UnjudgedEntry { case: case.id.clone(), reason: case.reason.to_string(), logs }
+    UnjudgedEntry {
+        case: case.id.clone(),
+        reason: case.reason.to_string(),
+        logs,
+        check: case.check.clone(),
+    }
 }
 
 fn paths(id: &CaseId, logs: &Logs) -> Option<LogPaths> {
