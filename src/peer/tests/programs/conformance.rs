@@ -179,15 +179,15 @@ const OF_CLIENTS: &[(&str, Flaw)] = &[
     ("http-connection-close", ChokesOnBytes(b"Connection: close")),
     ("http-interim-response", ChokesOn(|it| !it.raw.starts_with(b"HTTP/1.1 200"))),
     ("http-oneway", ChokesOnBytes(b"Content-Length: 0")),
-    ("wrong-value", Overlooks(", in ")),
-    ("wrong-method-name", Overlooks("a reply to")),
-    ("wrong-sequence-id", Overlooks("the sequence id")),
-    ("wrong-message-type", Overlooks("")),
-    ("missing-result", Overlooks("it unset")),
-    ("unexpected-exception", Overlooks("found TApplicationException")),
+    ("wrong-value", Overlooks(|_, reply| !reply.body.fields().is_empty())),
+    ("wrong-method-name", Overlooks(|call, reply| reply.head.name != call.name)),
+    ("wrong-sequence-id", Overlooks(|call, reply| reply.head.sequence != call.sequence)),
+    ("wrong-message-type", IgnoresErrors),
+    ("missing-result", Overlooks(|_, reply| reply.body.fields().is_empty())),
+    ("unexpected-exception", Overlooks(|_, reply| reply.head.kind == Kind::Exception)),
 ];
 
-/// Whether its pieces arrive apart depends on the scheduler, so it has a test of its own.
+/// Whether its pieces arrive apart depends on the scheduler, so `splitting` tests what it sends.
 const SPLIT_BYTES: &str = "split-bytes";
 
 fn invert(value: Value) -> Value {
@@ -228,9 +228,9 @@ fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
 }
 
 fn read(output: &str) -> Findings {
-    let mut reports = Findings::default();
-    output.lines().for_each(|line| reports.read_line(line));
-    reports
+    let mut findings = Findings::default();
+    output.lines().for_each(|line| findings.read_line(line));
+    findings
 }
 
 fn ending(has_passed: bool) -> ClientEnding {
@@ -239,7 +239,8 @@ fn ending(has_passed: bool) -> ClientEnding {
 
 /// The first protocol and transport that the check applies to, and the peer's flags for them.
 fn layers(check: &Check) -> (Stack, String) {
-    let (protocol, transport) = (check.protocols[0], check.transports[0]);
+    let protocol = check.protocols[0];
+    let transport = check.transports[0];
     let flags = format!("--check={} --protocol={protocol} --transport={transport}", check.name);
     (Stack::named(protocol, transport).unwrap(), flags)
 }
@@ -298,22 +299,14 @@ fn each_check_of_clients_catches_its_flaw() {
 }
 
 #[test]
-fn a_program_that_takes_one_read_for_a_whole_length_is_caught() {
-    let flaw = ChokesOn(|it| it.first_read < 4);
-    for conclude in [of_server, of_client] {
-        assert!((0..50).any(|_| matches!(conclude(SPLIT_BYTES, flaw), Conclusion::Failed(_))));
-    }
-}
-
-#[test]
 fn an_echo_hides_what_the_text_methods_show() {
     assert_eq!(of_server("bools", Mirrors(invert)), Conclusion::AsEnded);
-    let Conclusion::Failed(report) = of_server("bool-text", Mirrors(invert)) else { panic!() };
+    let Conclusion::Failed(finding) = of_server("bool-text", Mirrors(invert)) else { panic!() };
     assert_eq!(
-        [report.sent, report.expected, report.received],
+        [finding.sent, finding.expected, finding.received],
         ["{thing: true}", r#"{success: "true"}"#, r#"{success: "false"}"#]
     );
-    assert!(report.bytes.ends_with("02 00 01 01 00"), "{}", report.bytes);
+    assert!(finding.bytes.ends_with("02 00 01 01 00"), "{}", finding.bytes);
 }
 
 #[test]
@@ -329,8 +322,8 @@ fn what_a_library_lacks_is_not_tested() {
     let only_void = Sends(|call, _| call.head.name = "testVoid".into());
     let mut server = Server::start("--check=json-surrogate-pairs --protocol=json");
     run_client(Stack::named("json", "buffered").unwrap(), only_void, server.port);
-    let reports = read(&server.stop(libc::SIGHUP).output);
-    let conclusion = reports.conclude_of_client(
+    let findings = read(&server.stop(libc::SIGHUP).output);
+    let conclusion = findings.conclude_of_client(
         Check::named("json-surrogate-pairs").map(Check::spec).as_ref(),
         ClientEnding::Passed,
     );
@@ -345,9 +338,7 @@ fn a_limit_that_has_no_effect_and_a_missing_response_are_told_apart_from_faults(
 
 #[test]
 fn a_late_reply_to_a_oneway_call_is_waited_for() {
-    // On a busy machine it may come later than the check waits.
-    let is_caught = |_| matches!(of_server("oneway", AnswersOnewayWhenIdle), Conclusion::Failed(_));
-    assert!((0..5).any(is_caught));
+    assert!(matches!(of_server("oneway", AnswersOnewayWhenIdle), Conclusion::Failed(_)));
 }
 
 #[test]

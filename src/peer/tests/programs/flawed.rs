@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset, xtruct};
 use thrift_cross_wire::*;
 
@@ -39,16 +39,16 @@ pub enum Flaw {
     KnowsOnly(fn(&Method) -> bool),
     /// A server hangs up after each reply, and does not say so.
     HangsUp,
-    /// A client takes a wrong reply if the fault has these words.
-    Overlooks(&'static str),
+    /// A client takes a wrong reply if this is true of its call's head and the reply.
+    Overlooks(fn(&Head, &Message) -> bool),
+    /// A client passes whatever happens.
+    IgnoresErrors,
 }
 
 pub struct Arrival {
     pub received: Received,
     /// All that was read while it was waited for.
     pub raw: Vec<u8>,
-    /// How many bytes the first of those reads gave.
-    pub first_read: usize,
     pub has_followers: bool,
 }
 
@@ -69,7 +69,8 @@ struct End {
     encoder: Encoder,
     flaw: Flaw,
     raw: Vec<u8>,
-    first_read: usize,
+    /// When it began to send its latest message.
+    last_sent: Instant,
     keeps_alive: bool,
 }
 
@@ -77,7 +78,15 @@ impl End {
     fn new(stream: TcpStream, decoder: Decoder, encoder: Encoder, flaw: Flaw) -> Self {
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
-        Self { stream, decoder, encoder, flaw, raw: Vec::new(), first_read: 0, keeps_alive: true }
+        Self {
+            stream,
+            decoder,
+            encoder,
+            flaw,
+            raw: Vec::new(),
+            last_sent: Instant::now(),
+            keeps_alive: true,
+        }
     }
 
     fn next_event(&mut self) -> io::Result<Decoded> {
@@ -89,9 +98,6 @@ impl End {
             let count = self.stream.read(&mut buffer)?;
             if count == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
-            }
-            if self.raw.is_empty() {
-                self.first_read = count;
             }
             self.decoder.push(&buffer[..count]);
             self.raw.extend(&buffer[..count]);
@@ -108,12 +114,7 @@ impl End {
             self.keeps_alive = self.next_event()? == Decoded::HttpEnd { keep_alive: true };
         }
         let has_followers = self.decoder.unfinished().is_some();
-        let arrival = Arrival {
-            received,
-            raw: std::mem::take(&mut self.raw),
-            first_read: self.first_read,
-            has_followers,
-        };
+        let arrival = Arrival { received, raw: std::mem::take(&mut self.raw), has_followers };
         let chokes = match self.flaw {
             Flaw::ChokesOn(is_it) => is_it(&arrival),
             Flaw::ChokesOnBytes(bytes) => contains(&arrival.raw, bytes),
@@ -143,6 +144,7 @@ impl End {
             bytes.splice(at..at + old.len(), new.iter().copied());
         }
         let sealed = self.encoder.seal(bytes, message.head.sequence, &form);
+        self.last_sent = Instant::now();
         self.stream.write_all(&self.encoder.carry(sealed, &form))
     }
 }
@@ -212,10 +214,11 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
         }
         (None, Flaw::AnswersOnewayWhenIdle) => {
             end.stream.set_read_timeout(Some(Duration::from_millis(50)))?;
-            let is_overtaken =
+            let has_next_call =
                 end.decoder.unfinished().is_some() || end.stream.peek(&mut [0]).is_ok();
             end.stream.set_read_timeout(Some(PATIENCE))?;
-            if is_overtaken {
+            // A client that waits its 0.2 s cannot be this early, however late this thread runs.
+            if has_next_call && end.last_sent.elapsed() < Duration::from_millis(100) {
                 return Ok(());
             }
             Reply::Result(Value::record([]))
@@ -265,13 +268,18 @@ pub fn run_client(stack: Stack, flaw: Flaw, port: u16) -> bool {
         if !end.keeps_alive {
             end = connect();
         }
-        end.send(call.to_message(sequence, stack.multiplexed), Form::default())?;
+        let message = call.to_message(sequence, stack.multiplexed);
+        let head = message.head.clone();
+        end.send(message, Form::default())?;
         if call.method.is_oneway {
             return Ok(());
         }
-        let received = end.receive(stack)?;
-        call.judge(sequence, &received).map_err(io::Error::other)
+        let reply = end.receive(stack)?;
+        match flaw {
+            Flaw::Overlooks(is_it) if is_it(&head, &reply.message) => Ok(()),
+            _ => call.judge(sequence, &reply).map_err(io::Error::other),
+        }
     };
-    let is_overlooked = |error: io::Error| matches!(flaw, Flaw::Overlooks(words) if error.to_string().contains(words));
-    calls().into_iter().zip(1..).all(|call| make(call).map_or_else(is_overlooked, |()| true))
+    let ignores_errors = matches!(flaw, Flaw::IgnoresErrors);
+    calls().into_iter().zip(1..).all(|call| make(call).is_ok() || ignores_errors)
 }

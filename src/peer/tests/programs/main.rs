@@ -7,6 +7,7 @@ mod conformance;
 mod examiner;
 mod flawed;
 mod pairs;
+mod splitting;
 mod strictness;
 mod support;
 mod time_limits;
