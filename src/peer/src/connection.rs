@@ -9,7 +9,7 @@ use thrift_cross_wire::{Decoded, Decoder, Encoder, Violation, hex};
 
 /// Room for two TLS records.
 const READ_BYTES: usize = 32 * 1024;
-/// How many bytes a report shows.
+/// How many bytes a finding shows.
 const SHOWN_BYTES: usize = 128;
 
 /// Long enough for the other side to read one piece of a split message before the next comes.
@@ -119,9 +119,9 @@ pub fn shown_bytes(bytes: &[u8]) -> String {
     shown.map(char::from).collect::<String>() + &rest.unwrap_or_default()
 }
 
-/// The bytes of the message that `fault` is in, from a little before the fault if that is far in.
-pub fn bytes_at_fault(fault: &Violation) -> String {
-    match fault.message.as_deref() {
+/// The bytes of the message that `violation` is in, from a little before it if that is far in.
+pub fn bytes_at_violation(violation: &Violation) -> String {
+    match violation.message.as_deref() {
         None => String::new(),
         Some(place) if place.offset < SHOWN_BYTES => shown_bytes(&place.bytes),
         Some(place) => {

@@ -61,8 +61,8 @@ enum SetupError {
     CheckOfOtherSide(&'static str, &'static str),
     #[error("--check={name} applies only to the protocols {protocols} over {transports}")]
     CheckOfOtherLayers { name: &'static str, protocols: String, transports: String },
-    #[error("--skip leaves nothing to check")]
-    NothingToCheck,
+    #[error("--skip leaves nothing to call")]
+    NothingToCall,
     // Runners look for these first words, and then try another port.
     #[error("Could not bind {address}: {source}")]
     Bind { address: String, source: std::io::Error },

@@ -23,7 +23,7 @@ pub struct Program {
 pub enum Role {
     /// Serve ThriftTest until SIGHUP, SIGINT or SIGTERM
     Server(ServerOptions),
-    /// Call every method of a ThriftTest server and check each reply
+    /// Call every method of a ThriftTest server and judge each reply
     #[command(after_help = "Exit status, as bits: 1 base types, 2 structs, 4 containers, \
                             8 exceptions, 64 bad usage or no connection.")]
     Client(ClientOptions),
@@ -84,7 +84,7 @@ impl ServerOptions {
 pub struct ClientOptions {
     #[command(flatten)]
     pub common: CommonOptions,
-    /// Times that each thread runs the checks
+    /// Times that each thread makes the calls
     #[arg(short = 'n', long, value_name = "N", default_value = "1")]
     pub testloops: NonZeroUsize,
     /// Threads, each with a connection of its own

@@ -93,7 +93,10 @@ pub(super) const CHECKS: &[Check] = &[
         "RFC 9112, section 5",
     )
     .transports(HTTP)
-    .accepted(|out| (out.form.http.extra_fields, out.form.http.tight_fields) = (true, true)),
+    .accepted(|out| {
+        out.form.http.extra_fields = true;
+        out.form.http.tight_fields = true;
+    }),
     Check::must("http-chunked", "A body may come in chunks, call after call.", "RFC 9112, section 7.1")
         .transports(HTTP)
         .accepted(|out| out.form.http.chunk_bytes = Some(11)),
@@ -103,7 +106,10 @@ pub(super) const CHECKS: &[Check] = &[
         "RFC 9112, sections 7.1.1 and 7.1.2",
     )
     .transports(HTTP)
-    .accepted(|out| (out.form.http.chunk_bytes, out.form.http.chunk_extras) = (Some(4096), true)),
+    .accepted(|out| {
+        out.form.http.chunk_bytes = Some(4096);
+        out.form.http.chunk_extras = true;
+    }),
     Check::must(
         "http-keep-alive",
         "A server that does not say that it closes takes the next call on the same connection, as it should.",
@@ -137,5 +143,6 @@ pub(super) const CHECKS: &[Check] = &[
 ];
 
 fn send_as(out: &mut Outgoing, envelope: Envelope, encoding: Encoding) {
-    (out.form.envelope, out.form.encoding) = (Some(envelope), Some(encoding));
+    out.form.envelope = Some(envelope);
+    out.form.encoding = Some(encoding);
 }

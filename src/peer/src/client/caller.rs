@@ -1,7 +1,8 @@
 //! Makes the calls of a few steps, and judges what comes back.
 
+use super::cause::Cause;
 use super::link::{Link, Trouble};
-use crate::connection::{bytes_at_fault, shown_bytes};
+use crate::connection::{bytes_at_violation, shown_bytes};
 use crate::net::tls;
 use crate::options::ClientOptions;
 use thrift_cross_conformance::{Expect, Outgoing, Step};
@@ -13,7 +14,8 @@ use thrift_cross_wire::{Envelope, Kind, Received, Transport, Value, Violation};
 pub struct Miss {
     pub step: Step,
     pub trouble: Trouble,
-    pub report: Finding,
+    pub cause: Cause,
+    pub finding: Finding,
     /// What the server said, if it was a well-formed reply to the call.
     pub reply: Option<Reply>,
 }
@@ -161,8 +163,8 @@ impl Exchange<'_> {
         let is_silence = matches!(trouble, Trouble::Silence { .. });
         let head = match (&self.reply, &trouble) {
             (Some(received), _) => Some(&received.message.head),
-            (None, Trouble::Violation(fault)) => {
-                fault.message.as_ref().and_then(|it| it.head.as_ref())
+            (None, Trouble::Violation(violation)) => {
+                violation.message.as_ref().and_then(|it| it.head.as_ref())
             }
             _ => None,
         };
@@ -173,12 +175,14 @@ impl Exchange<'_> {
         let method = step.call.method;
         let received = match (&self.reply, &trouble) {
             (Some(received), _) => show(&received.message),
-            (None, Trouble::Violation(fault)) if fault.message.is_some() => bytes_at_fault(fault),
+            (None, Trouble::Violation(violation)) if violation.message.is_some() => {
+                bytes_at_violation(violation)
+            }
             (None, _) => self.link.received_so_far(),
         };
-        let finding = if is_silence { FindingKind::NoAnswer } else { FindingKind::Failed };
+        let kind = if is_silence { FindingKind::NoAnswer } else { FindingKind::Failed };
         let subject = format_args!("{} ({})", method.name, method.group.name());
-        let report = Finding {
+        let finding = Finding {
             sent: show(&call.message),
             bytes: shown_bytes(&bytes),
             expected: expected(step),
@@ -190,10 +194,11 @@ impl Exchange<'_> {
             } else {
                 None
             },
-            ..Finding::new(finding, subject)
+            ..Finding::new(kind, subject)
         };
         let reply = self.reply.and_then(|received| read_reply(call, &received).ok());
-        Err(Failure::Miss(Box::new(Miss { step: step.clone(), trouble, report, reply })))
+        let cause = Cause::of(step, &call.message.head, &trouble, reply.as_ref());
+        Err(Failure::Miss(Box::new(Miss { step: step.clone(), trouble, cause, finding, reply })))
     }
 }
 

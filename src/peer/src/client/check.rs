@@ -11,11 +11,11 @@ use thrift_cross_conformance::{Check, Expect, Step};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::Reply;
 
-/// Prints one report, and gives the exit status.
+/// Prints one finding, and gives the exit status.
 pub fn run(check: &Check, steps: &[Step], mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
     caller.awaits_late_replies = true;
-    let (report, status) = examine(check, steps, &mut caller, options);
-    warn(report);
+    let (finding, status) = examine(check, steps, &mut caller, options);
+    warn(finding);
     status
 }
 
@@ -33,7 +33,7 @@ fn examine(
     let mut odd_call: Option<Vec<u8>> = None;
     for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
         let step = &together[0];
-        let (mut report, status) = match caller.call(together, check.vary) {
+        let (mut finding, status) = match caller.call(together, check.vary) {
             Ok(bytes) => {
                 odd_call =
                     (step.expect != Expect::Answer || step.call.method.is_oneway).then_some(bytes);
@@ -42,11 +42,11 @@ fn examine(
             Err(Failure::Miss(miss)) if lacks_method(caller, &miss) => {
                 let mut subject = format!("the server has no {}", miss.step.call.method.name);
                 if miss.reply.as_ref().is_some_and(|reply| !reply.says_unknown_method()) {
-                    subject += &format!(", or a broken one: it replied {}", miss.report.received);
+                    subject += &format!(", or a broken one: it replied {}", miss.finding.received);
                 }
                 return (Finding::new(FindingKind::NotTested, subject), 0);
             }
-            Err(Failure::Miss(miss)) => (miss.report, miss.step.call.method.group.bit()),
+            Err(Failure::Miss(miss)) => (miss.finding, miss.step.call.method.group.bit()),
             Err(Failure::NoConnection(cause)) => {
                 let subject = format_args!("connecting to {}", options.common.address());
                 (
@@ -59,13 +59,13 @@ fn examine(
             }
         };
         if let Some(bytes) = odd_call {
-            report.subject += ", after the call that is tested";
-            let joint = if report.bytes.is_empty() { "" } else { ", and then " };
-            report.bytes = format!("{}{joint}{}", shown_bytes(&bytes), report.bytes);
+            finding.subject += ", after the call that is tested";
+            let joint = if finding.bytes.is_empty() { "" } else { ", and then " };
+            finding.bytes = format!("{}{joint}{}", shown_bytes(&bytes), finding.bytes);
         }
         return match caller.has_connected && (check.level == Level::Should || step.is_advisory) {
-            true => (Finding { kind: FindingKind::Should, ..report }, 0),
-            false => (report, status),
+            true => (Finding { kind: FindingKind::Should, ..finding }, 0),
+            false => (finding, status),
         };
     }
     (Finding::new(FindingKind::Tested, check.name), 0)
@@ -88,7 +88,7 @@ fn is_unimplemented(miss: &Miss) -> bool {
 }
 
 /// Whether the server has given no reply, and gives none for a method that it cannot know either.
-/// That is a fault, but one for another check.
+/// That is wrong too, but a matter for another check.
 fn meets_unknown_methods_so(caller: &mut Caller<'_>, miss: &Miss) -> bool {
     let troubles_match = |other: &Trouble| discriminant(other) == discriminant(&miss.trouble);
     miss.reply.is_none()

@@ -1,14 +1,14 @@
 //! The client's usual work: it calls every method, and goes on after each failure.
 
 use super::caller::{Caller, Failure, Miss};
+use super::cause::Cause;
 use super::link::Trouble;
 use crate::SETUP_FAILED;
 use crate::options::ClientOptions;
 use crate::output::{say, warn};
 use std::time::{Duration, Instant};
 use thrift_cross_conformance::Step;
-use thrift_cross_vocabulary::Finding;
-use thrift_cross_wire::service::Reply;
+use thrift_cross_vocabulary::{Finding, FindingKind};
 
 /// When this many calls have failed and no reply has ever been read, the two sides differ in
 /// protocol, transport or TLS, and further calls would only repeat the error.
@@ -23,9 +23,9 @@ pub struct Tally {
     pub loops: Vec<Duration>,
 }
 
-/// A fault that has been printed, and the later calls that had it too.
+/// A miss that has been printed, and the later calls that missed for the same cause.
 struct Printed {
-    pattern: String,
+    cause: Cause,
     method: &'static str,
     repeats: Vec<&'static str>,
 }
@@ -66,8 +66,10 @@ impl<'a> Examiner<'a> {
     }
 
     fn give_up(&mut self, reason: &str, remaining: &[Step]) {
-        let (count, first) = (remaining.len(), remaining[0].call.method.name);
-        warn(format_args!("FAILED {count} checks from {first} on: {reason}"));
+        let count = remaining.len();
+        let first = remaining[0].call.method.name;
+        let subject = format_args!("{count} calls from {first} on: {reason}");
+        warn(Finding::new(FindingKind::Failed, subject));
         self.tally.failed += count;
         self.tally.status |= if self.caller.has_connected { 0 } else { SETUP_FAILED };
         for step in remaining {
@@ -104,7 +106,7 @@ impl<'a> Examiner<'a> {
                 ));
             }
             Err(Failure::Miss(miss)) => {
-                self.print_once(&miss);
+                self.print_once(*miss);
                 self.tally.status |= step.call.method.group.bit();
                 self.tally.failed += 1;
             }
@@ -112,13 +114,13 @@ impl<'a> Examiner<'a> {
         Ok(())
     }
 
-    fn print_once(&mut self, miss: &Miss) {
-        let (pattern, method) = (pattern(miss), miss.step.call.method.name);
-        match self.printed.iter_mut().find(|printed| printed.pattern == pattern) {
+    fn print_once(&mut self, miss: Miss) {
+        let method = miss.step.call.method.name;
+        match self.printed.iter_mut().find(|printed| printed.cause == miss.cause) {
             Some(printed) => printed.repeats.push(method),
             None => {
-                print(miss);
-                self.printed.push(Printed { pattern, method, repeats: Vec::new() });
+                print(&miss);
+                self.printed.push(Printed { cause: miss.cause, method, repeats: Vec::new() });
             }
         }
     }
@@ -126,24 +128,5 @@ impl<'a> Examiner<'a> {
 
 /// Without the call's bytes, which here are always in the usual form.
 fn print(miss: &Miss) {
-    warn(Finding { bytes: String::new(), ..miss.report.clone() });
-}
-
-/// What misses with one cause have in common: their words, without numbers and quoted text. A
-/// wrong value is the same fault only for the same method and kind of value.
-fn pattern(miss: &Miss) -> String {
-    let (words, scope) = match (&miss.trouble, &miss.reply) {
-        (_, Some(exception @ Reply::Exception { .. })) => (exception.show(""), None),
-        (Trouble::Violation(fault), Some(_))
-            if fault.message.as_ref().is_some_and(|it| !it.path.is_empty()) =>
-        {
-            (String::new(), Some((miss.step.call.method.name, miss.step.value_kind)))
-        }
-        (Trouble::Violation(fault), _) => (fault.expected.clone(), None),
-        (Trouble::Surplus(_), _) => ("surplus".to_owned(), None),
-        (other, _) => (other.to_string(), None),
-    };
-    let unquoted = words.split('"').step_by(2).flat_map(str::chars);
-    let words: String = unquoted.filter(|letter| !letter.is_ascii_digit()).collect();
-    format!("{words} {scope:?}")
+    warn(Finding { bytes: String::new(), ..miss.finding.clone() });
 }

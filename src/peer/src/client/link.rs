@@ -42,7 +42,7 @@ pub enum Trouble {
 impl From<ConnectionError> for Trouble {
     fn from(error: ConnectionError) -> Self {
         match error {
-            ConnectionError::Violation(fault) => Self::Violation(fault),
+            ConnectionError::Violation(violation) => Self::Violation(violation),
             ConnectionError::Io(error) => Self::Io(error),
         }
     }
@@ -122,7 +122,7 @@ impl Link {
         }
     }
 
-    /// Checks that nothing has come with the last reply, in its frame, its body or behind it.
+    /// Fails if anything has come with the last reply, in its frame, its body or behind it.
     pub fn expect_no_more(&mut self) -> Result<(), Trouble> {
         while let Some(event) = self.connection.decoder.next_event()? {
             match event {
@@ -156,7 +156,7 @@ impl Link {
             Ok(None) if required => return Err(Trouble::HungUp),
             // The server may take the closed half for a broken request, and say so.
             Err(_) if !self.is_open && self.connection.decoder.unfinished().is_none() => {}
-            Err(Trouble::Violation(fault)) if !self.is_open && fault.message.is_none() => {}
+            Err(Trouble::Violation(violation)) if !self.is_open && violation.message.is_none() => {}
             Ok(None) => self.is_open = false,
             Err(trouble) => return Err(trouble),
         }
@@ -168,7 +168,7 @@ impl Link {
         match self.next_event(TICKS_OF_SILENCE) {
             Ok(Some(Decoded::Message(_))) => Err(Trouble::ReplyToOneway),
             Ok(Some(_)) => Err(Trouble::EmptyFrame),
-            Err(fault @ Trouble::Violation(_)) => Err(fault),
+            Err(violation @ Trouble::Violation(_)) => Err(violation),
             // If it has hung up, the next call finds that.
             _ => Ok(()),
         }

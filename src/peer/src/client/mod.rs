@@ -1,6 +1,7 @@
-//! The client: runs the checks on each thread, and composes the exit status.
+//! The client: makes the calls on each thread, and composes the exit status.
 
 mod caller;
+mod cause;
 mod check;
 mod examiner;
 mod link;
@@ -28,7 +29,7 @@ pub fn run(options: &ClientOptions) -> Result<u8, SetupError> {
     let mut steps = usual_calls(options.common.stack().multiplexed);
     steps.retain(|step| !step.is_among(&options.skip));
     if steps.is_empty() {
-        return Err(SetupError::NothingToCheck);
+        return Err(SetupError::NothingToCall);
     }
 
     let start = Instant::now();

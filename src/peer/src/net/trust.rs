@@ -16,7 +16,7 @@ use rustls::{
 };
 use std::sync::Arc;
 
-type SignatureCheck = fn(
+type VerifySignature = fn(
     &[u8],
     &CertificateDer<'_>,
     &DigitallySignedStruct,
@@ -38,7 +38,8 @@ impl Trust {
     ) -> Result<Self, Error> {
         let mut roots = RootCertStore::empty();
         exact.iter().try_for_each(|certificate| roots.add(certificate.clone()))?;
-        let (roots, provider) = (Arc::new(roots), Arc::new(provider.clone()));
+        let roots = Arc::new(roots);
+        let provider = Arc::new(provider.clone());
         let general =
             |error: rustls::server::VerifierBuilderError| Error::General(error.to_string());
         let servers = WebPkiServerVerifier::builder_with_provider(roots.clone(), provider.clone());
@@ -56,9 +57,9 @@ impl Trust {
     }
 
     /// Proves that the other side holds the certificate's key.
-    fn check_signature(
+    fn verify_signature(
         &self,
-        usual: SignatureCheck,
+        usual: VerifySignature,
         message: &[u8],
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
@@ -123,7 +124,7 @@ macro_rules! signature_methods {
             certificate: &CertificateDer<'_>,
             signed: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            self.check_signature(crypto::$name, message, certificate, signed)
+            self.verify_signature(crypto::$name, message, certificate, signed)
         }
     };
 }

@@ -1,6 +1,6 @@
-//! Puts a client to one conformance check, and reports as it goes.
+//! Puts a client to one conformance check, and prints findings as it goes.
 
-use crate::connection::{Connection, ConnectionError, bytes_at_fault, shown_bytes};
+use crate::connection::{Connection, ConnectionError, bytes_at_violation, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -41,27 +41,27 @@ impl ClientCheck {
         let OfClient::Sends(judge) = self.test else { return };
         let subject =
             format_args!("the client's call of {}", Value::string(&call.message.head.name));
-        let report = match judge(call) {
+        let finding = match judge(call) {
             None => return,
             Some(Ok(())) => Finding::new(FindingKind::Tested, subject),
-            Some(Err(fault)) => {
-                let finding = if self.check.level == Level::Must {
+            Some(Err(violation)) => {
+                let kind = if self.check.level == Level::Must {
                     FindingKind::Failed
                 } else {
                     FindingKind::Should
                 };
                 let (_, method) = Method::split_name(&call.message.head.name, true);
                 Finding {
-                    received: bytes_at_fault(&fault),
-                    fault: fault.to_string(),
+                    received: bytes_at_violation(&violation),
+                    fault: violation.to_string(),
                     method: Some(method.escape_debug().to_string()),
-                    offset: fault.offset_in_message(),
-                    ..Finding::new(finding, subject)
+                    offset: violation.offset_in_message(),
+                    ..Finding::new(kind, subject)
                 }
             }
         };
         let mut state = self.state();
-        state.unprinted = state.print_once(report).filter(|it| it.kind == FindingKind::Tested);
+        state.unprinted = state.print_once(finding).filter(|it| it.kind == FindingKind::Tested);
     }
 
     /// Only a reply that comes out different tests anything.
@@ -70,29 +70,30 @@ impl ClientCheck {
             let Form { empty_frame_first, extra_flushes, http, .. } = out.form;
             (connection.seal(out), out.is_split, empty_frame_first, extra_flushes, http)
         };
-        let (usual, method) = (on_the_wire(reply), reply.message.head.name.clone());
+        let usual = on_the_wire(reply);
+        let method = reply.message.head.name.clone();
         (self.check.vary)(reply);
         if on_the_wire(reply) != usual {
             let is_wrong = matches!(self.test, OfClient::Notices);
-            let finding = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
-            let report = Finding::new(finding, format_args!("the reply to {method}"));
+            let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
+            let finding = Finding::new(kind, format_args!("the reply to {method}"));
             self.state().varied =
-                Some(Finding { sent: show(&reply.message), method: Some(method), ..report });
+                Some(Finding { sent: show(&reply.message), method: Some(method), ..finding });
         }
     }
 
     pub fn sending(&self, bytes: &[u8]) {
         let mut state = self.state();
-        let Some(report) = state.varied.take() else { return };
-        let is_wrong = report.kind == FindingKind::WrongOnPurpose;
-        let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..report });
+        let Some(finding) = state.varied.take() else { return };
+        let is_wrong = finding.kind == FindingKind::WrongOnPurpose;
+        let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..finding });
         state.awaits_reaction = is_wrong;
         state.unprinted = repeated.filter(|_| !is_wrong);
     }
 
     /// A client that fails has most likely failed on the last reply that it got.
     pub fn connection_ended(&self) {
-        self.state().unprinted.take().inspect(|report| warn(report));
+        self.state().unprinted.take().inspect(|finding| warn(finding));
     }
 
     /// The client's next move. One that drops a wrong reply and waits for another would wait until
@@ -117,13 +118,13 @@ impl ClientCheck {
 }
 
 impl State {
-    /// Gives the report back if one like it has been printed.
-    fn print_once(&mut self, report: Finding) -> Option<Finding> {
-        if self.printed.contains(&report.kind) {
-            return Some(report);
+    /// Gives the finding back if one like it has been printed.
+    fn print_once(&mut self, finding: Finding) -> Option<Finding> {
+        if self.printed.contains(&finding.kind) {
+            return Some(finding);
         }
-        self.printed.push(report.kind);
-        warn(report);
+        self.printed.push(finding.kind);
+        warn(finding);
         None
     }
 }

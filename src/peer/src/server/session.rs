@@ -2,7 +2,7 @@
 
 use super::check::ClientCheck;
 use crate::connection::{
-    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_fault, pieces, shown_bytes,
+    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_violation, pieces, shown_bytes,
 };
 use crate::net::Stream;
 use crate::options::{ServerOptions, ServerType};
@@ -31,15 +31,15 @@ pub fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck
         form: Form::default(),
         is_split: false,
         replies: Vec::new(),
-        has_reported: false,
+        has_printed_finding: false,
     };
     match session.run() {
         Ok(()) => {}
         Err(ConnectionError::Io(error)) => warn(format_args!("closing a connection: {error}")),
-        Err(ConnectionError::Violation(fault)) => {
-            session.report(&fault);
+        Err(ConnectionError::Violation(violation)) => {
+            session.print_finding(&violation);
             // The client may be gone.
-            let _ = session.refuse(&fault);
+            let _ = session.refuse(&violation);
         }
     }
     check.inspect(|check| check.connection_ended());
@@ -55,7 +55,7 @@ struct Session<'a> {
     is_split: bool,
     /// Not yet sent: one HTTP response answers all the calls of its request.
     replies: Vec<u8>,
-    has_reported: bool,
+    has_printed_finding: bool,
 }
 
 impl Session<'_> {
@@ -95,18 +95,18 @@ impl Session<'_> {
         let head = &received.message.head;
         self.answer_in_kind(&received);
         self.event("preRead", head);
-        if let Err(fault) = self.expect_case_protocol(&received) {
-            self.report(&fault);
+        if let Err(violation) = self.expect_case_protocol(&received) {
+            self.print_finding(&violation);
         }
         let call = match Call::read(&received, self.stack.multiplexed) {
             Ok(call) => call,
-            Err(fault) if Method::called(&head.name, self.stack.multiplexed).is_none() => {
-                self.report(&fault);
+            Err(violation) if Method::called(&head.name, self.stack.multiplexed).is_none() => {
+                self.print_finding(&violation);
                 let text = format_args!("unknown method {}", Value::string(&head.name));
                 self.add_exception(head, &Reply::exception(Reply::UNKNOWN_METHOD, text));
                 return Ok(());
             }
-            Err(fault) => return Err(fault),
+            Err(violation) => return Err(violation),
         };
         self.event("postRead", head);
         self.check.inspect(|check| check.see_call(&received));
@@ -143,10 +143,11 @@ impl Session<'_> {
     /// A header server also takes older clients, and answers each as it was asked.
     fn answer_in_kind(&mut self, call: &Received) {
         let envelope = match &call.envelope {
-            Envelope::Header(Header { sequence, transforms, .. }) => {
-                let (sequence, transforms) = (*sequence, transforms.clone());
-                Envelope::Header(Header { sequence, transforms, ..Header::default() })
-            }
+            Envelope::Header(Header { sequence, transforms, .. }) => Envelope::Header(Header {
+                sequence: *sequence,
+                transforms: transforms.clone(),
+                ..Header::default()
+            }),
             other => other.clone(),
         };
         self.form =
@@ -176,7 +177,8 @@ impl Session<'_> {
         } else {
             self.replies.extend(sealed);
         }
-        (self.form, self.is_split) = (reply.form, reply.is_split);
+        self.form = reply.form;
+        self.is_split = reply.is_split;
     }
 
     fn add_exception(&mut self, call: &Head, exception: &Reply) {
@@ -205,40 +207,40 @@ impl Session<'_> {
         self.connection.send(&mut bytes)
     }
 
-    /// Tells the client of a fault, after which the place in the stream is lost.
-    fn refuse(&mut self, fault: &Violation) -> io::Result<()> {
-        if let Some(head) = fault.message.as_ref().and_then(|place| place.head.as_ref()) {
-            self.add_exception(head, &Reply::exception(Reply::PROTOCOL_ERROR, fault));
+    /// Tells the client of a violation, after which the place in the stream is lost.
+    fn refuse(&mut self, violation: &Violation) -> io::Result<()> {
+        if let Some(head) = violation.message.as_ref().and_then(|place| place.head.as_ref()) {
+            self.add_exception(head, &Reply::exception(Reply::PROTOCOL_ERROR, violation));
         }
         self.form.http.close = true;
         match (self.replies.is_empty(), self.stack.transport) {
             (false, _) => self.send_replies(),
-            (true, Transport::Http) => self.send(&http_refusal(&format!("{fault}\n"))),
+            (true, Transport::Http) => self.send(&http_refusal(&format!("{violation}\n"))),
             (true, _) => Ok(()),
         }
     }
 
     /// Comes before the reply, so that the runner has it by the time that the client ends.
-    fn report(&mut self, fault: &Violation) {
-        if std::mem::replace(&mut self.has_reported, true) {
+    fn print_finding(&mut self, violation: &Violation) {
+        if std::mem::replace(&mut self.has_printed_finding, true) {
             return;
         }
-        let head = fault.message.as_ref().and_then(|place| place.head.as_ref());
+        let head = violation.message.as_ref().and_then(|place| place.head.as_ref());
         let subject = match head {
             Some(head) => format!("the client's call of {}", Value::string(&head.name)),
             None => "the client's bytes".to_owned(),
         };
         let received = match self.connection.decoder.unfinished() {
-            Some(unfinished) if fault.message.is_none() => shown_bytes(unfinished.bytes),
-            _ => bytes_at_fault(fault),
+            Some(unfinished) if violation.message.is_none() => shown_bytes(unfinished.bytes),
+            _ => bytes_at_violation(violation),
         };
         warn(Finding {
             received,
-            fault: fault.to_string(),
+            fault: violation.to_string(),
             method: head
                 .and_then(|head| Method::called(&head.name, self.stack.multiplexed))
                 .map(|it| it.name.into()),
-            offset: fault.offset_in_message(),
+            offset: violation.offset_in_message(),
             ..Finding::new(FindingKind::Failed, subject)
         });
     }

@@ -99,7 +99,8 @@ fn announced_lengths_cost_nothing() {
     });
     server.exchange(VOID_CALL);
     // Memory that is reserved counts, touched or not. Each thread's stack is 2 MB of it.
-    let (reserved_kb, threads) = (server.measure("VmData"), 2 * stalled[0].len());
+    let reserved_kb = server.measure("VmData");
+    let threads = 2 * stalled[0].len();
     assert!(reserved_kb < 20_000 + 2_500 * threads, "{reserved_kb} kB");
 }
 

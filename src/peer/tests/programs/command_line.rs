@@ -22,7 +22,7 @@ fn bad_usage_exits_64() {
         ("client --protocol=morse", "morse"),
         ("client --threads=0", "--threads"),
         ("client --skip=testNothing", "testNothing"),
-        ("client --skip=base-types,structs --skip=containers,exceptions", "nothing to check"),
+        ("client --skip=base-types,structs --skip=containers,exceptions", "nothing to call"),
         ("client --abstract-namespace", "--domain-socket"),
         ("server --port=65536", "--port"),
         ("server --cert=a.pem", "--key"),

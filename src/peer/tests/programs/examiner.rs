@@ -36,6 +36,7 @@ fn a_mismatch_shows_what_was_sent_and_received() {
     let signed_zero = "FAILED testDouble (base-types)\n  sent:     {thing: -0.0}\n  \
                        expected: {success: -0.0}\n  received: {success: 0.0}\n";
     ending.expect(1, signed_zero);
+    ending.expect(1, "found 0.0\n  method:   testDouble\n  offset:   25\n");
     ending.expect(1, "(70001 bytes), which differs from byte 70000 on");
     assert!(ending.output.lines().all(|line| line.len() < 250), "{}", ending.output);
 }

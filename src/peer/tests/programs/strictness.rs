@@ -3,6 +3,7 @@
 use crate::flawed::Flaw::{self, *};
 use crate::flawed::{FlawedServer, run_client};
 use crate::support::{Ending, Server, VOID_CALL, VOID_REPLY, framed, run};
+use thrift_cross_wire::service::Reply;
 use thrift_cross_wire::{Envelope, Stack};
 
 fn client_against(protocol: &str, transport: &str, flaw: Flaw, flags: &str) -> Ending {
@@ -82,6 +83,22 @@ fn a_fault_that_repeats_is_printed_once_and_hides_no_other() {
     ending.expect(15, "86 more failed as testBool did: testBool, testByte, testI32");
     ending.expect(15, "FAILED testMapMap");
     assert_eq!(ending.output.matches("FAILED").count(), 2, "{}", ending.output);
+}
+
+#[test]
+fn exceptions_of_different_types_are_each_printed() {
+    let flaw = Sends(|reply, _| {
+        let kind = match reply.head.name.as_str() {
+            "testBool" | "testByte" => Reply::INTERNAL_ERROR,
+            "testSet" => Reply::PROTOCOL_ERROR,
+            _ => return,
+        };
+        let exception = Reply::exception(kind, &reply.head.name);
+        *reply = exception.to_message(&reply.head.name, reply.head.sequence);
+    });
+    let ending = client_against("binary", "framed", flaw, "");
+    ending.expect(5, "more failed as testBool did: testBool, testByte\n");
+    ending.expect(5, "FAILED testSet");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! How long each program waits for one that is silent.
 
 use crate::support::{Server, VOID_CALL, VOID_REPLY, peer, run};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener};
+use std::os::unix::net::UnixListener;
 use std::process::Stdio;
+use std::time::Duration;
 
 const ONLY_EXCEPTIONS: &str = "--skip=base-types,structs,containers";
 
@@ -38,10 +40,33 @@ fn the_client_gives_up_on_a_server_that_does_not_read() {
     // The call is larger than a Unix socket's buffer.
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("socket");
-    let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
+    let _listener = UnixListener::bind(&path).unwrap();
     let socket = format!("--domain-socket={}", path.display());
     let ending = run(&format!("client {socket} --check=large-message --timeout=1"));
     assert!(ending.output.contains("the server was silent for 1 s"), "{}", ending.output);
+}
+
+#[test]
+fn a_call_arrives_whole_though_the_server_pauses_in_reading_it() {
+    for flags in ["", "--ssl"] {
+        let server = Server::start(flags);
+        let server_side = server.connect();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("socket");
+        let listener = UnixListener::bind(&path).unwrap();
+        std::thread::spawn(move || {
+            let client_side = listener.accept()?.0;
+            std::thread::scope(|scope| {
+                scope.spawn(|| io::copy(&mut &server_side, &mut &client_side));
+                io::copy(&mut (&client_side).take(50_000), &mut &server_side)?;
+                // Several of the client's writes time out meanwhile.
+                std::thread::sleep(Duration::from_millis(500));
+                io::copy(&mut &client_side, &mut &server_side)
+            })
+        });
+        let socket = format!("--domain-socket={}", path.display());
+        run(&format!("client {socket} {flags} --check=large-message")).expect(0, "TESTED large");
+    }
 }
 
 #[test]

@@ -30,7 +30,8 @@ fn for_host(host: &str) -> CertificateParams {
 }
 
 fn authority() -> (String, Issuer<'static, KeyPair>) {
-    let (mut params, key) = (for_host("localhost"), KeyPair::generate().unwrap());
+    let key = KeyPair::generate().unwrap();
+    let mut params = for_host("localhost");
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.distinguished_name.push(DnType::CommonName, "authority");
     (params.self_signed(&key).unwrap().pem(), Issuer::new(params, key))
@@ -44,7 +45,8 @@ fn version_1(key: &KeyPair) -> String {
         [&[0x30], long_form, &[u8::try_from(body.len()).unwrap()], &body].concat()
     };
     let algorithm = sequence(&[b"\x06\x08\x2a\x86\x48\xce\x3d\x04\x03\x02"]);
-    let (name, dates) = (sequence(&[]), sequence(&[b"\x17\x0d700101000000Z\x17\x0d491231000000Z"]));
+    let name = sequence(&[]);
+    let dates = sequence(&[b"\x17\x0d700101000000Z\x17\x0d491231000000Z"]);
     let key = key.subject_public_key_info();
     let signed = sequence(&[b"\x02\x01\x01", &algorithm, &name, &dates, &name, &key]);
     let der = BASE64_STANDARD.encode(sequence(&[&signed, &algorithm, b"\x03\x02\0\0"]));
@@ -70,7 +72,8 @@ fn the_built_in_identity_is_trusted_only_by_default_or_by_name() {
 
 #[test]
 fn a_chain_must_be_for_the_host_and_in_date() {
-    let (keys, (root, issuer)) = (Keys::new(), authority());
+    let keys = Keys::new();
+    let (root, issuer) = authority();
     let trust_root = format!("--ca={}", keys.save("root.crt", &root));
     let issued = |params: CertificateParams| {
         let key = KeyPair::generate().unwrap();
@@ -86,7 +89,8 @@ fn a_chain_must_be_for_the_host_and_in_date() {
 
 #[test]
 fn keys_shaped_like_apaches_work_by_exact_match() {
-    let (keys, (certificate, issuer)) = (Keys::new(), authority());
+    let keys = Keys::new();
+    let (certificate, issuer) = authority();
     let (server, trust_server) = keys.flags("server", &certificate, issuer.key());
     let key = KeyPair::generate().unwrap();
     let (client, trust_client) = keys.flags("client", &version_1(&key), &key);
@@ -98,7 +102,8 @@ fn keys_shaped_like_apaches_work_by_exact_match() {
 
 #[test]
 fn the_built_in_identity_is_not_offered_to_a_stranger() {
-    let (keys, (certificate, issuer)) = (Keys::new(), authority());
+    let keys = Keys::new();
+    let (certificate, issuer) = authority();
     let (identity, trust) = keys.flags("server", &certificate, issuer.key());
     let mut server = Server::start(&format!("--ssl {identity} {trust}"));
     server.client(&format!("--ssl {trust}"));
@@ -107,7 +112,8 @@ fn the_built_in_identity_is_not_offered_to_a_stranger() {
 
 #[test]
 fn an_exact_match_is_not_enough_without_its_key() {
-    let (keys, key) = (Keys::new(), KeyPair::generate().unwrap());
+    let keys = Keys::new();
+    let key = KeyPair::generate().unwrap();
     let (genuine, trust) = keys.flags("genuine", &version_1(&key), &key);
     let (other_key, _) = keys.flags("other", &version_1(&key), &KeyPair::generate().unwrap());
     pair(&genuine, &trust).expect(0, "passed");
@@ -116,7 +122,8 @@ fn an_exact_match_is_not_enough_without_its_key() {
 
 #[test]
 fn pem_files_may_have_a_byte_order_mark_and_crlf() {
-    let (keys, (certificate, issuer)) = (Keys::new(), authority());
+    let keys = Keys::new();
+    let (certificate, issuer) = authority();
     let from_windows = format!("\u{feff}{}", certificate.replace('\n', "\r\n"));
     let (server, trust) = keys.flags("server", &from_windows, issuer.key());
     pair(&server, &trust).expect(0, "passed");
@@ -124,7 +131,8 @@ fn pem_files_may_have_a_byte_order_mark_and_crlf() {
 
 #[test]
 fn unusable_files_are_named() {
-    let (keys, (certificate, _)) = (Keys::new(), authority());
+    let keys = Keys::new();
+    let (certificate, _) = authority();
     let (mismatched, _) = keys.flags("server", &certificate, &KeyPair::generate().unwrap());
     let notes = keys.save("notes.txt", "no certificate here");
     let server = |flags: &str| run(&format!("server --port=0 --ssl {flags}"));
