@@ -5,7 +5,7 @@ use crate::transport::zlib::{self, Inflater};
 use crate::transport::{Traced, frame, header, http};
 use crate::{
     Direction, Encoding, Envelope, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
-    Message, Stack, Transport, Value, Violation, hex,
+    Message, Stack, Transport, Value, Violation, ViolationKind, hex,
 };
 use std::fmt::Display;
 use std::ops::Range;
@@ -47,19 +47,24 @@ impl Received {
         self.bytes.bytes()
     }
 
-    /// A fault at the index `at` of [`Self::bytes`].
+    /// A violation at the index `at` of [`Self::bytes`].
     pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Violation {
-        let (expected, found) = (expected.to_string(), found.to_string());
-        fault_in(&self.bytes, Some(&self.message.head), Flaw { at, expected, found })
+        let flaw = Flaw::new(ViolationKind::WrongValue, at, expected, found);
+        violation_in(&self.bytes, Some(&self.message.head), flaw)
     }
 
-    /// A fault of the message's type.
+    /// A violation of the message's type.
     pub fn fault_of_kind(&self, expected: impl Display, found: impl Display) -> Violation {
         self.fault(self.kind_at, expected, found)
     }
 
     pub fn fault_of_name(&self, expected: impl Display) -> Violation {
         self.fault(self.name_at, expected, Value::string(&self.message.head.name))
+    }
+
+    /// Whether it has the old head of the binary protocol.
+    pub fn lacks_version(&self) -> bool {
+        lacks_version(self.encoding, self.bytes())
     }
 
     /// Checks that a header, if there is one, has the message's own sequence id.
@@ -80,13 +85,22 @@ impl Received {
     }
 }
 
-fn fault_in(message: &Traced, head: Option<&Head>, flaw: Flaw) -> Violation {
-    let (head, bytes) = (head.cloned(), message.bytes().to_vec());
-    let place = InMessage { head, bytes, offset: flaw.at, path: String::new() };
+fn violation_in(message: &Traced, head: Option<&Head>, flaw: Flaw) -> Violation {
+    let place = InMessage {
+        head: head.cloned(),
+        bytes: message.bytes().to_vec(),
+        offset: flaw.at,
+        path: String::new(),
+    };
     Violation {
+        kind: flaw.kind,
         message: Some(Box::new(place)),
-        ..message.fault(flaw.at, flaw.expected, flaw.found)
+        ..message.violation(flaw.at, flaw.expected, flaw.found)
     }
+}
+
+fn lacks_version(encoding: Encoding, message: &[u8]) -> bool {
+    encoding == Encoding::Binary && matches!(message, [..0x80, ..])
 }
 
 /// The start of something whose end has not arrived.
@@ -120,7 +134,9 @@ pub struct Decoder {
     unit_end: u64,
     total_bytes: u64,
     is_closed: bool,
-    fault: Option<Violation>,
+    /// The specification lets a reader refuse the old head, so a reply that has it fails some clients.
+    demands_version: bool,
+    violation: Option<Violation>,
 }
 
 impl Decoder {
@@ -138,12 +154,19 @@ impl Decoder {
             unit_end: 0,
             total_bytes: 0,
             is_closed: false,
-            fault: None,
+            demands_version: direction == Direction::Replies,
+            violation: None,
         }
     }
 
     pub fn with_limits(mut self, limits: Limits) -> Self {
         self.parser.limits = limits;
+        self
+    }
+
+    /// Reads the old head of the binary protocol in replies too, as it always does in calls.
+    pub fn with_optional_version(mut self) -> Self {
+        self.demands_version = false;
         self
     }
 
@@ -153,18 +176,18 @@ impl Decoder {
         self.total_bytes += bytes.len() as u64;
     }
 
-    /// Says that no more bytes will come, which makes anything unfinished a fault.
+    /// Says that no more bytes will come, which makes anything unfinished a violation.
     pub fn close(&mut self) {
         self.is_closed = true;
     }
 
-    /// `None` until more bytes arrive. After a fault the place in the stream is lost, so every
-    /// later call gives that fault again.
+    /// `None` until more bytes arrive. After a violation the place in the stream is lost, so every
+    /// later call gives that violation again.
     pub fn next_event(&mut self) -> Result<Option<Decoded>, Violation> {
-        if let Some(fault) = &self.fault {
-            return Err(fault.clone());
+        if let Some(violation) = &self.violation {
+            return Err(violation.clone());
         }
-        self.advance().inspect_err(|fault| self.fault = Some(fault.clone()))
+        self.advance().inspect_err(|violation| self.violation = Some(violation.clone()))
     }
 
     /// What is left once [`Self::next_event`] has given `None`.
@@ -242,6 +265,7 @@ impl Decoder {
         };
         let mut received = match bare {
             Some(encoding) => {
+                self.check_version(encoding, &self.plain)?;
                 match parse(&mut self.parser, self.direction, encoding, &mut self.plain)? {
                     Some(received) => received,
                     None => return Ok(None),
@@ -261,26 +285,38 @@ impl Decoder {
         Ok(Some(Decoded::Message(received)))
     }
 
+    fn check_version(&self, encoding: Encoding, input: &Traced) -> Result<(), Violation> {
+        if !self.demands_version || !lacks_version(encoding, input.bytes()) {
+            return Ok(());
+        }
+        let found = hex(&input.bytes()[..1], 1);
+        let flaw = Flaw::new(ViolationKind::Irregular, 0, "the version word 80 01", found);
+        Err(violation_in(input, None, flaw))
+    }
+
     fn unread_bytes(&self) -> u64 {
         (self.arrived.bytes().len() + self.plain.bytes().len()) as u64
     }
 
     fn read_enveloped(&mut self, frame: Traced) -> Result<Received, Violation> {
         let (envelope, encoding, mut payload) = header::open(frame)?;
+        self.check_version(encoding, &payload)?;
         let Some(received) = parse(&mut self.parser, self.direction, encoding, &mut payload)?
         else {
             return Err(self.cut_short(&payload, "the frame"));
         };
         if !payload.is_empty() {
             let found = format!("more: {}", hex(payload.bytes(), 8));
-            return Err(payload.fault(0, "the end of the frame after its message", found));
+            return Err(payload.violation(0, "the end of the frame after its message", found));
         }
         Ok(Received { envelope, ..received })
     }
 
     fn cut_short(&self, message: &Traced, by: &str) -> Violation {
-        let (expected, found) = ("the rest of the message".to_owned(), format!("the end of {by}"));
-        fault_in(message, self.parser.head(), Flaw { at: message.bytes().len(), expected, found })
+        let end = message.bytes().len();
+        let found = format!("the end of {by}");
+        let flaw = Flaw::new(ViolationKind::Malformed, end, "the rest of the message", found);
+        violation_in(message, self.parser.head(), flaw)
     }
 
     fn expect_no_message(&self, at_end_of: &str) -> Result<(), Violation> {
@@ -288,7 +324,7 @@ impl Decoder {
             [] => Ok(()),
             bytes @ [first, ..] if self.stack.header && header::bare_encoding(*first).is_none() => {
                 let found = format_args!("the end of {at_end_of}");
-                Err(self.plain.fault(bytes.len(), frame::lacking(&self.plain), found))
+                Err(self.plain.violation(bytes.len(), frame::lacking(&self.plain), found))
             }
             _ => Err(self.cut_short(&self.plain, at_end_of)),
         }
@@ -312,17 +348,10 @@ fn parse(
     encoding: Encoding,
     input: &mut Traced,
 ) -> Result<Option<Received>, Violation> {
-    // The specification lets a reader refuse the old head, so a reply that has it fails some clients.
-    if let (Direction::Replies, Encoding::Binary, [first @ ..0x80, ..]) =
-        (direction, encoding, input.bytes())
-    {
-        let (expected, found) = ("the version word 80 01".to_owned(), hex(&[*first], 1));
-        return Err(fault_in(input, None, Flaw { at: 0, expected, found }));
-    }
     let whole = match parser.parse(encoding, input.bytes()) {
         Ok(whole) => whole,
         Err(Stop::Incomplete) => return Ok(None),
-        Err(Stop::Flawed(flaw)) => return Err(fault_in(input, parser.head(), *flaw)),
+        Err(Stop::Flawed(flaw)) => return Err(violation_in(input, parser.head(), *flaw)),
     };
     let received = Received {
         encoding,
@@ -341,5 +370,5 @@ fn parse(
         _ => return Ok(Some(received)),
     };
     let found = format_args!("a message of type {:?}", received.message.head.kind);
-    Err(received.fault_of_kind(expected, found))
+    Err(received.fault_of_kind(expected, found).of_kind(ViolationKind::Malformed))
 }

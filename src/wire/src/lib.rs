@@ -24,8 +24,8 @@
 //!
 //! let asked = Call::read(&call, stack.multiplexed).unwrap();
 //! assert_eq!(asked.to_string(), "testI64 {thing: -42}");
-//! let fault = asked.judge(call.message.head.sequence, &reply).unwrap_err();
-//! assert_eq!(fault.to_string(), "byte 13 of the message, in success: expected -42, found 0");
+//! let violation = asked.judge(call.message.head.sequence, &reply).unwrap_err();
+//! assert_eq!(violation.to_string(), "byte 13 of the message, in success: expected -42, found 0");
 //! ```
 
 mod decoder;
@@ -46,4 +46,4 @@ pub use stack::{Direction, Limits, MAX_DEPTH, MAX_ELEMENTS, MAX_MESSAGE_BYTES, S
 pub use transport::http::{HTTP_CONTINUE, http_refusal};
 pub use uuid::Uuid;
 pub use value::{Head, Kind, Message, Type, Value};
-pub use violation::{InMessage, Violation, hex};
+pub use violation::{InMessage, Violation, ViolationKind, hex};

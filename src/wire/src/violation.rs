@@ -5,16 +5,32 @@ use std::fmt::{self, Display, Formatter};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
+    pub kind: ViolationKind,
     /// Counted from the first byte of this direction of the connection. Within compressed data it
     /// is that of the compressed piece.
     pub offset: u64,
     pub expected: String,
     pub found: String,
-    /// `None` for a fault of a transport.
+    /// `None` for a violation of a transport.
     pub message: Option<Box<InMessage>>,
 }
 
-/// The place of a fault within a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ViolationKind {
+    /// No library can be expected to read it.
+    Malformed,
+    /// Many libraries read it and some do not: a bool of another value, white space in JSON, or a
+    /// reply without a version.
+    Irregular,
+    /// It is larger or deeper than this decoder takes. Other readers have other limits.
+    OverLimit,
+    /// An HTTP response reports an error.
+    HttpStatus,
+    /// The message is well-formed, but not what the service asks for.
+    WrongValue,
+}
+
+/// The place of a violation within a message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InMessage {
     /// If that much could be read.
@@ -34,7 +50,17 @@ impl Violation {
     }
 
     pub(crate) fn new(offset: u64, expected: impl Display, found: impl Display) -> Self {
-        Self { offset, expected: expected.to_string(), found: found.to_string(), message: None }
+        Self {
+            kind: ViolationKind::Malformed,
+            offset,
+            expected: expected.to_string(),
+            found: found.to_string(),
+            message: None,
+        }
+    }
+
+    pub(crate) fn of_kind(self, kind: ViolationKind) -> Self {
+        Self { kind, ..self }
     }
 }
 

@@ -72,7 +72,7 @@ impl Syntax for Binary {
         match ty {
             Type::Bool => match input.byte()? {
                 byte @ (0 | 1) => keep(Value::Bool(byte == 1)),
-                byte => return Err(Stop::flaw(at, "a bool of 00 or 01", hex(&[byte], 1))),
+                byte => return Err(Stop::irregular(at, "a bool of 00 or 01", hex(&[byte], 1))),
             },
             Type::I8 => keep(Value::I8(i8::from_be_bytes(input.array()?))),
             Type::I16 => keep(Value::I16(i16::from_be_bytes(input.array()?))),

@@ -83,7 +83,7 @@ impl Syntax for Compact {
         match ty {
             Type::Bool => match input.byte()? {
                 byte @ (TRUE | FALSE) => keep(Value::Bool(byte == TRUE)),
-                byte => return Err(Stop::flaw(at, "a bool of 01 or 02", hex(&[byte], 1))),
+                byte => return Err(Stop::irregular(at, "a bool of 01 or 02", hex(&[byte], 1))),
             },
             Type::I8 => keep(Value::I8(i8::from_be_bytes(input.array()?))),
             Type::I16 => keep(Value::I16(read_i16(input)?)),

@@ -1,13 +1,14 @@
 //! Reading from bytes that may not all have arrived.
 
 use crate::violation::quoted;
-use crate::{Kind, Limits, MAX_MESSAGE_BYTES};
+use crate::{Kind, Limits, MAX_MESSAGE_BYTES, ViolationKind};
 use std::fmt::Display;
 use std::ops::Range;
 
-/// A fault, at an index into the bytes being read.
+/// A violation, at an index into the bytes being read.
 #[derive(Debug)]
 pub(crate) struct Flaw {
+    pub kind: ViolationKind,
     pub at: usize,
     pub expected: String,
     pub found: String,
@@ -19,11 +20,38 @@ pub(crate) enum Stop {
     Flawed(Box<Flaw>),
 }
 
+impl Flaw {
+    pub fn new(
+        kind: ViolationKind,
+        at: usize,
+        expected: impl Display,
+        found: impl Display,
+    ) -> Self {
+        Self { kind, at, expected: expected.to_string(), found: found.to_string() }
+    }
+}
+
 impl Stop {
-    #[cold]
     pub fn flaw(at: usize, expected: impl Display, found: impl Display) -> Self {
-        let (expected, found) = (expected.to_string(), found.to_string());
-        Self::Flawed(Box::new(Flaw { at, expected, found }))
+        Self::of_kind(ViolationKind::Malformed, at, expected, found)
+    }
+
+    pub fn irregular(at: usize, expected: impl Display, found: impl Display) -> Self {
+        Self::of_kind(ViolationKind::Irregular, at, expected, found)
+    }
+
+    pub fn over_limit(at: usize, expected: impl Display, found: impl Display) -> Self {
+        Self::of_kind(ViolationKind::OverLimit, at, expected, found)
+    }
+
+    #[cold]
+    fn of_kind(
+        kind: ViolationKind,
+        at: usize,
+        expected: impl Display,
+        found: impl Display,
+    ) -> Self {
+        Self::Flawed(Box::new(Flaw::new(kind, at, expected, found)))
     }
 }
 
@@ -112,7 +140,8 @@ fn too_wide(at: usize, bits: u32) -> Stop {
 fn size_within(at: usize, size: i64, limit: usize, what: &str, unit: &str) -> Parsed<usize> {
     match usize::try_from(size) {
         Ok(size) if size <= limit => Ok(size),
-        _ => Err(Stop::flaw(at, format_args!("{what} of 0 to {limit} {unit}"), size)),
+        Ok(_) => Err(Stop::over_limit(at, format_args!("{what} of 0 to {limit} {unit}"), size)),
+        Err(_) => Err(Stop::flaw(at, format_args!("{what} of 0 to {limit} {unit}"), size)),
     }
 }
 

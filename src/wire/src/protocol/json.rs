@@ -76,7 +76,7 @@ impl Syntax for Json {
         match ty {
             Type::Bool => match read_integer::<i64>(input, ty, is_key)? {
                 number @ (0 | 1) => keep(Value::Bool(number == 1)),
-                number => return Err(Stop::flaw(at, "a bool of 0 or 1", number)),
+                number => return Err(Stop::irregular(at, "a bool of 0 or 1", number)),
             },
             Type::I8 => keep(Value::I8(read_integer(input, ty, is_key)?)),
             Type::I16 => keep(Value::I16(read_integer(input, ty, is_key)?)),

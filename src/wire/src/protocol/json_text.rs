@@ -31,17 +31,17 @@ pub(super) fn expect(input: &mut Cursor<'_>, punctuation: &[u8]) -> Parsed<()> {
     for &wanted in punctuation {
         let (at, found) = (input.at, input.byte()?);
         if found != wanted {
-            return Err(Stop::flaw(at, format_args!("'{}'", char::from(wanted)), shown(found)));
+            return Err(unexpected(at, format_args!("'{}'", char::from(wanted)), found));
         }
     }
     Ok(())
 }
 
-fn shown(byte: u8) -> String {
+fn unexpected(at: usize, expected: impl std::fmt::Display, byte: u8) -> Stop {
     match byte {
-        b' ' | b'\t' | b'\r' | b'\n' => "white space".to_owned(),
-        _ if byte.is_ascii_graphic() => format!("'{}'", char::from(byte)),
-        _ => format!("the byte {byte:02x}"),
+        b' ' | b'\t' | b'\r' | b'\n' => Stop::irregular(at, expected, "white space"),
+        _ if byte.is_ascii_graphic() => Stop::flaw(at, expected, format!("'{}'", char::from(byte))),
+        _ => Stop::flaw(at, expected, format!("the byte {byte:02x}")),
     }
 }
 
@@ -106,14 +106,14 @@ fn escaped_character(text: &[u8]) -> Option<(char, usize)> {
     Some((character, 6 * character.len_utf16()))
 }
 
-/// Letters are taken too, so that a fault can show `inf` or `true` whole.
+/// Letters are taken too, so that a violation can show `inf` or `true` whole.
 fn take_number<'a>(input: &mut Cursor<'a>, is_quoted: bool) -> Parsed<&'a [u8]> {
     let quote: &[u8] = if is_quoted { b"\"" } else { b"" };
     expect(input, quote)?;
     let is_part = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
     let text = take_token(input, |byte| is_part(byte).into())?;
     if text.is_empty() {
-        return Err(Stop::flaw(input.at, "a number", shown(input.peek()?)));
+        return Err(unexpected(input.at, "a number", input.peek()?));
     }
     expect(input, quote).map(|()| text)
 }

@@ -108,7 +108,7 @@ impl Parser {
                     _ if bytes.len() < MAX_MESSAGE_BYTES => Stop::Incomplete,
                     _ => {
                         let expected = format!("a message of at most {MAX_MESSAGE_BYTES} bytes");
-                        Stop::flaw(MAX_MESSAGE_BYTES, expected, "a longer one")
+                        Stop::over_limit(MAX_MESSAGE_BYTES, expected, "a longer one")
                     }
                 })
             }
@@ -213,7 +213,11 @@ impl Parser {
     #[inline(always)]
     fn begin(&mut self, start: Start, at: usize) -> Parsed<()> {
         if self.open.len() > MAX_DEPTH {
-            return Err(Stop::flaw(at, format_args!("nesting at most {MAX_DEPTH} deep"), "more"));
+            return Err(Stop::over_limit(
+                at,
+                format_args!("nesting at most {MAX_DEPTH} deep"),
+                "more",
+            ));
         }
         let Start { ty, types, size } = start;
         let first = if ty == Type::Struct { self.fields.len() } else { self.parts.len() };
@@ -243,7 +247,7 @@ impl Parser {
         self.elements += more;
         if self.elements > MAX_ELEMENTS {
             let expected = format!("at most {MAX_ELEMENTS} elements and fields in a message");
-            return Err(Stop::flaw(at, expected, self.elements));
+            return Err(Stop::over_limit(at, expected, self.elements));
         }
         Ok(())
     }

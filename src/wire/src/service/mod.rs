@@ -207,10 +207,10 @@ impl Mismatch {
             // Something is missing from the message's own struct, which shows at its end.
             None => received.bytes().len() - 1,
         };
-        let mut fault = received.fault(at, self.expected, self.found);
-        if let Some(place) = &mut fault.message {
+        let mut violation = received.fault(at, self.expected, self.found);
+        if let Some(place) = &mut violation.message {
             place.path = names.trim_start_matches('.').to_owned();
         }
-        fault
+        violation
     }
 }

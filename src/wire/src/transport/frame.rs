@@ -1,7 +1,7 @@
 //! Frames: a length of four bytes, then that many bytes.
 
 use super::Traced;
-use crate::{MAX_MESSAGE_BYTES, Violation, hex};
+use crate::{MAX_MESSAGE_BYTES, Violation, ViolationKind, hex};
 
 const PREFIX_BYTES: usize = 4;
 
@@ -14,12 +14,11 @@ pub(crate) fn read(input: &mut Traced) -> Result<Option<Traced>, Violation> {
     let Some((prefix, rest)) = input.bytes().split_first_chunk() else { return Ok(None) };
     let length = u32::from_be_bytes(*prefix) as usize;
     if length > MAX_MESSAGE_BYTES {
-        let found = format!("{} ({})", i32::from_be_bytes(*prefix), hex(prefix, PREFIX_BYTES));
-        return Err(input.fault(
-            0,
-            format_args!("a frame of 0 to {MAX_MESSAGE_BYTES} bytes"),
-            found,
-        ));
+        let signed = i32::from_be_bytes(*prefix);
+        let kind = if signed < 0 { ViolationKind::Malformed } else { ViolationKind::OverLimit };
+        let expected = format!("a frame of 0 to {MAX_MESSAGE_BYTES} bytes");
+        let found = format!("{signed} ({})", hex(prefix, PREFIX_BYTES));
+        return Err(input.violation(0, expected, found).of_kind(kind));
     }
     if rest.len() < length {
         return Ok(None);

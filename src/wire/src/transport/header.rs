@@ -29,8 +29,8 @@ pub(crate) fn open(mut frame: Traced) -> Result<(Envelope, Encoding, Traced), Vi
     }
     let mut input = Cursor::new(frame.bytes());
     let (header, encoding) = read(&mut input).map_err(|stop| match stop {
-        Stop::Flawed(flaw) => frame.fault(flaw.at, flaw.expected, flaw.found),
-        Stop::Incomplete => frame.fault(input.bytes.len(), "the rest of the header", "its end"),
+        Stop::Flawed(flaw) => frame.violation(flaw.at, flaw.expected, flaw.found),
+        Stop::Incomplete => frame.violation(input.bytes.len(), "the rest of the header", "its end"),
     })?;
     frame.skip(input.bytes.len());
     let payload = if header.transforms.is_empty() { frame } else { inflate_whole(frame)? };

@@ -45,7 +45,12 @@ impl Traced {
         self.runs_from(index).0.starting_at(index).offset
     }
 
-    pub fn fault(&self, index: usize, expected: impl Display, found: impl Display) -> Violation {
+    pub fn violation(
+        &self,
+        index: usize,
+        expected: impl Display,
+        found: impl Display,
+    ) -> Violation {
         Violation::new(self.offset_of(index), expected, found)
     }
 

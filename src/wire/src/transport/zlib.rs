@@ -2,7 +2,7 @@
 //! header protocol, a whole stream for each.
 
 use super::Traced;
-use crate::{MAX_MESSAGE_BYTES, Violation};
+use crate::{MAX_MESSAGE_BYTES, Violation, ViolationKind};
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
 /// How much is inflated before the reader has a look at it.
@@ -53,7 +53,8 @@ impl Inflater {
             self.piece_offset = input.offset_of(0);
         }
         if self.has_ended {
-            let more = || input.fault(0, "nothing after the end of the zlib stream", "more bytes");
+            let more =
+                || input.violation(0, "nothing after the end of the zlib stream", "more bytes");
             return if input.is_empty() { Ok(None) } else { Err(more()) };
         }
         self.step.clear();
@@ -82,6 +83,7 @@ impl Inflater {
 
 pub(crate) fn too_much(offset: u64) -> Violation {
     Violation::new(offset, format_args!("at most {MAX_MESSAGE_BYTES} bytes once inflated"), "more")
+        .of_kind(ViolationKind::OverLimit)
 }
 
 /// Inflates a whole stream.
@@ -95,6 +97,6 @@ pub(crate) fn inflate_whole(mut input: Traced) -> Result<Traced, Violation> {
     }
     match inflater.has_ended {
         true => Ok(output),
-        false => Err(input.fault(0, "the end of the zlib stream", "the end of the frame")),
+        false => Err(input.violation(0, "the end of the zlib stream", "the end of the frame")),
     }
 }

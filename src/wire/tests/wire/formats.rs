@@ -107,9 +107,9 @@ fn http_responses_end_in_each_way_that_the_rfc_has() {
         ),
     ] {
         let pieces = [head.as_bytes(), reply, tail.as_bytes()];
-        let (events, fault) = events(stack("compact http"), Direction::Replies, pieces);
+        let (events, violation) = events(stack("compact http"), Direction::Replies, pieces);
         assert_eq!(
-            (events.last(), fault),
+            (events.last(), violation),
             (Some(&Decoded::HttpEnd { keep_alive }), None),
             "{head}"
         );

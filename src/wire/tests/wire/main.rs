@@ -2,8 +2,8 @@
 
 mod apache;
 mod arbitrary;
-mod faults;
 mod formats;
 mod properties;
 mod service;
 mod support;
+mod violations;

@@ -35,8 +35,8 @@ proptest! {
     ) {
         let mut encoder = Encoder::for_calls(stack, "host", "/");
         let parts: Vec<_> = sent.iter().map(|(call, form)| encoder.encode(call, form)).collect();
-        let (events, fault) = events(stack, Direction::Calls, parts.concat().chunks(piece));
-        prop_assert_eq!(fault, None);
+        let (events, violation) = events(stack, Direction::Calls, parts.concat().chunks(piece));
+        prop_assert_eq!(violation, None);
         let received = messages(events);
         prop_assert_eq!(received.len(), sent.len());
         let mut end = 0;
@@ -93,7 +93,7 @@ proptest! {
     }
 
     #[test]
-    fn a_message_that_is_cut_short_is_a_fault(
+    fn a_message_that_is_cut_short_is_a_violation(
         stack in arbitrary::stack(),
         call in arbitrary::call(),
         cut in any::<Index>(),
@@ -101,10 +101,10 @@ proptest! {
         let stack = Stack { zlib: false, ..stack };
         let bytes = Encoder::for_calls(stack, "host", "/").encode(&call, &Form::default());
         let length = 1 + cut.index(bytes.len() - 1);
-        let (events, fault) = events(stack, Direction::Calls, [&bytes[..length]]);
-        let fault = fault.unwrap();
+        let (events, violation) = events(stack, Direction::Calls, [&bytes[..length]]);
+        let violation = violation.unwrap();
         prop_assert_eq!(events, []);
-        prop_assert_eq!((fault.offset, &*fault.found), (length as u64, "the end of the connection"));
+        prop_assert_eq!((violation.offset, &*violation.found), (length as u64, "the end of the connection"));
     }
 
     #[test]
@@ -117,9 +117,9 @@ proptest! {
         let mut bytes = Encoder::for_calls(stack, "host", "/").encode(&call, &form);
         damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
         let outcome = |piece| {
-            let (events, fault) = events(stack, Direction::Calls, bytes.chunks(piece));
+            let (events, violation) = events(stack, Direction::Calls, bytes.chunks(piece));
             let shown: Vec<_> = messages(events).iter().map(|it| show(&it.message)).collect();
-            (shown, fault.map(|fault| fault.offset))
+            (shown, violation.map(|violation| violation.offset))
         };
         let (whole, split) = (outcome(bytes.len()), outcome(1));
         prop_assert!(whole.1.is_none_or(|offset| offset <= bytes.len() as u64));

@@ -20,7 +20,7 @@ fn received(protocol: &str, message: &Message) -> Received {
 
 fn judged(protocol: &str, call: &Call, kind: Kind, fields: &[(i16, Value)]) -> Result<(), String> {
     let reply = Message::new(call.method.name, kind, 1, Value::record(fields.to_vec()));
-    call.judge(1, &received(protocol, &reply)).map_err(|fault| fault.to_string())
+    call.judge(1, &received(protocol, &reply)).map_err(|violation| violation.to_string())
 }
 
 fn numbers<const N: usize>(numbers: [i32; N]) -> [Value; N] {
@@ -154,7 +154,7 @@ fn a_wrong_reply_is_placed_and_named() {
     let list = |items| Value::list(Type::I32, numbers(items));
     let map = |value| Value::map(Type::I32, Type::I32, [(Value::I32(5), Value::I32(value))]);
     let nest = |int| Value::record([(2, xtruct("", 0, int, 0))]);
-    for (method, sent, returned, fault) in [
+    for (method, sent, returned, violation) in [
         (
             "testList",
             list([1, 2]),
@@ -193,7 +193,7 @@ fn a_wrong_reply_is_placed_and_named() {
     ] {
         let found =
             judged("binary", &call(method, [sent]), Kind::Reply, &[(0, returned)]).unwrap_err();
-        assert!(found.contains(fault), "{found}");
+        assert!(found.contains(violation), "{found}");
     }
     let throws = call("testException", [Value::string("TException")]);
     assert_eq!(judged("json", &throws, Kind::Exception, &[]), Ok(()));
@@ -207,10 +207,15 @@ fn a_wrong_reply_is_placed_and_named() {
 #[test]
 fn a_reply_must_have_the_name_and_sequence_id_of_its_call() {
     let reply = received("compact", &Reply::Result(Value::record([])).to_message("testVoid", 2));
-    let fault = |method, sequence| Reply::read(method, sequence, &reply).unwrap_err().to_string();
-    assert_eq!(fault("testVoid", 1), "byte 2 of the message: expected the sequence id 1, found 2");
+    let violation =
+        |method, sequence| Reply::read(method, sequence, &reply).unwrap_err().to_string();
+    assert_eq!(
+        violation("testVoid", 1),
+        "byte 2 of the message: expected the sequence id 1, found 2"
+    );
     assert!(
-        fault("testI32", 2).starts_with("byte 4 of the message: expected a reply to \"testI32\"")
+        violation("testI32", 2)
+            .starts_with("byte 4 of the message: expected a reply to \"testI32\"")
     );
 }
 

@@ -10,7 +10,7 @@ pub fn stack(words: &str) -> Stack {
     Stack { zlib: stack.zlib || words.len() > 2, ..stack }
 }
 
-/// All that a connection of these pieces gives, and the fault that ends it.
+/// All that a connection of these pieces gives, and the violation that ends it.
 pub fn events<'a>(
     stack: Stack,
     direction: Direction,
@@ -25,7 +25,7 @@ pub fn events<'a>(
         while let Some(event) = decoder.next_event().transpose() {
             match event {
                 Ok(event) => events.push(event),
-                Err(fault) => return (events, Some(fault)),
+                Err(violation) => return (events, Some(violation)),
             }
         }
     }
@@ -40,8 +40,8 @@ pub fn messages(events: Vec<Decoded>) -> Vec<Received> {
 
 #[track_caller]
 pub fn only_message(stack: Stack, direction: Direction, bytes: &[u8]) -> Received {
-    let (events, fault) = events(stack, direction, [bytes]);
-    assert_eq!(fault, None);
+    let (events, violation) = events(stack, direction, [bytes]);
+    assert_eq!(violation, None);
     let [received] = messages(events).try_into().unwrap();
     received
 }

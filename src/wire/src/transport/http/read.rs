@@ -2,7 +2,7 @@
 
 use crate::transport::Traced;
 use crate::violation::quoted;
-use crate::{Direction, MAX_MESSAGE_BYTES, Violation};
+use crate::{Direction, MAX_MESSAGE_BYTES, Violation, ViolationKind};
 
 /// The most bytes in a head, and in any one line.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
@@ -52,11 +52,21 @@ pub(crate) struct Reader {
     searched: usize,
 }
 
-/// What was expected, and what was found.
-type Mismatch = (String, String);
+/// What is wrong with the line or the body that the input starts with.
+struct Mismatch {
+    kind: ViolationKind,
+    expected: String,
+    found: String,
+}
+
+impl Mismatch {
+    fn at_start_of(self, input: &Traced) -> Violation {
+        input.violation(0, self.expected, self.found).of_kind(self.kind)
+    }
+}
 
 fn mismatch(expected: &str, found: &[u8]) -> Mismatch {
-    (expected.to_owned(), quoted(found))
+    Mismatch { kind: ViolationKind::Malformed, expected: expected.to_owned(), found: quoted(found) }
 }
 
 impl Reader {
@@ -98,21 +108,20 @@ impl Reader {
                 Part::Chunk(left) => current.next = Part::Chunk(current.take_body(input, left)),
                 Part::BodyUntilClose => {
                     let fits = current.check_growth(input.bytes().len() as u64);
-                    fits.map_err(|(expected, found)| input.fault(0, expected, found))?;
+                    fits.map_err(|mismatch| mismatch.at_start_of(input))?;
                     current.body.append(input.take_all());
                 }
                 _ => {
                     let Some(length) = self.line_length(input)? else { return Ok(None) };
                     let next = self.read_line(&input.bytes()[..length]);
-                    self.current.next =
-                        next.map_err(|(expected, found)| input.fault(0, expected, found))?;
+                    self.current.next = next.map_err(|mismatch| mismatch.at_start_of(input))?;
                     input.skip(length + 2);
                 }
             }
         }
     }
 
-    /// Without the CR LF. Bytes that no line may hold are a fault at once, since a side that
+    /// Without the CR LF. Bytes that no line may hold are a violation at once, since a side that
     /// speaks no HTTP would otherwise be waited for.
     fn line_length(&mut self, input: &Traced) -> Result<Option<usize>, Violation> {
         let bytes = input.bytes();
@@ -121,10 +130,12 @@ impl Reader {
         let length = self.searched + plain;
         if self.current.head_bytes + length > MAX_HEAD_BYTES {
             let expected = format!("an HTTP head of at most {MAX_HEAD_BYTES} bytes");
-            return Err(input.fault(0, expected, "a longer one"));
+            return Err(input
+                .violation(0, expected, "a longer one")
+                .of_kind(ViolationKind::OverLimit));
         }
         if self.current.next == Part::StartLine && !bytes[0].is_ascii_uppercase() && length > 0 {
-            return Err(input.fault(0, "the first line of an HTTP message", quoted(bytes)));
+            return Err(input.violation(0, "the first line of an HTTP message", quoted(bytes)));
         }
         self.searched = length;
         match &bytes[length..] {
@@ -133,7 +144,7 @@ impl Reader {
                 self.searched = 0;
                 Ok(Some(length))
             }
-            rest => Err(input.fault(length, "a line of HTTP that ends in CR LF", quoted(rest))),
+            rest => Err(input.violation(length, "a line of HTTP that ends in CR LF", quoted(rest))),
         }
     }
 
@@ -177,7 +188,10 @@ impl Current {
         let next = self.read_version(words.next().unwrap_or_default())?;
         match words.next().and_then(|word| number(word, 10)) {
             Some(status @ (100 | 102..200 | 200 | 204)) => self.status = status as u16,
-            _ => return Err(mismatch("HTTP status 200", line)),
+            _ => {
+                let kind = ViolationKind::HttpStatus;
+                return Err(Mismatch { kind, ..mismatch("HTTP status 200", line) });
+            }
         }
         Ok(next)
     }
@@ -238,7 +252,11 @@ impl Current {
         let total = more.saturating_add(self.body.bytes().len() as u64);
         if total > MAX_MESSAGE_BYTES as u64 {
             let expected = format!("an HTTP body of at most {MAX_MESSAGE_BYTES} bytes");
-            return Err((expected, total.to_string()));
+            return Err(Mismatch {
+                kind: ViolationKind::OverLimit,
+                expected,
+                found: total.to_string(),
+            });
         }
         Ok(more as usize)
     }

@@ -1,16 +1,16 @@
-//! Each fault, with its offset and its words.
+//! Each violation, with its offset and its words.
 
 use crate::support::{VOID_CALL, events, framed, messages, stack};
 use thrift_cross_wire::*;
 
-/// `^` in `bytes` marks where the fault is, and is not sent.
+/// `^` in `bytes` marks where the violation is, and is not sent.
 #[track_caller]
-fn assert_fault(words: &str, direction: Direction, bytes: &[u8], expected: &str) {
+fn assert_violation(words: &str, direction: Direction, bytes: &[u8], expected: &str) {
     let at = bytes.iter().position(|&byte| byte == b'^').unwrap();
-    let fault = events(stack(words), direction, [&bytes[..at], &bytes[at + 1..]]).1;
-    let fault = fault.unwrap_or_else(|| panic!("no fault in {}", bytes.escape_ascii()));
-    assert_eq!(fault.offset, at as u64, "{fault}");
-    assert!(fault.to_string().contains(expected), "{fault}");
+    let violation = events(stack(words), direction, [&bytes[..at], &bytes[at + 1..]]).1;
+    let violation = violation.unwrap_or_else(|| panic!("no violation in {}", bytes.escape_ascii()));
+    assert_eq!(violation.offset, at as u64, "{violation}");
+    assert!(violation.to_string().contains(expected), "{violation}");
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn binary() {
         (b"\x80\x01\0\x01\0\0\0\x01^\xff", "a method name in UTF-8"),
         (b"\x80\x01\0^\x02\0\0\0\0\0\0\0\0\0", "expected a call, found a message of type Reply"),
     ] {
-        assert_fault("binary", Direction::Calls, bytes, expected);
+        assert_violation("binary", Direction::Calls, bytes, expected);
     }
     for (fields, expected) in [
         (&b"\x02\0\x01^\xff"[..], "a bool of 00 or 01, found ff"),
@@ -32,9 +32,19 @@ fn binary() {
         (b"\x0f\0\x01\x0f\0\x09\0\0^\x08\0\x09\0\0", "at most 1000000 elements and fields"),
         (&[&b"\x0c\0\x01".repeat(MAX_DEPTH + 1)[..], b"^"].concat(), "nesting at most 64 deep"),
     ] {
-        assert_fault("binary", Direction::Calls, &[&VOID_CALL[..20], fields].concat(), expected);
+        assert_violation(
+            "binary",
+            Direction::Calls,
+            &[&VOID_CALL[..20], fields].concat(),
+            expected,
+        );
     }
-    assert_fault("binary", Direction::Replies, b"^\0\0\0\x01m\x02\0\0\0\0\0", "the version word");
+    assert_violation(
+        "binary",
+        Direction::Replies,
+        b"^\0\0\0\x01m\x02\0\0\0\0\0",
+        "the version word",
+    );
 }
 
 #[test]
@@ -49,7 +59,7 @@ fn compact() {
         (b"\x82\x21\0\0\x19\x11^\0", "a bool of 01 or 02, found 00"),
         (b"\x82\x21\0\0\x01\xfe\xff\x03^\x11", "a field id of 16 bits"),
     ] {
-        assert_fault("compact", Direction::Calls, bytes, expected);
+        assert_violation("compact", Direction::Calls, bytes, expected);
     }
 }
 
@@ -77,7 +87,7 @@ fn json() {
         (r#"^"int":1"#, "a type of the JSON protocol"),
     ] {
         let message = format!(r#"[1,"m",1,0,{{"1":{{{field}}}}}]"#);
-        assert_fault("json", Direction::Calls, message.as_bytes(), expected);
+        assert_violation("json", Direction::Calls, message.as_bytes(), expected);
     }
 }
 
@@ -99,7 +109,7 @@ fn frames_and_headers() {
             "found more: 2a",
         ),
     ] {
-        assert_fault(words, Direction::Calls, bytes, expected);
+        assert_violation(words, Direction::Calls, bytes, expected);
     }
 }
 
@@ -123,9 +133,9 @@ fn http() {
         (post(b"Content-Length: 1\r\n\r\n\x82^"), "the end of the HTTP body"),
         (post(&[&b"^A: "[..], &[b'a'; 70_000]].concat()), "an HTTP head of at most"),
     ] {
-        assert_fault("compact http", Direction::Calls, &bytes, expected);
+        assert_violation("compact http", Direction::Calls, &bytes, expected);
     }
-    assert_fault(
+    assert_violation(
         "compact http",
         Direction::Replies,
         b"^HTTP/1.1 404 Not Found\r\n",
@@ -136,8 +146,8 @@ fn http() {
 #[test]
 fn a_string_that_never_ends_is_cut_off() {
     let endless = [br#"[1,""#, &vec![b'a'; MAX_MESSAGE_BYTES][..]].concat();
-    let fault = events(stack("json"), Direction::Calls, endless.chunks(4096)).1.unwrap();
-    assert_eq!(fault.expected, "a message of at most 16384000 bytes");
+    let violation = events(stack("json"), Direction::Calls, endless.chunks(4096)).1.unwrap();
+    assert_eq!(violation.expected, "a message of at most 16384000 bytes");
 }
 
 #[test]
@@ -146,8 +156,34 @@ fn a_frame_may_not_inflate_beyond_the_limit() {
     let call = Encoding::Binary.encode(&Message::new("m", Kind::Call, 0, body), &Form::default());
     let deflated =
         Encoder::for_calls(stack("binary zlib"), "", "").carry(call.repeat(5), &Form::default());
-    let (events, fault) =
+    let (events, violation) =
         events(stack("binary framed zlib"), Direction::Calls, [&framed(&deflated)[..]]);
-    assert_eq!(fault.unwrap().expected, "at most 16384000 bytes once inflated");
+    assert_eq!(violation.unwrap().expected, "at most 16384000 bytes once inflated");
     assert_eq!(messages(events).len(), 3);
+}
+
+#[test]
+fn each_violation_has_its_kind() {
+    use ViolationKind::{HttpStatus, Irregular, Malformed, OverLimit};
+    let cases: [(&str, &[u8], ViolationKind); 7] = [
+        ("compact", b"\xfe", Malformed),
+        ("binary framed", b"\x80\x01\0\x02", Malformed),
+        ("binary framed", b"\x01\x10\0\0", OverLimit),
+        ("binary", b"\x80\x01\0\x02\0\0\0\x01m\0\0\0\0\x02\0\0\x07", Irregular),
+        ("binary", b"\0\0\0\x01m\x02\0\0\0\0\0", Irregular),
+        ("json", b"[1, ", Irregular),
+        ("json http", b"HTTP/1.1 403 No\r\n", HttpStatus),
+    ];
+    for (words, bytes, kind) in cases {
+        let violation = events(stack(words), Direction::Replies, [bytes]).1.unwrap();
+        assert_eq!(violation.kind, kind, "{violation}");
+    }
+}
+
+#[test]
+fn a_reply_without_a_version_is_read_on_request() {
+    let mut decoder = Decoder::new(stack("binary"), Direction::Replies).with_optional_version();
+    decoder.push(b"\0\0\0\x01m\x02\0\0\0\0\0");
+    let event = decoder.next_event();
+    assert!(matches!(&event, Ok(Some(Decoded::Message(it))) if it.lacks_version()), "{event:?}");
 }
