@@ -10,42 +10,44 @@ permissions:
   contents: read
 
 jobs:
-  build:
+  runner:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      # Install the toolchains and libraries of your languages here, and in the job "shard".
-      - name: Build the test programs
-        run: ./bootstrap.sh && ./configure && make -j"$(nproc)" precross
       - name: Build thrift-cross
         # The repository variable holds the address of your copy of thrift-cross.
         env:
           SOURCE: ${{ vars.THRIFT_CROSS_REPOSITORY }}
-        # Without +stable, Thrift's rust-toolchain file would choose a Rust that is too old.
         run: |
           rustup toolchain install stable --profile minimal --no-self-update
           cargo +stable install --locked --git "$SOURCE" --root . thrift-cross
-      # An artifact loses run bits and links, which an archive keeps.
-      - run: tar -czf "$RUNNER_TEMP/built.tar.gz" .
       - uses: actions/upload-artifact@v4
         with:
-          name: built
-          path: ${{ runner.temp }}/built.tar.gz
+          name: thrift-cross
+          path: bin/thrift-cross
           retention-days: 7 # A shard can be run again for this long.
           overwrite: true
 
   shard:
-    needs: build
+    needs: runner
     runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
     steps:
+      - uses: actions/checkout@v4
+        with:
+          # The test programs have no use for the job's token.
+          persist-credentials: false
+      # Replace this step by your own: install your languages' toolchains, and run `make precross`.
+      # The tree is built in each shard, since an artifact of it would publish all that lies in it.
+      - name: Build Thrift's test programs
+        run: echo "::error::Put your own build of Thrift in the place of this step." && exit 1
       - uses: actions/download-artifact@v4
         with:
-          name: built
-      - run: tar -xzf built.tar.gz
+          name: thrift-cross
+          path: bin
+      - run: chmod +x bin/thrift-cross # An artifact loses run bits.
       # A shard with failures fails its job, so that "Re-run failed jobs" runs just that shard again.
       - name: Run this shard
         run: >-
@@ -67,8 +69,9 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
-          name: built
-      - run: tar -xzf built.tar.gz ./bin/thrift-cross
+          name: thrift-cross
+          path: bin
+      - run: chmod +x bin/thrift-cross
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*

@@ -314,3 +314,14 @@ fn a_pairwise_run_says_that_it_was_a_subset() {
     assert!(listed < 8);
     assert_has(&ran.stdout, &format!("This was a pairwise subset: {listed} of 8 cases."));
 }
+
+#[test]
+fn the_example_workflow_uploads_only_the_runner_and_results() {
+    let workflow = include_str!("../examples/github-actions.yml");
+    let steps_using = |action| workflow.split("      - ").filter(move |step| step.contains(action));
+    let checkouts: Vec<_> = steps_using("actions/checkout").collect();
+    assert!(matches!(checkouts[..], [step] if step.contains("persist-credentials: false")));
+    let uploaded = steps_using("actions/upload-artifact")
+        .map(|step| step.split_once("path: ").unwrap().1.lines().next().unwrap());
+    assert_eq!(Vec::from_iter(uploaded), ["bin/thrift-cross", "shard", "results"]);
+}
