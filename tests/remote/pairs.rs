@@ -164,3 +164,21 @@ fn known_failures_reruns_and_shards_know_an_agents_cases() {
     assert_eq!(project.run(&["run", "-U", "overwrite"]).code, Some(0));
     assert_eq!(project.json("known_failures_Linux.json"), json!(["a-b@x_binary_buffered-ip"]));
 }
+
+#[test]
+fn pasting_an_agents_script_of_several_lines_does_nothing() {
+    let script = json!({"client": {"command": ["sh", "-c", "true\ntouch pasted\nexit 8"]}});
+    let pair = with(target("a", "serve", ""), script);
+    both_ways(&[only("server", pair.clone())], &[only("client", pair)], |places| {
+        places.expect(&places.run(&[]), &[("a-a@x", "client exited 8")]);
+        let results = places.here.json("results.json");
+        let log = places.here.read("log/a-a@x_binary_buffered-ip_client.log");
+        let logged = log.split_once("Executing: ").unwrap().1.split_once("Directory: ").unwrap().0;
+        for command in [results["commands"][1].as_str().unwrap(), logged] {
+            assert!(command.contains("\n# on x: touch pasted\n"), "{command}");
+            let mut shell = std::process::Command::new("sh");
+            let status = shell.args(["-c", command]).current_dir(places.here.path()).status();
+            assert!(status.unwrap().success() && !places.here.path().join("pasted").exists());
+        }
+    });
+}

@@ -30,12 +30,29 @@ impl Command {
     /// `argv` is the side's, with `argv[0]` as written.
     pub fn new(program: &Program, side: &Side, mut argv: Vec<String>) -> Self {
         argv.splice(..1, program.leading_args.iter().cloned());
-        let (workdir, agent) = (program.workdir.clone(), side.agent().map(String::from));
-        Self { program: program.path.clone(), args: argv, workdir, env: side.env.clone(), agent }
+        Self {
+            program: program.path.clone(),
+            args: argv,
+            workdir: program.workdir.clone(),
+            env: side.env.clone(),
+            agent: side.agent().map(String::from),
+        }
     }
 
-    /// The variables, program and arguments as shell words, without the change of directory.
+    /// As it is displayed, without the change of directory.
     pub fn line(&self) -> String {
+        self.commented_if_remote(&self.words())
+    }
+
+    /// An argument may hold line breaks, and a comment ends at each.
+    fn commented_if_remote(&self, text: &str) -> String {
+        let Some(agent) = &self.agent else { return text.into() };
+        let lines: Vec<_> = text.split('\n').map(|line| format!("# on {agent}: {line}")).collect();
+        lines.join("\n")
+    }
+
+    /// The variables, program and arguments as shell words.
+    fn words(&self) -> String {
         // A shell takes an assignment only to a name that one of its own variables could have.
         let needs_env = !self.env.keys().all(|name| is_shell_name(name));
         let variables = self.env.iter().map(|(name, value)| match needs_env {
@@ -49,11 +66,11 @@ impl Command {
     }
 }
 
-/// One line, ready to paste into a shell. An agent's does nothing if it is pasted whole.
+/// Ready to paste into a shell. An agent's does nothing if it is pasted whole.
 impl fmt::Display for Command {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.agent.iter().try_for_each(|agent| write!(formatter, "# on {agent}: "))?;
-        write!(formatter, "cd {} && {}", shell_path(&self.workdir), self.line())
+        let text = format!("cd {} && {}", shell_path(&self.workdir), self.words());
+        formatter.write_str(&self.commented_if_remote(&text))
     }
 }
 

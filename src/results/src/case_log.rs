@@ -75,6 +75,8 @@ impl ProgramLog {
         self.end_output();
         self.line(format_args!("Executing: {}", command.line()));
         let workdir = printable(command.workdir.as_os_str().as_encoded_bytes());
+        // What followed a line break in the name would be a command of its own when it is pasted.
+        let workdir = workdir.replace('\n', "\\x0a");
         self.line(format_args!("Directory: {workdir}\n{OUTPUT_STARTS}"));
         (self.started, self.running) = (true, true);
     }
