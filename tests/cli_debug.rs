@@ -204,3 +204,32 @@ fn a_server_that_cannot_be_reached_is_no_known_failure() {
     assert_has(&ran.stdout, &format!("cannot reach the server at {address}: Connection refused"));
     expect(&project, 2, "run --server-at 9090");
 }
+
+#[test]
+fn a_running_server_gets_no_call_again_unless_that_is_asked_for() {
+    let server = Server::start();
+    let project = Project::new([target("a", "", "call mark:calls exit:8")]);
+    let run = format!("run --server-at {}", server.1);
+    assert_has(&expect(&project, 1, &run).stderr, "--call-again allows it");
+    assert_eq!(project.marks("calls"), 1);
+    expect(&project, 1, &format!("{run} --retry-count 1"));
+    assert_eq!(project.marks("calls"), 3);
+    expect(&project, 1, &format!("{run} --call-again"));
+    assert!(project.marks("calls") > 4);
+    assert!(project.json("results.json")["details"][0]["blame"].is_object());
+}
+
+#[test]
+fn a_pause_makes_no_client_call_a_running_server_again() {
+    let server = Server::start();
+    let project = Project::new([target("a", "", "call mark:calls await:go:1 exit:8")]);
+    let runner = project.command(&["run", "--server-at", &server.1]).spawn().unwrap();
+    eventually("the client has called", || project.marks("calls") == 1);
+    signal(runner.id(), libc::SIGTSTP);
+    let state = || std::fs::read_to_string(format!("/proc/{}/status", runner.id())).unwrap();
+    eventually("the runner stands still", || state().contains("(stopped)"));
+    project.write("go", "\n");
+    signal(runner.id(), libc::SIGCONT);
+    assert_eq!(runner.wait_with_output().unwrap().status.code(), Some(1));
+    assert_eq!(project.marks("calls"), 1);
+}

@@ -39,6 +39,8 @@ fn after_any_refusal_the_earlier_results_do_not_pass() {
         (1, "--baseline missing"),
         (2, "--sever a"),
         (2, "-j many -s"),
+        (2, "-vjP"),
+        (2, "--client-arg -P --sever a"),
         (2, "--builtin --config ."),
     ] {
         expect(&project, 0, "run -R a-a --shard 1/1 --output-dir s --junit junit.xml");
@@ -80,12 +82,29 @@ fn a_refused_command_that_only_reads_spoils_nothing_and_a_refused_run_makes_no_f
     expect(&project, 0, "run -R a-a");
     for (status, flags) in [
         (2, "-U mrege"),
+        (2, "-vP mrege"),
+        (2, "-svUmrege"),
+        (2, "-xP merge"),
+        (2, "--p mrege"),
+        (2, "--u=mrege"),
+        (2, "--pint-expected-failures merge"),
+        (2, "-vP merge --sever a"),
+        (2, "--shard 1/2 -vU merge"),
+        (2, "--d -j many"),
+        (2, "--dyr-run"),
+        (2, "-dry-run"),
+        (2, "--debug both"),
+        (2, "--sever a --help"),
         (2, "--rerun-faild"),
         (1, "--rerun-failed -R nothing"),
         (1, "--dry-run -R nothing"),
         (0, "--help"),
     ] {
         expect(&project, status, &format!("run {flags}"));
+        expect(&project, 0, "run --rerun-failed");
+    }
+    for words in ["hlep run", "list --sever a", "explain -x", "suite list-cases --output-dir ."] {
+        expect(&project, 2, words);
         expect(&project, 0, "run --rerun-failed");
     }
 }
@@ -179,8 +198,9 @@ fn an_update_keeps_a_link_and_an_owner_and_refuses_a_read_only_file() {
     assert!(link.is_symlink());
     assert_eq!(project.json("shared/known.json"), json!([name("a-b", "http")]));
 
-    // Only root can give it away.
-    let _ = chown(&file, Some(12345), Some(54321));
+    if chown(&file, Some(12345), Some(54321)).is_err() {
+        support::not_tested("keeping a file's owner, as only root can give one away");
+    }
     fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
     let facts = || fs::metadata(&file).map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
     let before = facts();
@@ -295,5 +315,33 @@ fn logs_have_names_that_an_artifact_store_takes() {
     for path in paths {
         assert!(!path.contains([':', '*', '<', '>', '"', '|', '?', '\u{202e}']), "{path}");
         assert_has(&project.read(&format!("all/{path}")), "client exited 2");
+    }
+}
+
+#[test]
+fn a_kill_during_the_diagnosis_loses_no_verdict() {
+    let interfaces: [&[&str]; 2] = [&["run", "--junit=junit.xml"], &["suite", "run"]];
+    for interface in interfaces {
+        // The client of `b` fails, and hangs when it is started again for the diagnosis.
+        let mut fails = target("b", "", "call first:1:runs:exit:3 mark:diagnosed hang");
+        fails.as_object_mut().unwrap().remove("server");
+        let project = Project::new([target("a", "serve", "call"), fails]);
+        let one_at_a_time = if interface[0] == "run" { "--jobs=1" } else { "--parallel=1" };
+        let flags = ["--output-dir=out", one_at_a_time];
+        let mut runner = project.command(&[interface, &flags].concat()).spawn().unwrap();
+        eventually("the diagnosis runs", || project.marks("diagnosed") > 0);
+        runner.kill().and_then(|()| runner.wait()).unwrap();
+        eventually("no process is left", || project.processes().is_empty());
+
+        let results = thrift_cross_results::Results::read(&project.path().join("out")).unwrap();
+        let mut codes: Vec<_> = results.judged.iter().map(|case| case.code).collect();
+        codes.sort_unstable();
+        assert_eq!(codes, [0, 3], "{interface:?}");
+        // Only `run` knows that no further case was to come.
+        assert_eq!(results.partial, interface[0] == "suite");
+        if interface[0] == "run" {
+            assert_has(&project.read("junit.xml"), r#"tests="2""#);
+            assert_has(&project.read("junit.xml"), "client exited 3");
+        }
     }
 }

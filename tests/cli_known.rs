@@ -107,3 +107,47 @@ fn a_local_target_with_an_at_sign_is_no_absent_agent() {
     expect(&project, 0, "run");
     assert_has(&expect(&project, 0, "run -U overwrite").stdout, "1 removed");
 }
+
+#[test]
+fn an_update_takes_only_the_results_that_pass_the_filters() {
+    let project = project(HTTP_FAILS);
+    let [of_a, of_b] = ["a-b", "b-b"].map(|pair| name(pair, "http"));
+    expect(&project, 1, "run --no-diagnosis");
+    let printed = |flags: &str| -> Vec<String> {
+        serde_json::from_str(&expect(&project, 0, &format!("run -P {flags}")).stdout).unwrap()
+    };
+    for filter in ["--server a", "--involving a", "-R ^a-", "a-*"] {
+        assert_eq!(printed(&format!("merge {filter}")), [&*of_a], "{filter}");
+    }
+    for filter in ["--client a", "--transport framed", "-o"] {
+        assert_eq!(printed(&format!("merge {filter}")), [""; 0], "{filter}");
+    }
+    assert_has(&expect(&project, 1, "run -U merge --server perl").stderr, "no such target");
+    for flag in ["--pairwise", "--shard 1/2", "--rerun-failed", "--server-at 127.0.0.1:1"] {
+        assert_has(&expect(&project, 2, &format!("run -U merge {flag}")).stderr, "cannot be used");
+    }
+
+    let [passes_a, passes_b] = ["a-a", "b-a"].map(|pair| name(pair, "http"));
+    set_known(&project, &[passes_a.clone(), passes_b, "gone".into()]);
+    expect(&project, 0, "run -U overwrite --server b");
+    assert_eq!(project.json(KNOWN_FILE), json!([passes_a, of_b, "gone"]));
+}
+
+#[test]
+fn a_pattern_that_covers_only_an_absent_agents_cases_is_kept() {
+    let project = Project::new([target("a", "serve", "call")]);
+    project.write("far/tests.json", json!([target("java", "serve", "call")]).to_string());
+    let patterns = ["*-java*", "a-java*", "java*"].map(String::from);
+    set_known(&project, &[&patterns[..], &["gone-*".into()]].concat());
+    let remote = format!("--remote=x='{}' agent --config far", support::RUNNER);
+    let covered = project.run(&["run", "-o", "--dry-run", &remote]).stdout;
+    assert_eq!(covered.lines().count(), 2, "{covered}");
+
+    assert_eq!(project.run(&["run", &remote]).code, Some(0));
+    assert_has(&expect(&project, 1, "run -U merge --server a").stderr, "give the --remote");
+    expect(&project, 0, "run");
+    for how in ["overwrite", "shortest"] {
+        assert_has(&expect(&project, 0, &format!("run -U {how}")).stderr, "kept java*, which");
+        assert_eq!(project.json(KNOWN_FILE), json!(patterns));
+    }
+}

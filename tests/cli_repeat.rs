@@ -78,3 +78,13 @@ fn stream_shows_both_programs_while_they_run() {
     assert_eq!(lines.last().unwrap(), "0 failed of 1 tests in total.");
     assert!(runner.wait().unwrap().success());
 }
+
+#[test]
+fn until_failure_does_not_wait_for_a_case_that_is_skipped() {
+    let unbuilt = support::with(target("b", "", ""), serde_json::json!({"workdir": "absent"}));
+    let project = Project::new([target("a", "serve", "exit:1"), unbuilt]);
+    set_known(&project, &["a-a_*".into()]);
+    expect(&project, 0, "run --until-failure --repeat 50 -j 1");
+    let failures = project.json("results.json")["results"].as_array().unwrap().len();
+    assert!((1..50).contains(&failures), "{failures}");
+}

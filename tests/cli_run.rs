@@ -261,3 +261,13 @@ fn a_client_that_skips_one_protocol_fails_just_those_cases_whichever_runs_first(
         }
     }
 }
+
+#[test]
+fn an_error_masks_a_token_and_nothing_else() {
+    let project = project("call");
+    let digits = "0123456789abcdef".repeat(2);
+    let path = format!("{digits}/tests.json");
+    assert_has(&expect(&project, 1, &format!("run --config {path}")).stderr, &path);
+    let ran = expect(&project, 1, &format!("run 127.0.0.1:9500/{digits}"));
+    assert_has(&ran.stderr, "no case is named 127.0.0.1:9500/TOKEN;");
+}

@@ -210,6 +210,9 @@ fn its_results_are_the_record_that_run_writes() {
     let git = "git init -q && git -c user.name=n -c user.email=e commit -q --allow-empty -m m";
     let mut shell = Command::new("sh");
     let has_git = shell.args(["-c", git]).current_dir(project.path()).status().unwrap().success();
+    if !has_git {
+        support::not_tested("the revision in the results, as git cannot be used");
+    }
     // The second shard has no case.
     for shard in ["--shard=1/2", "--shard=2/2"] {
         let (flags, arguments) = (["--config=.", shard], ["--server-arg=-s", "--client-arg=-c"]);
@@ -332,4 +335,26 @@ fn cases_of_like_length_are_listed_together() {
     project.write("earlier.json", earlier.to_string());
     assert_eq!(listed(&["--durations", "earlier.json"]), "q_s p_t q_t p_s ");
     assert!(run(&project, &["--durations", "none.json"]).stderr.contains("none.json"));
+}
+
+#[test]
+fn a_run_that_tested_nothing_fails_unless_it_skipped_only_known_failures() {
+    let unbuilt = with(target("java", "serve", "call"), json!({"workdir": "absent"}));
+    let on_tcp = target("a", "tcp serve", "tcp call");
+    let on_tcp = with(on_tcp, json!({"sockets": ["ip", "domain"], "delay": 1}));
+    let project = Project::new([on_tcp, unbuilt]);
+    let expect = |code, flags: &[&str]| {
+        let ran = run(&project, flags);
+        assert_eq!(ran.code, Some(code), "{flags:?} {ran:#?}");
+        assert_eq!(ran.stdout.contains("Nothing was tested"), code == 1, "{ran:#?}");
+        assert_eq!(ran.stdout.ends_with("result: FAILED\n"), code == 1, "{ran:#?}");
+    };
+    expect(1, &["--test-filter=java-*"]);
+    expect(1, &["--socket=domain"]);
+    expect(0, &["--test-filter=java-*", "--shard=1/1"]);
+    project.write("flaky_Linux.json", r#"["java-*"]"#);
+    expect(1, &["--test-filter=java-*"]);
+    project.write("known_failures_Linux.json", r#"["a-a_*"]"#);
+    expect(0, &["--test-filter=a-a_*"]);
+    expect(1, &[]);
 }

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
 use thrift_cross_relay::{Connection, linux};
-use thrift_cross_remote::{Agent, GreetingError, LinkError, TOKEN_BYTES, await_runner};
+use thrift_cross_remote::{Agent, GreetingError, LinkError, LinkLimits, TOKEN_BYTES, await_runner};
 
 const TOKEN_LIMIT: Duration = Duration::from_secs(10);
 /// A further one closes the oldest, so that idle connections cannot keep a runner out.
@@ -72,7 +72,8 @@ pub fn main(args: &AgentArgs) -> anyhow::Result<ExitCode> {
         (args.config.clone(), args.builtin, args.with_reference);
     let matrix = MatrixArgs { config, builtin, with_reference, ..MatrixArgs::default() };
     let definition = matrix.local_definition()?;
-    let agent = Agent::new(LinuxPlatform::new()?, definition, args.allow_arguments)?;
+    let agent =
+        Agent::new(LinuxPlatform::new()?, definition, args.allow_arguments, LinkLimits::default())?;
     LocalExecutor::default().run_singlethreaded(async {
         let Some(address) = args.listen else { return serve_standard_streams(&agent).await };
         let (stop, stopped) = oneshot::channel::<()>();

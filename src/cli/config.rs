@@ -1,16 +1,17 @@
 //! The flags that say which matrix to use, shared by `run`, `list` and `suite`.
 
-use crate::output::note;
-use crate::remotes::Remotes;
+use crate::output::{note, say};
 use std::ffi::OsString;
 use std::io;
 use std::path::{self, Path, PathBuf};
 use thrift_cross_conformance::Check;
 use thrift_cross_engine::Rules;
+use thrift_cross_linux::Remotes;
 use thrift_cross_matrix::{
     Definition, LoadError, Matrix, Named, Reference, RemoteMatrices, Selection, Source, SourceError,
 };
 use thrift_cross_peer::reference_matrix;
+use thrift_cross_remote::LinkLimits;
 
 pub const REFERENCE_TARGET: &str = "ref";
 pub const FILE_NAME: &str = "tests.json";
@@ -64,7 +65,8 @@ impl MatrixArgs {
     /// Reads the files, and asks the agents, which run until the [`Remotes`] are dropped.
     pub fn definition(&self) -> Result<(Definition, Remotes), ConfigError> {
         let definition = self.local_definition()?;
-        let remotes = Remotes::start(&self.remote, self.remote_matrices.read()?);
+        let packaged = self.remote_matrices.read()?;
+        let remotes = Remotes::start(&self.remote, packaged, LinkLimits::default(), say);
         Ok((Definition { remotes: remotes.targets(), ..definition }, remotes))
     }
 

@@ -77,14 +77,34 @@ impl Destination {
         Ok(folder)
     }
 
+    /// Writes `results.json` and a JUnit file, which [`Destination::finish`] replaces. A stream
+    /// cannot be replaced, so it gets its report only then.
+    pub fn save_verdicts(
+        &self,
+        mut results: Results,
+        folder: &OutputFolder,
+    ) -> Result<(), WriteError> {
+        self.compare(&mut results);
+        folder.save(&results)?;
+        if let Some(path) = &self.args.junit {
+            junit_file::write(path, &Report::new(&results, &self.path, None))?;
+        }
+        Ok(())
+    }
+
+    /// Adds what the baseline and `--strict` make of the verdicts.
+    fn compare(&self, results: &mut Results) {
+        self.baseline.iter().for_each(|it| it.mark_changed_failures(&mut results.judged));
+        if self.args.strict {
+            results.run.strict_failures.extend(strict_failures(&results.judged));
+        }
+    }
+
     /// Writes every file. Printing comes later, since its reader may be slow, or gone.
     pub fn finish(self, recorded: Recorded) -> anyhow::Result<Summary> {
         let Recorded { mut results, folder, error } = recorded;
+        self.compare(&mut results);
         let ReportArgs { junit, strict, .. } = self.args;
-        self.baseline.iter().for_each(|it| it.mark_changed_failures(&mut results.judged));
-        if strict {
-            results.run.strict_failures.extend(strict_failures(&results.judged));
-        }
         let saved = folder.save(&results);
         error.map_or(saved, Err)?;
         let report = Report::new(&results, &self.path, self.baseline);

@@ -11,7 +11,6 @@ mod list;
 mod merge;
 mod output;
 mod recording;
-mod remotes;
 mod run;
 mod suite;
 mod usage;
@@ -78,9 +77,15 @@ fn main() -> ExitCode {
         if closed == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::from(128 + libc::SIGPIPE as u8);
         }
-        output::say(&without_tokens(&format!("error: {error:#}")));
+        say_error(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
+}
+
+/// An error may quote an argument that holds an agent's token.
+fn say_error(text: &str) {
+    let arguments: Vec<_> = env::args_os().map(|it| it.to_string_lossy().into_owned()).collect();
+    output::say(&without_tokens(text, &arguments));
 }
 
 fn dispatch() -> anyhow::Result<ExitCode> {
@@ -115,7 +120,7 @@ fn help_or_mistake(mut error: clap::Error, words: &[OsString]) -> anyhow::Result
         output::print_lines(text.lines())?;
         return Ok(ExitCode::SUCCESS);
     }
-    output::say(&without_tokens(text.trim_end()));
+    say_error(text.trim_end());
     let meant = usage::without_mistakes(command(), words);
     if let Some(cli) = meant.and_then(|matches| Cli::from_arg_matches(&matches).ok()) {
         mark_as_refused(&cli.command);
@@ -126,7 +131,7 @@ fn help_or_mistake(mut error: clap::Error, words: &[OsString]) -> anyhow::Result
 /// The refusal is the error to report, whether or not the earlier results can be marked.
 fn mark_as_refused(command: &Command) {
     match command {
-        Command::Run(args) => drop(run::begin(args)),
+        Command::Run(args) if !args.keeps_results_if_refused() => drop(run::begin(args)),
         Command::Merge(args) => drop(merge::begin(args)),
         Command::Suite(command) => drop(suite::begin(command.output_dir())),
         _ => {}

@@ -1,6 +1,6 @@
 //! Agents that cannot be reached or are lost, and runners that are.
 
-use crate::support::{RUNNER, eventually, signal, target, with};
+use crate::support::{ACTOR, Project, RUNNER, eventually, signal, target, with};
 use crate::{Places, both_ways, only};
 use serde_json::json;
 use std::os::unix::process::CommandExt;
@@ -30,11 +30,6 @@ fn an_agent_that_does_not_greet_fails_the_run_and_the_other_cases_go_on() {
 }
 
 #[test]
-fn an_agent_that_says_nothing_is_given_up_on() {
-    never_greets("sleep 1000", "it has not greeted within 30 s");
-}
-
-#[test]
 fn list_does_not_pass_off_a_part_for_the_whole() {
     both_ways(&[target("a", "serve", "call")], &[], |places| {
         let ran = places.here.run(&["list", "--remote=x=false"]);
@@ -52,12 +47,45 @@ fn list_does_not_pass_off_a_part_for_the_whole() {
 #[test]
 fn a_command_that_has_not_greeted_ends_with_the_runner() {
     both_ways(&[target("a", "serve", "call")], &[], |places| {
-        let waiting = "sh -c 'echo >>started; exec sleep 1000'";
-        let mut runner = places.command(waiting, &[]).spawn().unwrap();
-        eventually("it starts", || places.here.marks("started") == 1);
-        signal(runner.id(), libc::SIGINT);
-        runner.wait().unwrap();
-        eventually("it ends", || places.here.processes().is_empty());
+        let wrapper = format!("'{}' hide:hang run:mark:started+hang", ACTOR.display());
+        for (earlier, number) in [libc::SIGINT, libc::SIGKILL].into_iter().enumerate() {
+            let mut runner = places.command(&wrapper, &[]).process_group(0).spawn().unwrap();
+            eventually("its child starts", || places.here.marks("started") > earlier);
+            // Ctrl-C reaches the whole group.
+            let is_ctrl_c = number == libc::SIGINT;
+            signal(if is_ctrl_c { runner.id().wrapping_neg() } else { runner.id() }, number);
+            runner.wait().unwrap();
+            eventually("all of it ends", || places.here.processes().is_empty());
+        }
+    });
+}
+
+#[test]
+fn what_a_command_has_started_beside_its_agent_ends_with_the_run() {
+    both_ways(&[target("a", "serve", "call")], &[target("b", "serve", "call")], |places| {
+        let wrapper =
+            format!(r#"sh -c 'sleep 1000 <&- >&- 2>&- & exec "$@"' sh {}"#, places.agent());
+        let ran = places.command(&wrapper, &[]).output().unwrap();
+        assert_eq!((ran.status.code(), places.here.processes()), (Some(0), vec![]), "{ran:?}");
+    });
+}
+
+#[test]
+fn a_target_that_is_named_like_a_silent_agent_is_none() {
+    let values = json!({"protocols": ["greeting"], "transports": ["link"]});
+    let project = Project::new([with(target("agent@x", "serve", "call"), values)]);
+    assert_eq!(project.run(&["suite", "list-cases"]).code, Some(0));
+    assert_eq!(project.run(&["run"]).code, Some(0));
+    assert_eq!(project.run(&["run", "--rerun-failed"]).code, Some(0));
+}
+
+#[test]
+fn no_rerun_makes_up_for_an_agent_that_did_not_greet() {
+    both_ways(&[target("a", "serve", "call")], &[target("b", "serve", "call")], |places| {
+        places.wait_for(places.command("false", &[]).spawn().unwrap());
+        assert_eq!(places.here.json("results.json")["details"][1]["silent_agent"], true);
+        let ran = places.here.run(&["run", "--rerun-failed"]);
+        assert!(ran.code == Some(1) && ran.stderr.contains("no verdict"), "{ran:?}");
     });
 }
 
@@ -80,35 +108,19 @@ fn under_way(test: impl Fn(&Places, Child, u32) + Sync) {
 }
 
 #[test]
-fn the_cases_of_a_killed_or_frozen_agent_are_not_excused() {
-    for (number, words) in [
-        (libc::SIGKILL, "agent x was lost: the link was closed"),
-        (libc::SIGSTOP, "agent x was lost: it has not answered for 10 s"),
-    ] {
-        under_way(|places, runner, agent| {
-            signal(agent, number);
-            places.here.write("go", "\n");
-            let ran = places.wait_for(runner);
-            places.expect(&ran, &[("a-a", ""), ("a-b@x", words), ("b@x-a", words)]);
-        });
-    }
+fn the_cases_of_a_lost_agent_are_not_excused() {
+    under_way(|places, runner, agent| {
+        signal(agent, libc::SIGKILL);
+        places.here.write("go", "\n");
+        let ran = places.wait_for(runner);
+        let words = "agent x was lost: the link was closed";
+        places.expect(&ran, &[("a-a", ""), ("a-b@x", words), ("b@x-a", words)]);
+    });
 }
 
 #[test]
 fn the_agent_ends_its_programs_when_the_runner_is_killed() {
     under_way(|places, runner, _| {
-        signal(runner.id(), libc::SIGKILL);
-        places.wait_for(runner);
-    });
-}
-
-#[test]
-fn the_agent_ends_its_programs_when_the_runner_falls_silent() {
-    under_way(|places, runner, agent| {
-        let runners = places.here.processes().into_iter().filter(|&pid| pid as u32 != agent);
-        let runners: Vec<_> = runners.map(|pid| pid as u32).collect();
-        runners.iter().for_each(|&pid| signal(pid, libc::SIGSTOP));
-        eventually("the agent's programs are gone", || places.there.processes().is_empty());
         signal(runner.id(), libc::SIGKILL);
         places.wait_for(runner);
     });

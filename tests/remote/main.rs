@@ -5,6 +5,7 @@ mod forwarder;
 mod listening;
 mod pairs;
 mod safety;
+mod silence;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -20,7 +21,11 @@ static ISOLATED: LazyLock<&str> = LazyLock::new(|| {
     let prefix = r#"unshare -rn sh -c 'ip link set lo up && exec "$@"' sh"#;
     let trial = Command::new("sh").args(["-c", &format!("{prefix} true")]).output().unwrap();
     assert!(trial.status.success() || std::env::var_os("THRIFT_CROSS_NEEDS_NAMESPACES").is_none());
-    if trial.status.success() { prefix } else { "" }
+    if !trial.status.success() {
+        support::not_tested("an agent on another network, as this user can make no namespace");
+        return "";
+    }
+    prefix
 });
 
 const INTERFACES: [&[&str]; 2] =

@@ -2,7 +2,6 @@
 
 use super::debug::DebugArgs;
 use super::repeat::Repetition;
-use super::server_at::{self, HostAndPort};
 use crate::config::MatrixArgs;
 use crate::destination::ReportArgs;
 use crate::output::note;
@@ -10,9 +9,13 @@ use std::env;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use thrift_cross_engine::RunOptions;
+use thrift_cross_linux::HostAndPort;
 use thrift_cross_suite::Arguments;
 
 const JOBS_VARIABLE: &str = "THRIFT_CROSSTEST_CONCURRENCY";
+
+/// The flags that choose cases for a run, and that `-U` and `-P` cannot apply to its results.
+const NO_FILTERS_ON_RESULTS: [&str; 4] = ["pairwise", "shard", "rerun_failed", "server_at"];
 
 const EXIT_CODES: &str = "\
 Exit status:
@@ -71,6 +74,11 @@ pub struct RunArgs {
     #[arg(conflicts_with_all = ["shard", "server_arg"])]
     pub server_at: Option<HostAndPort>,
 
+    /// With --server-at: let the runner repeat a client's calls, to diagnose a failure or to rule
+    /// out a busy machine
+    #[arg(long, requires = "server_at", help_heading = "Debugging")]
+    call_again: bool,
+
     /// Where results.json and log/ go [default: the folder of tests.json; with --builtin,
     /// thrift-cross-output]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
@@ -81,12 +89,14 @@ pub struct RunArgs {
 
     /// Run nothing: write the known failures from the last results.json. merge adds the cases that
     /// failed; overwrite also removes those that passed or no longer exist; shortest is overwrite
-    /// with patterns in the place of names
+    /// with patterns in the place of names. Filters such as --server choose the results to take
     #[arg(short = 'U', long, value_name = "HOW", help_heading = "Known failures")]
+    #[arg(conflicts_with_all = NO_FILTERS_ON_RESULTS)]
     pub update_expected_failures: Option<Update>,
 
     /// Like -U, but print them instead
     #[arg(short = 'P', long, value_name = "HOW", help_heading = "Known failures")]
+    #[arg(conflicts_with_all = NO_FILTERS_ON_RESULTS)]
     pub print_expected_failures: Option<Update>,
 }
 
@@ -98,6 +108,27 @@ pub enum Update {
 }
 
 impl RunArgs {
+    /// The ids of the flags for which [`RunArgs::keeps_results_if_refused`] holds.
+    pub const READING_FLAGS: [&str; 5] =
+        ["update_expected_failures", "print_expected_failures", "dry_run", "rerun_failed", "debug"];
+
+    /// Whether the command only reads the last results, or needs them for its next try.
+    pub fn keeps_results_if_refused(&self) -> bool {
+        self.is_about_known_failures()
+            || self.dry_run
+            || self.rerun_failed
+            || self.debug.debug.is_some()
+    }
+
+    pub fn is_about_known_failures(&self) -> bool {
+        self.update_expected_failures.is_some() || self.print_expected_failures.is_some()
+    }
+
+    /// A call on a server that the runner did not start may have lasting effects.
+    pub fn may_call_again(&self) -> bool {
+        self.server_at.is_none() || self.call_again
+    }
+
     pub fn options(&self) -> RunOptions {
         // As in test.py, zero means one.
         let serial = (self.stream || self.server_at.is_some()).then_some(1);
@@ -106,7 +137,8 @@ impl RunArgs {
             parallel: jobs.map(|jobs| NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)),
             run_known_failures: true,
             merge_output: true,
-            server_place: self.server_at.as_ref().map(server_at::place),
+            server_place: self.server_at.as_ref().map(HostAndPort::place),
+            forbids_reruns: !self.may_call_again(),
             ..self.arguments.clone().options()
         }
     }

@@ -22,6 +22,10 @@ enum UpdateError {
         .0.display()
     )]
     OtherMatrix(PathBuf),
+    #[error(
+        "the filters cannot be applied to {0}, a case of an absent agent; give the --remote of that run"
+    )]
+    AbsentAgent(String),
 }
 
 pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
@@ -31,7 +35,8 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     if args.matrix.builtin && args.update_expected_failures.is_some() {
         return Err(UpdateError::Builtin.into());
     }
-    let (results, file) = (Results::read(output)?, output.join(RESULTS_FILE));
+    let results = Results::read(output)?;
+    let file = output.join(RESULTS_FILE);
     match &*results.platform {
         platform if platform.is_empty() || platform == definition.platform => {}
         platform if platform == Rules::FUCHSIA.name => definition.platform = Rules::FUCHSIA.name,
@@ -42,18 +47,25 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     if !args.matrix.builtin {
         definition.read_lists()?;
     }
-    // As in test.py, the filters play no part.
     let matrix = args.matrix.widest(&definition)?;
     let mut names = results.judged.iter().map(|case| case.id.name());
     if !results.judged.is_empty() && !names.any(|name| matrix.may_define(&name)) {
         return Err(UpdateError::OtherMatrix(file).into());
+    }
+    let only = matrix.filtered_by(&args.matrix.selection)?;
+    if only.is_some() {
+        let ran = results.judged.iter().filter(|case| !case.details.could_not_run);
+        let mut names = ran.map(|case| case.id.name());
+        if let Some(name) = names.find(|name| !matrix.defines(name) && matrix.may_define(name)) {
+            return Err(UpdateError::AbsentAgent(name).into());
+        }
     }
     if results.partial {
         note("the last run was interrupted; the entries of cases that it did not finish are kept");
     }
 
     let old = &definition.known_failures;
-    let expected = ExpectedFailures::new(&definition, &matrix, &results);
+    let expected = ExpectedFailures::new(&definition, &matrix, &results, only.as_deref());
     let updated = |how| match how {
         Update::Merge => expected.merged(),
         Update::Overwrite => expected.overwritten(),
@@ -73,13 +85,19 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
         for name in matrix.stale_known_failures().iter().filter(|name| gone.contains(name)) {
             note(&format!("{removed} {name}, which names no case"));
         }
+        let stale = matrix.stale_known_failures().iter().filter(|entry| new.contains(entry));
+        for pattern in stale.filter(|entry| matrix.may_cover_only_absent_agent(entry)) {
+            note(&format!(
+                "kept {pattern}, which names no case here but may cover an absent agent's"
+            ));
+        }
         let is_narrowed =
             |entry: &&&String| entry.contains('*') && matrix.listed_by(entry).next().is_some();
         for pattern in gone.iter().filter(is_narrowed) {
             note(&format!("{removed} {pattern}; what it covered of an absent agent goes with it"));
         }
-        let (added, removed) = (new.difference(&old).count(), gone.len());
-        let changes = format!("{added} added, {removed} removed, {} in all", new.len());
+        let added = new.difference(&old).count();
+        let changes = format!("{added} added, {} removed, {} in all", gone.len(), new.len());
         print_lines([format!("{updated} {}: {changes}.", path.display())])?;
     }
     if let Some(new) = args.print_expected_failures.map(updated) {

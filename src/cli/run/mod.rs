@@ -4,30 +4,26 @@ mod abbreviations;
 mod args;
 mod blame;
 mod debug;
-mod failed;
 mod known_failures;
 mod repeat;
-mod server_at;
 mod stream;
 mod watch;
 
 use crate::destination::{Destination, lock_if_used};
 use crate::output::{READER_GRACE, in_background, note, print_lines, wait_for_reader};
 use crate::recording;
-use crate::remotes::Remotes;
 pub use abbreviations::like_test_py;
 use anyhow::Context;
 pub use args::RunArgs;
-use failed::Failures;
 use fuchsia_async::LocalExecutor;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 use thrift_cross_diagnosis::{Budget, Diagnoser};
 use thrift_cross_engine::Engine;
-use thrift_cross_linux::{Interrupts, LinuxPlatform};
+use thrift_cross_linux::{Interrupts, LinuxPlatform, Remotes, check_one_server};
 use thrift_cross_matrix::{Case, Definition, KnownFilter, Matrix};
-use thrift_cross_results::{LogPolicy, Recorder};
+use thrift_cross_results::{Failures, LogPolicy, Recorder};
 
 /// The built-in matrix has no folder of its own.
 const BUILTIN_OUTPUT: &str = "thrift-cross-output";
@@ -47,10 +43,15 @@ impl Chosen {
         let matrix = Matrix::new(&definition, &args.matrix.selection)?;
         let server_at = args.server_at.as_ref().map(|it| &*it.text);
         if server_at.is_some() {
-            server_at::check_selection(&matrix)?;
+            let forms = check_one_server(&matrix)?;
+            if forms.len() > 1 {
+                let forms = forms.join(", ");
+                note(&format!("the selected cases need the one server to speak all of: {forms}"));
+            }
         }
-        let failed =
-            args.rerun_failed.then(|| Failures::read(&definition, &matrix, server_at, output));
+        let failed = args
+            .rerun_failed
+            .then(|| Failures::read(&definition, &matrix, server_at, output, note));
         let failed = failed.transpose()?;
         if let Some(failed) = failed.as_ref().filter(|_| args.repetition.is_wanted()) {
             failed.check_may_repeat()?;
@@ -67,7 +68,7 @@ pub fn main(mut args: RunArgs) -> anyhow::Result<ExitCode> {
     args.matrix.selection.known =
         KnownFilter { skip: args.skip_known_failures, only: args.only_known_failures };
     args.matrix.selection.only_tcp = args.server_at.is_some();
-    if args.update_expected_failures.is_some() || args.print_expected_failures.is_some() {
+    if args.is_about_known_failures() {
         return known_failures::main(&args, &output_folder(&args)?);
     }
     if args.dry_run {
@@ -110,7 +111,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     }
     let (mut options, mut policy) = (args.options(), LogPolicy::All);
     if let Some(failed) = &failed {
-        policy = failed.prepare(&matrix, &mut described.run, &mut options);
+        policy = failed.prepare(&matrix, &mut described.run, &mut options, note);
     }
     args.server_at.iter().for_each(|it| described.run.note_server_at(&it.text));
     let repetition = args.repetition;
@@ -126,8 +127,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     }
 
     let cases = cases(engine.matrix(), failed.as_ref());
-    let (progress, output_failure) =
-        watch::start_progress(repetition.rounds().map(|it| it.saturating_mul(cases.len())))?;
+    let (progress, output_failure) = watch::start_progress(repetition.case_count(cases.len()))?;
     let (budget, mut verdicts) = (Budget::default(), blame::Verdicts::new());
     let work = async {
         options.agents = remotes.connect().places(&args.arguments.agent).await;
@@ -141,7 +141,15 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
         };
         budget.start(engine.machine());
         watcher.run(&engine, &cases, &options, output_failure).await;
-        if !args.arguments.no_diagnosis && !verdicts.is_empty() && !engine.is_interrupted() {
+        let wants_diagnosis = !args.arguments.no_diagnosis && !verdicts.is_empty();
+        if wants_diagnosis && !args.may_call_again() {
+            note(
+                "no failure is diagnosed, since that repeats calls on the running server; --call-again allows it",
+            );
+        } else if wants_diagnosis
+            && !engine.is_interrupted()
+            && save_verdicts(&destination, &mut recorder, failed.as_ref())
+        {
             let reference = crate::config::reference(&definition);
             let diagnoser =
                 Diagnoser { engine: &engine, options: &options, reference: reference.as_ref() };
@@ -159,7 +167,7 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     if let Some(failed) = failed {
         all_ran = failed.check_all_ran(&recorded.results);
         destination.other_failure = all_ran.as_ref().err().map(ToString::to_string);
-        recorded.results = failed.carry_over(recorded.results);
+        recorded.results = failed.carry_over(recorded.results, note);
     }
     let (status, summary) = match destination.finish(recorded) {
         Ok(summary) => (Ok(summary.status), Some(summary)),
@@ -179,6 +187,21 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     waited.printed.transpose().context("cannot write to standard output")?;
     all_ran?;
     Ok(status)
+}
+
+/// A runner that is killed during a diagnosis must have lost no verdict. If this returns false
+/// there is no diagnosis, and the last save reports the cause.
+fn save_verdicts(
+    destination: &Destination,
+    recorder: &mut Recorder,
+    failed: Option<&Failures>,
+) -> bool {
+    let mut results = recorder.snapshot();
+    if let Some(failed) = failed {
+        // The last save gives the notes.
+        results = failed.carry_over(results, |_| ());
+    }
+    destination.save_verdicts(results, recorder.folder()).is_ok()
 }
 
 /// Reads no file, so that it is known even for a matrix that cannot be loaded. Relative to the

@@ -5,6 +5,7 @@ use super::repeat::Repetition;
 use super::stream::Streamer;
 use futures::channel::oneshot;
 use futures::future::{Either, select};
+use std::collections::HashSet;
 use std::io;
 use std::pin::pin;
 use thrift_cross_engine::{Engine, Event, EventKind, RunOptions, Status};
@@ -52,9 +53,12 @@ impl Watcher<'_> {
     /// Returns whether another batch is worth running.
     async fn run_batch(&mut self, engine: &Engine, cases: &[&Case], options: &RunOptions) -> bool {
         let id = self.recorder.start_run(cases.len(), Some(options));
-        // A failure that is excused must not cut other cases short, and let the run pass untested.
+        let judged_before = self.recorder.results().judged.len();
+        // A failure that is excused must not cut these cases short, and let the run pass untested.
+        // One that is skipped will never fail, so it is not waited for.
         let is_listed = |case: &Case| case.expected() != Expected::Pass;
-        let all_are_listed = cases.iter().copied().all(is_listed);
+        let mut unlisted: HashSet<_> =
+            cases.iter().filter(|case| !is_listed(case)).map(|case| case.name()).collect();
         let (go_on, stop) = oneshot::channel::<()>();
         let mut go_on = Some(go_on);
         let run = engine.run(cases, options, |event| {
@@ -63,12 +67,16 @@ impl Watcher<'_> {
             if self.recorder.has_failed() {
                 engine.interrupt();
             }
-            if let EventKind::CaseFinished(outcome) = event.kind
-                && let Status::Judged(verdict) = &outcome.status
+            let EventKind::CaseFinished(outcome) = event.kind else { return };
+            if let Status::Skipped(_) = outcome.status {
+                unlisted.remove(event.case.name());
+            }
+            if let Status::Judged(verdict) = &outcome.status
                 && !verdict.passed()
             {
                 self.verdicts.insert(self.recorder.results().judged.len() - 1, verdict.clone());
-                let counts = all_are_listed || !is_listed(event.case) || verdict.could_not_run();
+                let counts =
+                    unlisted.is_empty() || !is_listed(event.case) || verdict.could_not_run();
                 go_on.take_if(|_| self.repetition.until_failure && counts);
             }
         });
@@ -77,7 +85,7 @@ impl Watcher<'_> {
             self.recorder.withdraw_unfinished();
         }
         let results = self.recorder.results();
-        go_on.is_some() && results.interrupted.is_empty() && !results.judged.is_empty()
+        go_on.is_some() && results.interrupted.is_empty() && results.judged.len() > judged_before
     }
 
     fn show(&mut self, event: &Event<'_>) {

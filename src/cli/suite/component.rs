@@ -1,5 +1,6 @@
 //! The component as a child process.
 
+use super::parent_link::ToComponent;
 use crate::config::MatrixArgs;
 use fidl::endpoints::create_proxy;
 use fidl_fuchsia_test as ftest;
@@ -7,9 +8,9 @@ use fuchsia_async::TimeoutExt;
 use futures::FutureExt;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 use thrift_cross_linux::{Watch, watch};
 
@@ -31,6 +32,7 @@ pub struct ComponentArgs {
 /// closed, and is killed if we die.
 pub(super) struct Component {
     pub suite: ftest::SuiteProxy,
+    pub link: ToComponent,
     process: Child,
     exit: Watch,
 }
@@ -50,16 +52,11 @@ impl Component {
             command.args(path.map(|path| OsString::from_iter([flag.as_ref(), path.as_os_str()])));
         }
         command.stdout(zx::linux::descriptor(&server_end).map_err(io::Error::other)?.try_clone()?);
-        let process = command.stdin(Stdio::piped()).spawn()?;
+        let (link, stdin) = ToComponent::open()?;
+        let process = command.stdin(stdin).spawn()?;
         thrift_cross_linux::pass_pauses_on_to(Pid::from_child(&process));
         let exit = watch(pidfd_open(Pid::from_child(&process), PidfdFlags::empty())?)?;
-        Ok(Self { suite, process, exit })
-    }
-
-    /// Tells it that it has been sent every Run, so that its results are not partial.
-    pub(super) fn mark_done(&self) {
-        // Writing fails only if it has ended.
-        let _ = self.process.stdin.as_ref().map(|mut pipe| pipe.write_all(b"done"));
+        Ok(Self { suite, link, process, exit })
     }
 
     /// Lets it stop its servers in good order, where closing a listener would kill them.
@@ -71,7 +68,7 @@ impl Component {
 
     /// Its status is unknown if we were started with SIGCHLD ignored.
     pub(super) async fn stop(self) -> Option<ExitStatus> {
-        let Self { suite, mut process, exit } = self;
+        let Self { suite, link: _link, mut process, exit } = self;
         drop(suite);
         end_of(&exit).await;
         process.wait().ok()

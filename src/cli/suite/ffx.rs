@@ -18,14 +18,13 @@ use std::process::ExitCode;
 use std::task::Poll;
 use std::time::Duration;
 use thrift_cross_linux::Interrupts;
-use thrift_cross_matrix::stands_for_silent_agent;
 use thrift_cross_suite::Arguments;
 
 const TIMED_OUT: u8 = 21;
 const CANNOT_CONNECT: u8 = 28;
 const CANNOT_PRINT: &str = "cannot write to standard output";
 
-pub(super) const EXIT_CODES: &str = "Exit codes: 0 passed; 1 failed, did not finish, cancelled or \
+pub(super) const EXIT_CODES: &str = "Exit codes: 0 passed; 1 failed, tested nothing, did not finish, cancelled or \
     could not list the cases; 2 bad usage; 21 timed out; 28 could not start the component";
 
 #[derive(Debug, clap::Args)]
@@ -67,21 +66,27 @@ pub struct RunArgs {
 }
 
 pub(super) async fn list_cases(args: &ComponentArgs) -> anyhow::Result<ExitCode> {
-    match with_component(args, None, async |_, names| Ok(names)).await? {
-        Ok(names) => match names.iter().find(|name| stands_for_silent_agent(name)) {
+    let listed = with_component(args, None, async |component, names| {
+        match component.link.silent_agents().first() {
             Some(name) => bail!("an agent has not greeted; `suite run` says why, in {name}"),
-            None => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
-        },
+            None => Ok(names),
+        }
+    });
+    match listed.await? {
+        Ok(names) => Ok(print_lines(names).map(|()| ExitCode::SUCCESS)?),
         Err(status) => Ok(status),
     }
 }
 
 pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
     let output_dir = args.output_dir.as_deref();
-    let (mut interrupts, mut deadline, mut console) = (None, None, None);
+    let mut interrupts = None;
+    let mut deadline = None;
+    let mut console = None;
     let ran = with_component(&args.component, output_dir, async |component, mut names| {
-        names
-            .retain(|name| filter::keeps(&args.test_filter, name) || stands_for_silent_agent(name));
+        // The filters might have kept some of the cases that are unknown.
+        let silent_agents = component.link.silent_agents();
+        names.retain(|name| filter::keeps(&args.test_filter, name) || silent_agents.contains(name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }

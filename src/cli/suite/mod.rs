@@ -7,6 +7,7 @@ mod endpoint;
 mod ffx;
 mod filter;
 mod manager;
+mod parent_link;
 mod printer;
 mod rounds;
 mod serve;

@@ -34,7 +34,8 @@ impl Rounds<'_> {
         interrupts: &mut Interrupts,
         deadline: &mut Option<Instant>,
     ) -> anyhow::Result<Outcome> {
-        let (rounds, mut worst) = (self.count, Outcome::Passed);
+        let rounds = self.count;
+        let mut worst = Outcome::Passed;
         for round in 1..=rounds {
             self.console.borrow_mut().suite_started();
             *deadline = self.limit.map(|limit| Instant::now() + limit + READER_GRACE);
@@ -45,6 +46,14 @@ impl Rounds<'_> {
             let supervised =
                 interrupts.supervise(self.round(stop, deadline), || drop(cancel)).await;
             let outcome = match supervised.output.transpose()? {
+                Some(Outcome::Passed)
+                    if supervised.signal.is_none() && self.component.link.has_tested_nothing() =>
+                {
+                    self.console
+                        .borrow_mut()
+                        .line("\nNothing was tested: every selected case was skipped.");
+                    Outcome::Failed
+                }
                 Some(outcome) if supervised.signal.is_none() => outcome,
                 _ => Outcome::Cancelled,
             };
@@ -57,7 +66,7 @@ impl Rounds<'_> {
             }
         }
         if worst <= Outcome::Failed {
-            self.component.mark_done();
+            self.component.link.mark_done();
         }
         if rounds > 1 {
             self.console.borrow_mut().rounds_ended();

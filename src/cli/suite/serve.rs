@@ -2,6 +2,7 @@
 
 use super::component::ComponentArgs;
 use super::endpoint::Endpoint;
+use super::parent_link::{ToParent, parent_is_done};
 use crate::config::note_unpaired;
 use crate::output::say;
 use crate::recording;
@@ -33,8 +34,8 @@ pub struct ServeArgs {
     #[arg(long, value_name = "PATH", required_unless_present = "for_parent")]
     listen: Option<PathBuf>,
 
-    /// Serve the one channel that is standard output, and never outlive the parent process. The
-    /// results are partial unless the parent has written to standard input by the end
+    /// Serve the one channel that is standard output, and never outlive the parent process. Standard
+    /// input is a socket to the parent
     #[arg(long, hide = true, conflicts_with = "listen")]
     for_parent: bool,
 
@@ -77,12 +78,14 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         Endpoint::listen(path).with_context(|| format!("cannot listen on {}", path.display()))
     });
     let endpoint = endpoint.transpose()?;
+    let parent = args.for_parent.then(|| ToParent::open(&matrix)).transpose()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
     let descriptors = rustix::process::getrlimit(Resource::Nofile).current;
     let backlog_handles = descriptors.unwrap_or(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
     let suite = Suite::new(engine)
         .with_backlog_handles(backlog_handles as usize)
         .with_recorder(recorder)
+        .with_observer(move |event| parent.iter().for_each(|it| it.observe(event)))
         .with_durations(durations)
         .with_reference(crate::config::reference(&definition))
         .with_agents(remotes.connect());
@@ -115,10 +118,6 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         destination.finish(recorded)?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn parent_is_done() -> bool {
-    rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
 }
 
 fn allow_more_descriptors() {

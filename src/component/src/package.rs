@@ -67,7 +67,7 @@ impl Package {
         if !workdir.is_dir() {
             return Err(Absence::NoWorkdir(workdir));
         }
-        if let Some(missing) = side.missing_requirement(&workdir) {
+        if let Some(missing) = side.missing_requirement(&workdir)? {
             return Err(Absence::NoRequiredPath(missing));
         }
         let (name, programs) = (&side.command[0], self.root.join(PROGRAMS));

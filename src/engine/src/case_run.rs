@@ -104,7 +104,7 @@ impl CaseRun<'_, '_> {
                 verdict: &verdict,
                 ended_shared_server,
             };
-            reason = match (used.next(&last, run.options.retry_count), skip) {
+            reason = match (used.next(&last, run.options), skip) {
                 (Some(next), _) => next,
                 (None, Some(skip)) if verdict.passed() => return Status::Skipped(skip),
                 (None, _) => return Status::Judged(verdict),

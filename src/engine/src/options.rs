@@ -13,6 +13,9 @@ pub struct RunOptions {
     pub parallel: Option<NonZeroUsize>,
     /// Further attempts after a failure.
     pub retry_count: usize,
+    /// The runner adds no attempt of its own to those of `retry_count`, since calls on the server
+    /// may have lasting effects.
+    pub forbids_reruns: bool,
     /// Otherwise known failures are skipped as disabled.
     pub run_known_failures: bool,
     /// Keeps one server for successive clients of the same configuration.

@@ -61,6 +61,12 @@ pub enum Absence {
     NotExecutable(PathBuf),
 }
 
+impl From<thrift_cross_matrix::LookupError> for Absence {
+    fn from(error: thrift_cross_matrix::LookupError) -> Self {
+        Absence::Unusable(error.to_string())
+    }
+}
+
 impl Absence {
     pub fn is_not_built(&self) -> bool {
         !matches!(self, Absence::Unusable(_) | Absence::NotExecutable(_))

@@ -1,6 +1,7 @@
 //! Whether a case is attempted again, and under what load.
 
 use crate::observation::{Observation, ServerEnd, listens_on};
+use crate::options::RunOptions;
 use crate::outcome::Reason;
 use crate::scheduler::Concurrency;
 use crate::verdict::Verdict;
@@ -29,11 +30,13 @@ pub(crate) struct Used {
 
 impl Used {
     /// Why there is a next attempt, if there is one.
-    pub fn next(&mut self, last: &LastAttempt<'_>, most_retries: usize) -> Option<Reason> {
+    pub fn next(&mut self, last: &LastAttempt<'_>, options: &RunOptions) -> Option<Reason> {
         let conditions = last.observation.conditions;
         let has_failed = !last.verdict.passed();
         let may_rerun = self.reruns_for_load < RERUNS_FOR_LOAD.len();
-        if has_failed && missed_further_socket(last.case, last.reason, last.observation) {
+        if options.forbids_reruns {
+            self.retry(has_failed, options)
+        } else if has_failed && missed_further_socket(last.case, last.reason, last.observation) {
             Some(Reason::FurtherSocket)
         } else if conditions.port_was_taken && self.port_moves < MOST_PORT_MOVES {
             self.port_moves += 1;
@@ -47,12 +50,16 @@ impl Used {
             Some(Reason::Crowded)
         } else if has_failed && last.ended_shared_server {
             Some(Reason::FreshServer)
-        } else if has_failed && self.retries < most_retries {
-            *self = Used { retries: self.retries + 1, ..Used::default() };
-            Some(Reason::Retry)
         } else {
-            None
+            self.retry(has_failed, options)
         }
+    }
+
+    fn retry(&mut self, has_failed: bool, options: &RunOptions) -> Option<Reason> {
+        (has_failed && self.retries < options.retry_count).then(|| {
+            *self = Used { retries: self.retries + 1, ..Used::default() };
+            Reason::Retry
+        })
     }
 
     /// `None` unless the next attempt is a rerun for load.

@@ -1,11 +1,12 @@
 //! Finds the program that a side's `command` names.
 
 use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use thrift_cross_engine::{Absence, Program};
-use thrift_cross_matrix::{PEER_PROGRAM, Side};
+use thrift_cross_matrix::{LookupError, PEER_PROGRAM, Side, look_up};
 
 /// Whether the side's program could be started now. `folder` is that of `tests.json`.
 pub fn is_built(folder: &Path, side: &Side) -> bool {
@@ -14,9 +15,11 @@ pub fn is_built(folder: &Path, side: &Side) -> bool {
 
 pub(crate) fn locate(folder: &Path, side: &Side) -> Result<Program, Absence> {
     let written = folder.join(&side.workdir);
-    let workdir = written.canonicalize().ok().filter(|workdir| workdir.is_dir());
-    let workdir = workdir.ok_or(Absence::NoWorkdir(written))?;
-    if let Some(missing) = side.missing_requirement(&workdir) {
+    if !look_up(&written)?.is_some_and(|found| found.is_dir()) {
+        return Err(Absence::NoWorkdir(written));
+    }
+    let workdir = written.canonicalize().map_err(|cause| LookupError { path: written, cause })?;
+    if let Some(missing) = side.missing_requirement(&workdir)? {
         return Err(Absence::NoRequiredPath(missing));
     }
     let search = Search {
@@ -50,13 +53,16 @@ impl Search<'_> {
                 self.find(&absolute.map_or(chosen, |path| path.display().to_string()))
             }
             Some(chosen) => self.on_path(&chosen),
-            None => self.on_path("python3").or_else(|_| self.on_path("python")),
+            None => match self.on_path("python3") {
+                Err(first) if !first.is_not_built() => self.on_path("python").or(Err(first)),
+                found => found.or_else(|_| self.on_path("python")),
+            },
         }
     }
 
     fn find(&self, name: &str) -> Result<PathBuf, Absence> {
         let local: PathBuf = self.workdir.join(name).components().collect();
-        if local.is_file() {
+        if is_file(&local)? {
             return runnable(local);
         }
         let workdir = self.workdir.display();
@@ -75,16 +81,27 @@ impl Search<'_> {
         let folders =
             env::split_paths(self.path.as_deref().unwrap_or_else(|| "/bin:/usr/bin".as_ref()));
         let files = folders.map(|folder| self.workdir.join(folder).join(name));
-        let found = files.filter(|file| file.is_file()).map(runnable).min_by_key(Result::is_err);
+        let found = files.filter_map(|file| match is_file(&file) {
+            Ok(is_there) => is_there.then(|| runnable(file)),
+            // Many a PATH has another user's folder in it, which a shell passes over too.
+            Err(error) if Errno::from_io_error(&error.cause) == Some(Errno::ACCESS) => None,
+            Err(error) => Some(Err(error.into())),
+        });
+        let found = found.min_by_key(Result::is_err);
         found.unwrap_or_else(|| {
             Err(Absence::NoProgram { program: name.into(), searched: "PATH".into() })
         })
     }
 }
 
+fn is_file(path: &Path) -> Result<bool, LookupError> {
+    Ok(look_up(path)?.is_some_and(|found| found.is_file()))
+}
+
 fn runnable(file: PathBuf) -> Result<PathBuf, Absence> {
     match access(&file, Access::EXEC_OK) {
         Ok(()) => Ok(file),
-        Err(_) => Err(Absence::NotExecutable(file)),
+        Err(Errno::ACCESS) => Err(Absence::NotExecutable(file)),
+        Err(cause) => Err(LookupError { path: file, cause: cause.into() }.into()),
     }
 }

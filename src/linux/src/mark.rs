@@ -10,6 +10,17 @@ use std::fmt;
 
 pub(crate) const VARIABLE: &str = "THRIFT_CROSS_PROGRAM";
 const SERIAL_BITS: u32 = 27;
+/// The mark of every guardian. No token gives it, so no guardian ends another before its work is done.
+pub(crate) const GUARDIAN: u64 = (1 << SERIAL_BITS) - 1;
+
+pub(crate) fn is_guardian(pid: Pid) -> bool {
+    find(pid, |&mark| mark == GUARDIAN).is_some()
+}
+
+fn find(pid: Pid, is_wanted: impl Fn(&u64) -> bool) -> Option<u64> {
+    let by_variable = || procfs::variable(pid, VARIABLE)?.parse().ok().filter(&is_wanted);
+    procfs::file_lock_limit(pid).filter(&is_wanted).or_else(by_variable)
+}
 
 /// Tells one runner from another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,9 +41,7 @@ impl Token {
 
     /// `None` if the process has no mark of this runner's.
     pub fn mark_of(self, pid: Pid) -> Option<u64> {
-        let is_ours = |mark: &u64| mark >> SERIAL_BITS == self.0;
-        let by_variable = || procfs::variable(pid, VARIABLE)?.parse().ok().filter(is_ours);
-        procfs::file_lock_limit(pid).filter(is_ours).or_else(by_variable)
+        find(pid, |mark| mark >> SERIAL_BITS == self.0)
     }
 }
 

@@ -1,40 +1,20 @@
 //! Ctrl-Z: stops the programs and the clock along with the runner, and lets both go on with it.
 
-use crate::guardian::GUARDIAN_COMMAND;
+use crate::mark;
+use crate::pause_lock::lock;
 use crate::procfs::{self, Stat};
 use rustix::process::{Pid, Signal, getpid, kill_process};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant};
-
-pub(crate) struct Pause {
-    pub total: Duration,
-    runner_below: Option<Pid>,
-}
-
-static PAUSE: RwLock<Pause> = RwLock::new(Pause { total: Duration::ZERO, runner_below: None });
-
-/// To be held while the clock is read or a program is started.
-pub(crate) fn prevent() -> RwLockReadGuard<'static, Pause> {
-    PAUSE.read().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Waits for the programs that are being started, and lets no other start meanwhile.
-pub(crate) fn lock() -> RwLockWriteGuard<'static, Pause> {
-    PAUSE.write().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// For a child that is a runner itself, and has a clock of its own to stop.
 pub fn pass_pauses_on_to(child: Pid) {
     lock().runner_below = Some(child);
 }
 
-/// It must stay awake, since a runner or an agent can be killed while it is stopped.
-fn is_guardian(pid: Pid) -> bool {
-    procfs::read(format!("/proc/{pid}/cmdline")).split('\0').any(|word| word == GUARDIAN_COMMAND)
-}
-
 pub(crate) fn until_continued() {
-    let (mut pause, began, own) = (lock(), Instant::now(), getpid());
+    let mut pause = lock();
+    let began = Instant::now();
+    let own = getpid();
     let mut stopped = Vec::new();
     if let Some(runner) = pause.runner_below {
         let _ = kill_process(runner, Signal::TSTP);
@@ -46,8 +26,9 @@ pub(crate) fn until_continued() {
         stopped.push(runner);
     } else {
         // Each is stopped before its children are read. One that was stopped already stays so.
+        // A guardian must stay awake, since a runner or an agent can be killed while it is stopped.
         for process in procfs::tree(vec![own]) {
-            if process.pid != own && !is_guardian(process.pid) && process.state != 'T' {
+            if process.pid != own && !mark::is_guardian(process.pid) && process.state != 'T' {
                 let _ = kill_process(process.pid, Signal::STOP);
                 stopped.push(process.pid);
             }

@@ -9,10 +9,9 @@ use crate::ports::Ports;
 use crate::process::{LinuxProcess, Surroundings};
 use crate::spawn::{self, Environment};
 use crate::starter::Starter;
-use crate::{locate, pause, procfs};
+use crate::system::{SetUpError, step};
+use crate::{locate, pause_lock};
 use futures::future::LocalBoxFuture;
-use rustix::process::{PidfdFlags, getpid, pidfd_open};
-use std::io;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -20,25 +19,6 @@ use thrift_cross_engine::{
     Absence, Answer, Capacity, Launch, Launcher, Lease, Load, Machine, Process, Program, Rules,
 };
 use thrift_cross_matrix::{Side, SocketKind};
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot {step}: {cause}")]
-pub struct SetUpError {
-    step: &'static str,
-    cause: io::Error,
-}
-
-fn step<T>(step: &'static str, result: io::Result<T>) -> Result<T, SetUpError> {
-    result.map_err(|cause| SetUpError { step, cause })
-}
-
-/// Refuses a system on which no case could run. To be called before anything is opened.
-pub fn check_system() -> Result<(), SetUpError> {
-    step("run a case", crate::load::check_descriptor_limit())?;
-    step("read /proc, which must be mounted", procfs::check())?;
-    let pidfd = pidfd_open(getpid(), PidfdFlags::empty()).map(drop).map_err(Into::into);
-    step("use pidfd_open, which needs Linux 5.3 or later and a sandbox that allows it", pidfd)
-}
 
 pub struct LinuxPlatform {
     epoch: Instant,
@@ -83,12 +63,12 @@ impl Machine for LinuxPlatform {
     }
 
     fn now(&self) -> Duration {
-        let pause = pause::prevent();
+        let pause = pause_lock::prevent();
         self.epoch.elapsed().saturating_sub(pause.total)
     }
 
     fn paused(&self) -> Duration {
-        pause::prevent().total
+        pause_lock::prevent().total
     }
 
     fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {

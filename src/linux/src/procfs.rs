@@ -1,5 +1,6 @@
 //! Reads what `/proc` says of a process. One that has gone reads as empty.
 
+use crate::pause_lock;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Pid, getpid, test_kill_process};
@@ -161,7 +162,10 @@ impl OwnChildren {
 
     pub fn list(&self) -> Vec<Pid> {
         // A scan also finds the other threads' children, which must have their marks by then.
-        let scan = || (crate::pause::lock(), children_by_scan(getpid())).1;
+        let scan = || {
+            let _no_start = pause_lock::lock();
+            children_by_scan(getpid())
+        };
         self.0.as_ref().map_or_else(scan, |file| pids(&reread(file)))
     }
 }

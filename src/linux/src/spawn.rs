@@ -51,7 +51,7 @@ pub(crate) struct Spawn<'a> {
     pub inherited: &'a Environment,
     pub added: Vec<(&'a OsStr, &'a OsStr)>,
     /// Its soft limit on file locks, if the hard one allows that.
-    pub lock_limit: Option<u64>,
+    pub lock_limit: u64,
     pub stdio: [BorrowedFd<'a>; 3],
 }
 
@@ -67,7 +67,7 @@ impl Spawn<'_> {
         });
         let (argv, envp) = (pointers(argv.iter()), pointers(kept.chain(&added)));
 
-        let limit = Rlimit { current: self.lock_limit, ..getrlimit(Resource::Locks) };
+        let limit = Rlimit { current: Some(self.lock_limit), ..getrlimit(Resource::Locks) };
         let (signals, mut failure) = (&*SIGNALS_TO_RESET, None);
         // It allocates nothing, takes no lock and cannot panic.
         let mut become_program = || {
@@ -75,7 +75,7 @@ impl Spawn<'_> {
             // null-terminated arrays of them, outlive it.
             unsafe {
                 signals.iter().copied().for_each(reset_signal);
-                let _ = self.lock_limit.map(|_| setrlimit(Resource::Locks, limit));
+                let _ = setrlimit(Resource::Locks, limit);
                 let has_stdio =
                     (0..).zip(self.stdio).all(|(to, from)| libc::dup2(from.as_raw_fd(), to) >= 0);
                 // `execve` would close the others only after it has let the runner go on.

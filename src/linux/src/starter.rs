@@ -1,7 +1,7 @@
 //! Starts programs on other threads, since starting one waits until the program is loaded.
 
 use crate::spawn::{Environment, Spawn};
-use crate::{mark, pause};
+use crate::{mark, pause_lock};
 use futures::channel::oneshot;
 use futures::executor::ThreadPool;
 use futures::future::{FutureExt, Shared, join_all};
@@ -64,7 +64,8 @@ impl Starter {
         self.under_way.borrow_mut().retain(|it| it.clone().now_or_never().is_none());
         self.under_way.borrow_mut().push(loaded.shared());
         self.threads.spawn_ok(async move {
-            let (_no_pause, _loading) = (pause::prevent(), loading);
+            let _no_pause = pause_lock::prevent();
+            let _loading = loading;
             let (mark_text, args) = (mark.to_string(), command.args.iter().map(OsStr::new));
             let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
             added.extend(
@@ -76,7 +77,7 @@ impl Starter {
                 argv: [command.program.as_os_str()].into_iter().chain(args).collect(),
                 workdir: &command.workdir,
                 inherited: &inherited.0,
-                lock_limit: Some(mark),
+                lock_limit: mark,
                 added: added.into_iter().collect(),
                 stdio: [inherited.1.as_fd(), out.as_fd(), err.as_ref().unwrap_or(&out).as_fd()],
             };

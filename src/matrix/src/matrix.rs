@@ -15,6 +15,7 @@ use crate::source::{Source, SourceError};
 use crate::spelling::{self, SpellingError};
 use crate::targets::{TargetError, Targets, read_features};
 use crate::unpaired;
+use crate::wildcard;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -142,6 +143,7 @@ pub struct Matrix {
     pairwise_of: Option<usize>,
     sharding: Option<Sharding>,
     named: BTreeSet<String>,
+    target_names: BTreeSet<String>,
     stale_known_failures: Vec<String>,
     unpaired: Vec<String>,
     /// Those whose targets are known.
@@ -249,6 +251,7 @@ impl Matrix {
             pairwise_of,
             sharding,
             named,
+            target_names: targets.names,
             stale_known_failures,
             unpaired: unpaired.into_iter().collect(),
         })
@@ -282,6 +285,32 @@ impl Matrix {
     /// Whether it does, or may with an agent that this matrix lacks.
     pub fn may_define(&self, name: &str) -> bool {
         self.defines(name) || remote::involves_other_agent(name, &self.agents)
+    }
+
+    /// Whether a pattern that covers no case here may cover cases of an agent that this matrix
+    /// lacks. Such an agent may have any targets, so only the start of the pattern can rule that
+    /// out, by naming a server that is not here.
+    pub fn may_cover_only_absent_agent(&self, pattern: &str) -> bool {
+        let Some((start, _)) = pattern.split_once(wildcard::ANY) else { return false };
+        let has_server_of = |case: &Case| {
+            start.strip_prefix(&*case.server.name).is_some_and(|rest| rest.starts_with('-'))
+        };
+        self.all.listed_by(pattern).is_empty()
+            && (!start.contains('-') || self.all.list.iter().any(has_server_of))
+    }
+
+    /// The cases that pass the filters of `selection`, whatever this matrix itself has selected.
+    /// `None` if all do.
+    pub fn filtered_by(&self, selection: &Selection) -> Result<Option<Vec<&Case>>, SelectionError> {
+        selection.check(&self.target_names)?;
+        selection.check_words(&self.all.list)?;
+        let matches = selection.matcher();
+        let mut cases: Vec<_> = self.all.list.iter().filter(|case| matches(case)).collect();
+        if cases.is_empty() {
+            return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") });
+        }
+        cases.retain(|case| selection.known.keeps(case));
+        Ok((cases.len() < self.all.list.len()).then_some(cases))
     }
 
     /// The cases, selected or not, that this name or pattern stands for.

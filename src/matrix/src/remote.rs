@@ -129,17 +129,8 @@ impl Remote {
         let (_, side) = self.sides(&[source], &[]).ok()?.pop()?;
         let side = Arc::new(Side { kind: SideKind::SilentAgent, ..Side::clone(&side) });
         let choice = |word: &str| Arc::new(Choice::new(&word.into(), &word.into()));
-        let [protocol, transport, socket] = PLACEHOLDER_VALUES;
-        Some(Case::new(&side, &side, &choice(protocol), &choice(transport), &socket.into()))
+        Some(Case::new(&side, &side, &choice("greeting"), &choice("link"), &"ip".into()))
     }
-}
-
-const PLACEHOLDER_VALUES: [&str; 3] = ["greeting", "link", "ip"];
-
-/// Whether this is the name of a [placeholder](Remote::placeholder).
-pub fn stands_for_silent_agent(case: &str) -> bool {
-    let [protocol, transport, socket] = PLACEHOLDER_VALUES;
-    case.starts_with("agent@") && case.ends_with(&format!("_{protocol}_{transport}-{socket}"))
 }
 
 pub(crate) fn agents_in(name: &str) -> impl Iterator<Item = &str> {

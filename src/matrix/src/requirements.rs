@@ -3,6 +3,7 @@
 //! A script's interpreter is there whether or not its code was generated. Apache Thrift's
 //! `tests.json` has no `requires`, so what its scripts need is listed here.
 
+use crate::lookup::{LookupError, look_up};
 use crate::side::Side;
 use std::path::{Path, PathBuf};
 
@@ -97,13 +98,20 @@ impl ApacheScript {
 
 impl Side {
     /// A path that this side needs and lacks. `workdir` is its resolved folder.
-    pub fn missing_requirement(&self, workdir: &Path) -> Option<PathBuf> {
+    pub fn missing_requirement(&self, workdir: &Path) -> Result<Option<PathBuf>, LookupError> {
         let resolve = |path: &str| PathBuf::from_iter(workdir.join(path).components());
-        if !self.requires.is_empty() {
-            return self.requires.iter().map(|path| resolve(path)).find(|path| !path.exists());
+        for path in self.requires.iter().map(|path| resolve(path)) {
+            if look_up(&path)?.is_none() {
+                return Ok(Some(path));
+            }
         }
-        let script = APACHE_SCRIPTS.iter().find(|script| script.is(self, workdir))?;
-        let is_built = script.products.iter().any(|path| resolve(path).exists());
-        (!is_built).then(|| resolve(script.products[0]))
+        let mut scripts = APACHE_SCRIPTS.iter().filter(|_| self.requires.is_empty());
+        let Some(script) = scripts.find(|script| script.is(self, workdir)) else { return Ok(None) };
+        for product in script.products {
+            if look_up(&resolve(product))?.is_some() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(resolve(script.products[0])))
     }
 }

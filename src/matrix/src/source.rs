@@ -1,5 +1,6 @@
 //! A JSON file as text, with the name that messages call it by.
 
+use crate::unique_keys::UniqueKeys;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, Read};
@@ -18,6 +19,8 @@ pub enum SourceError {
     Encoding { file: String, line: usize },
     #[error("{file}: not valid JSON: {cause}, near {near}")]
     Syntax { file: String, cause: serde_json::Error, near: String },
+    #[error("{file}: {cause}; keep one of the two")]
+    RepeatedKey { file: String, cause: serde_json::Error },
     #[error("{file}: expected {expected}, found {found}")]
     Shape { file: String, expected: &'static str, found: String },
 }
@@ -106,7 +109,10 @@ impl Source {
             return Err(SourceError::Shape { file, expected, found: "an empty file".into() });
         }
         match serde_json::from_str(self.json()) {
-            Ok(Value::Array(items)) => Ok(items),
+            Ok(Value::Array(items)) => match serde_json::from_str(self.json()) {
+                Ok(UniqueKeys) => Ok(items),
+                Err(cause) => Err(SourceError::RepeatedKey { file, cause }),
+            },
             Ok(other) => Err(SourceError::Shape { file, expected, found: describe(&other) }),
             Err(cause) => Err(SourceError::Syntax { file, near: self.text_at(&cause), cause }),
         }

@@ -269,3 +269,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_key_twice_in_one_object_is_named_with_its_line() {
+    let whole = json!([target(json!({"env": {"A": "1"}, "timeout": 1.5, "x": [null, true, -1]}))]);
+    assert!(parse(&whole).is_ok());
+    for (key, spelling) in [("timeout", "timeout"), ("command", "command"), ("A", r"\u0041")] {
+        let twice = format!("\"{spelling}\": 0,\n\"{key}\":");
+        let text = whole.to_string().replacen(&format!("\"{key}\":"), &twice, 1);
+        let error = read(text.as_bytes(), b"").unwrap_err();
+        let start = format!("tests.json: the key \"{key}\" occurs twice in one object at line 2");
+        assert!(error.starts_with(&start), "{error}");
+    }
+}

@@ -1,8 +1,10 @@
 //! Finds the place of each agent in a matrix: one that the runner has started, or one that listens
 //! and has the `tests.json` that was packaged under that name.
 
-use crate::greeting::{GREETING_LIMIT, GreetingError, Hello, TOKEN_BYTES, greet_agent};
+use crate::greeting::{GreetingError, Hello, greet_agent};
 use crate::launcher::RemoteLauncher;
+use crate::limits::LinkLimits;
+use crate::token::{TOKEN_BYTES, without_tokens};
 use fuchsia_async::TimeoutExt;
 use futures::future::join_all;
 use std::collections::BTreeMap;
@@ -56,11 +58,14 @@ impl Agents {
                     .find(|it| has_matrix(&hello, it))
                     .ok_or(DialError::OtherMatrix(address))?
                     .name;
-                Ok((name.clone(), Place::new(RemoteLauncher::new(name, hello, connection))))
+                Ok((
+                    name.clone(),
+                    Place::new(RemoteLauncher::new(name, hello, connection, LinkLimits::default())),
+                ))
             });
             match matched {
                 Ok((name, place)) => drop(places.insert(name, Ok(place))),
-                Err(problem) => problems.push(without_tokens(&problem.to_string())),
+                Err(problem) => problems.push(without_tokens(&problem.to_string(), addresses)),
             }
         }
         for Remote { name, .. } in &self.packaged {
@@ -83,6 +88,7 @@ impl Agents {
         // The token travels in the clear, so only to a port of this machine's own.
         let address = address.parse().ok().filter(|it: &SocketAddr| it.ip().is_loopback());
         let address = address.ok_or(DialError::Address)?;
+        let limit = LinkLimits::default().greeting;
         let greeted = async {
             let connection =
                 (self.connect)(address).await.map_err(|it| DialError::Connect(address, it))?;
@@ -93,7 +99,7 @@ impl Agents {
             }
         };
         greeted
-            .on_timeout(GREETING_LIMIT, || Err(DialError::Greeting(address, GreetingError::Silent)))
+            .on_timeout(limit, || Err(DialError::Greeting(address, GreetingError::Silent(limit))))
             .await
     }
 }
@@ -103,18 +109,4 @@ fn has_matrix(hello: &Hello, packaged: &Remote) -> bool {
     let parsed = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok();
     let packaged = packaged.targets.first().and_then(|source| parsed(&source.compact_text()));
     hello.files.first().and_then(|file| parsed(&file.text)) == packaged
-}
-
-/// For a message that may quote an argument, or an echo of the greeting.
-pub fn without_tokens(text: &str) -> String {
-    let words = text.split_inclusive(|letter: char| !letter.is_ascii_hexdigit());
-    let masked = words.map(|word| {
-        let after = word.trim_start_matches(|letter: char| letter.is_ascii_hexdigit());
-        if word.len() - after.len() == 2 * TOKEN_BYTES {
-            format!("TOKEN{after}")
-        } else {
-            word.into()
-        }
-    });
-    masked.collect()
 }

@@ -18,16 +18,12 @@ const STALE_TOKEN: &str = "has another token";
 const MOST_LINE_BYTES: usize = 128;
 const MOST_HELLO_BYTES: usize = 40 << 20;
 
-pub const TOKEN_BYTES: usize = 16;
-/// Long enough to type a passphrase.
-pub const GREETING_LIMIT: Duration = Duration::from_secs(30);
-
 #[derive(Debug, thiserror::Error)]
 pub enum GreetingError {
     #[error("it ended the link without a greeting")]
     Closed,
-    #[error("it has not greeted within {} s", GREETING_LIMIT.as_secs())]
-    Silent,
+    #[error("it has not greeted within {} s", .0.as_secs())]
+    Silent(Duration),
     #[error(
         "it printed {0:?} in place of a greeting; nothing but `thrift-cross agent` may write to its \
          standard output, so turn off any login banner, and use no terminal (ssh -T, docker run -i)"
@@ -51,7 +47,6 @@ impl From<io::Error> for GreetingError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Self::Closed,
-            io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock => Self::Silent,
             _ => Self::Io(error),
         }
     }

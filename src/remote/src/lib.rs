@@ -8,14 +8,18 @@ mod agents;
 mod frame;
 mod greeting;
 mod launcher;
+mod limits;
 mod link;
 mod messages;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod token;
 
 pub use agent::Agent;
-pub use agents::{Agents, Connect, Places, without_tokens};
-pub use greeting::{GREETING_LIMIT, GreetingError, Hello, TOKEN_BYTES, await_runner, greet_agent};
+pub use agents::{Agents, Connect, Places};
+pub use greeting::{GreetingError, Hello, await_runner, greet_agent};
 pub use launcher::RemoteLauncher;
+pub use limits::LinkLimits;
 pub use link::LinkError;
+pub use token::{TOKEN_BYTES, without_tokens};

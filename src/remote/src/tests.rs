@@ -4,7 +4,7 @@ use crate::frame::{Frame, MOST_PAYLOAD_BYTES};
 use crate::link::{Link, LinkError, WINDOW_BYTES};
 use crate::messages::{ToAgent, ToRunner};
 use crate::stream::LinkStream;
-use crate::{GreetingError, await_runner, greet_agent, without_tokens};
+use crate::{GreetingError, await_runner, greet_agent};
 use futures::executor::block_on;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -114,10 +114,4 @@ fn sizes_have_limits() {
     assert!(matches!(ending, LinkError::Stream) && received.len() == WINDOW_BYTES);
     let hello = played(b"thrift-cross agent 1\n\xff\xff\xff\xff", 7);
     assert!(matches!(block_on(greet_agent(&hello, "")), Err(GreetingError::TooLarge)));
-}
-
-#[test]
-fn a_token_is_masked_and_other_numbers_are_not() {
-    let text = "at 127.0.0.1:9500/00112233445566778899aabbccddeeff: 'dead 0011223344556677'";
-    assert_eq!(without_tokens(text), "at 127.0.0.1:9500/TOKEN: 'dead 0011223344556677'");
 }

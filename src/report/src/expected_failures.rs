@@ -12,21 +12,36 @@ pub struct ExpectedFailures<'a> {
     failed: Vec<String>,
     /// Every time that they ran.
     passed: HashSet<String>,
+    is_filtered: bool,
 }
 
 impl<'a> ExpectedFailures<'a> {
-    pub fn new(definition: &'a Definition, matrix: &'a Matrix, results: &Results) -> Self {
+    /// With `only` some cases, the others count as not run, and no entry goes for naming no case.
+    pub fn new(
+        definition: &'a Definition,
+        matrix: &'a Matrix,
+        results: &Results,
+        only: Option<&[&Case]>,
+    ) -> Self {
+        let only = only.map(|cases| cases.iter().map(|case| case.id()).collect::<HashSet<_>>());
         // A program that could not be executed says nothing about its cases, nor does a flaky case.
         let names = |passed| {
             let ran = results.judged.iter().filter(|case| !case.details.could_not_run);
+            let ran = ran.filter(|case| only.as_ref().is_none_or(|only| only.contains(&case.id)));
             let names = ran.filter(move |case| case.passed == passed).map(|case| case.id.name());
             names.filter(|name| !definition.flaky.covers(name))
         };
-        let (mut failed, mut passed): (Vec<_>, HashSet<_>) =
-            (names(false).collect(), names(true).collect());
+        let mut failed: Vec<_> = names(false).collect();
+        let mut passed: HashSet<_> = names(true).collect();
         failed.sort_unstable();
         failed.iter().for_each(|name| _ = passed.remove(name));
-        Self { known: &definition.known_failures, matrix, failed, passed }
+        Self {
+            known: &definition.known_failures,
+            matrix,
+            failed,
+            passed,
+            is_filtered: only.is_some(),
+        }
     }
 
     /// The known failures, and every case that failed.
@@ -60,9 +75,11 @@ impl<'a> ExpectedFailures<'a> {
         self.known.with_entries(entries)
     }
 
-    /// Whether it may stand for cases of an agent that is absent.
+    /// Whether it may stand for cases of an agent that is absent, or the filters leave it alone.
     fn is_beyond_matrix(&self, entry: &str) -> bool {
-        self.matrix.may_define(entry) && !self.matrix.defines(entry)
+        (self.matrix.may_define(entry) && !self.matrix.defines(entry))
+            || self.matrix.may_cover_only_absent_agent(entry)
+            || (self.is_filtered && self.matrix.listed_by(entry).next().is_none())
     }
 
     /// A file that was sorted stays so. In any other, new entries come last.

@@ -14,7 +14,9 @@ mod model;
 mod output_folder;
 mod read;
 mod recorder;
+mod rerun;
 mod run_facts;
+mod saver;
 mod stage;
 mod truncation;
 mod write;
@@ -33,7 +35,9 @@ pub use output_folder::{
     FolderError, KNOWN_FAILURES_LOG, LOG_FOLDER, OutputFolder, REPORT_PAGE, UNEXPECTED_LOG,
 };
 pub use read::ReadError;
-pub use recorder::{Recorded, Recorder, RunId, Saving};
+pub use recorder::{Recorded, Recorder, RunId};
+pub use rerun::{Failures, RerunError};
 pub use run_facts::{MatrixFacts, Narrowed, RunFacts, ShardFacts, Subset, SubsetKind};
+pub use saver::Saving;
 pub use stage::Stage;
 pub use truncation::Truncation;

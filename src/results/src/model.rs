@@ -192,6 +192,9 @@ pub struct Details {
     /// A program could not be executed at all.
     #[serde(skip_serializing_if = "is_default")]
     pub could_not_run: bool,
+    /// The case stands for all those of an agent that did not greet.
+    #[serde(skip_serializing_if = "is_default")]
+    pub silent_agent: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub retries: u32,
     #[serde(skip_serializing_if = "is_default")]

@@ -10,28 +10,15 @@ use crate::model::{
 };
 use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
+use crate::saver::{Saver, Saving};
 use crate::stage::Stage;
-use crate::write::Written;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{
     Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict,
 };
 use thrift_cross_matrix::{Address, CaseId, Expected, PerRole, Role};
-
-/// So few that writing them all after each run costs nothing to speak of.
-const FEW_CASES: usize = 500;
-
-/// When the results are saved, besides by whoever finishes the [`Recorder`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Saving {
-    AtTheEnd,
-    /// For a process that is not told which run is the last, and may be killed without notice.
-    EachRun,
-    /// For one that is told, so that a kill leaves partial results. Its runs are only appended.
-    EachRunAsPartial,
-}
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +28,7 @@ pub struct RunId(u64);
 struct OpenCase {
     id: CaseId,
     check: Option<CheckRecord>,
+    stands_for_silent_agent: bool,
     files: CaseFiles,
     /// The server's and the client's part of the attempt in progress.
     attempt: PerRole<ProgramLog>,
@@ -86,10 +74,9 @@ pub struct Recorder {
     error: Option<WriteError>,
     /// How many cases there are to choose from.
     offered: Option<usize>,
-    /// The same, until every one of them has run.
-    all_cases: Option<usize>,
-    saving: Saving,
-    has_saved: bool,
+    saver: Saver,
+    /// Those with cases that were still running when a diagnosis began.
+    diagnosed_runs: BTreeSet<RunId>,
     started: Instant,
     runs: u64,
     /// The cases of every run so far, finished or not.
@@ -97,10 +84,6 @@ pub struct Recorder {
     open: BTreeMap<(RunId, usize), OpenCase>,
     interner: Interner,
     command_positions: HashMap<Arc<str>, u32>,
-    /// What is saved, while `results.json` itself is behind, and the size at which it catches up.
-    behind: Option<(Written, usize)>,
-    /// The cases of the last run that was announced, and of the one before.
-    run_sizes: [usize; 2],
 }
 
 impl Recorder {
@@ -118,28 +101,28 @@ impl Recorder {
             results,
             error: None,
             offered: None,
-            all_cases: None,
-            saving: Saving::AtTheEnd,
-            has_saved: false,
+            saver: Saver::default(),
+            diagnosed_runs: BTreeSet::new(),
             started: Instant::now(),
             runs: 0,
             announced: 0,
             open: BTreeMap::new(),
             interner: Interner::default(),
             command_positions: HashMap::new(),
-            behind: None,
-            run_sizes: [0; 2],
         })
     }
 
-    pub fn saving(self, saving: Saving) -> Self {
-        Self { saving, ..self }
+    pub fn saving(mut self, saving: Saving) -> Self {
+        self.saver.saving = saving;
+        self
     }
 
     /// For runs that choose among this many cases. The results say so if they take fewer.
-    pub fn offering(self, cases: usize) -> Self {
+    pub fn offering(mut self, cases: usize) -> Self {
         let is_subset_already = self.results.run.subset.is_some();
-        Self { offered: (!is_subset_already).then_some(cases), all_cases: Some(cases), ..self }
+        self.offered = (!is_subset_already).then_some(cases);
+        self.saver.offered = Some(cases);
+        self
     }
 
     /// Announces one call of `Engine::run`. The results are partial until all of its cases finish.
@@ -148,11 +131,9 @@ impl Recorder {
         if let Some(options) = options {
             self.results.run.note_options(options, self.runs == 0);
         }
-        if self.has_saved && self.saving == Saving::EachRun {
-            self.keep_error(self.folder.mark_continued());
-        }
+        let marked = self.saver.start_run(&self.folder, cases);
+        self.keep_error(marked);
         self.announced += cases;
-        self.run_sizes = [cases, self.run_sizes[0]];
         self.runs += 1;
         RunId(self.runs)
     }
@@ -160,12 +141,22 @@ impl Recorder {
     pub fn record(&mut self, run: RunId, event: &Event<'_>) {
         let written = self.write_event(run, event);
         self.keep_error(written);
+        if matches!(event.kind, EventKind::CaseFinished(_)) && self.diagnosed_runs.contains(&run) {
+            self.save();
+        }
     }
 
     /// For a failure that fails its Suite although a list names it.
     pub fn count_last_failure(&mut self) {
         if let Some(CaseResult { details, .. }) = self.results.judged.last_mut() {
-            (details.known_failure, details.known_flaky) = (false, false);
+            let was_excused = details.known_failure || details.known_flaky;
+            details.known_failure = false;
+            details.known_flaky = false;
+            // Beside a diagnosis, the case has just been saved as excused.
+            if was_excused && !self.diagnosed_runs.is_empty() {
+                self.saver.start_over();
+                self.save();
+            }
         }
     }
 
@@ -176,8 +167,7 @@ impl Recorder {
         let saved = capture.map(|bytes| self.logs.save_capture(&case.id.name(), bytes));
         blame.capture = saved.and_then(|it| it.inspect_err(|error| log::warn!("{error}")).ok());
         case.details.blame = Some(blame.into());
-        // The case may have been saved already.
-        self.behind = None;
+        self.saver.start_over();
     }
 
     /// Cases that are still open count as interrupted, with the output that they had.
@@ -189,44 +179,27 @@ impl Recorder {
             let closed = self.close(case, &outcome, Expected::Pass);
             self.keep_error(closed);
         }
-        if self.saving != Saving::AtTheEnd {
-            self.stamp();
-            self.results.partial |= self.saving == Saving::EachRunAsPartial;
-            let saved = self.save();
-            self.has_saved |= saved.is_ok();
-            self.keep_error(saved);
-        }
+        self.diagnosed_runs.remove(&run);
+        self.save();
+    }
+
+    /// Saves the verdicts so far, and from now on each further one of the runs that are under way.
+    /// A diagnosis reads what the programs sent, and a kill during it must lose no verdict.
+    pub fn save_before_diagnosis(&mut self) {
+        self.diagnosed_runs.extend(self.open.keys().map(|&(run, _)| run));
+        self.save();
+    }
+
+    fn save(&mut self) {
+        self.stamp();
+        let saved = self.saver.save(&self.folder, &mut self.results, self.logs.distinct_cases());
+        self.keep_error(saved);
     }
 
     /// For runs that were dropped because they had shown enough: their other cases never count.
     pub fn withdraw_unfinished(&mut self) {
         self.open.clear();
         self.announced = self.results.case_count();
-    }
-
-    /// All that is written stays within a few times the size of the results.
-    fn save(&mut self) -> Result<(), WriteError> {
-        let cases = self.results.case_count();
-        let has_all = self.all_cases.take_if(|all| *all == self.logs.distinct_cases()).is_some();
-        let may_be_last = has_all || self.run_sizes[0] < self.run_sizes[1];
-        let (before, catch_up) = match self.behind.take() {
-            _ if self.saving == Saving::EachRun && (may_be_last || cases <= FEW_CASES) => {
-                return self.folder.save(&self.results);
-            }
-            Some((before, catch_up)) if cases < catch_up || self.saving != Saving::EachRun => {
-                (before, catch_up)
-            }
-            _ => {
-                // Whoever reads only results.json must not take it for the whole.
-                let partial = std::mem::replace(&mut self.results.partial, true);
-                let saved = self.folder.save(&self.results);
-                self.results.partial = partial;
-                saved.map(|()| (Written::all(&self.results), 2 * cases))?
-            }
-        };
-        self.folder.save_since(&self.results, before)?;
-        self.behind = Some((Written::all(&self.results), catch_up));
-        Ok(())
     }
 
     pub fn has_started(&self) -> bool {
@@ -243,9 +216,21 @@ impl Recorder {
         &self.results
     }
 
+    /// A copy of what [`Recorder::finish`] would give now, between two runs.
+    pub fn snapshot(&mut self) -> Results {
+        self.stamp();
+        let mut results = self.results.clone();
+        results.sort();
+        results
+    }
+
+    pub fn folder(&self) -> &OutputFolder {
+        &self.folder
+    }
+
     /// Ends every run whose future was dropped before it could do that itself.
     pub fn finish(mut self) -> Recorded {
-        self.saving = Saving::AtTheEnd;
+        self.saver.saving = Saving::AtTheEnd;
         while let Some(&(run, _)) = self.open.keys().next() {
             self.end_run(run);
         }
@@ -269,7 +254,14 @@ impl Recorder {
             let files = self.logs.name_files(event.case.name());
             self.open.insert(
                 key,
-                OpenCase { id, check, files, attempt: Default::default(), error_lines: None },
+                OpenCase {
+                    id,
+                    check,
+                    stands_for_silent_agent: event.case.stands_for_silent_agent(),
+                    files,
+                    attempt: Default::default(),
+                    error_lines: None,
+                },
             );
         }
         let Some(case) = self.open.get_mut(&key) else { return Ok(()) };
@@ -342,6 +334,7 @@ impl Recorder {
                 let details = Details {
                     error_lines: case.error_lines,
                     check: case.check,
+                    silent_agent: case.stands_for_silent_agent,
                     ..self.details(verdict, outcome, expected)
                 };
                 let (passed, code) = (verdict.passed(), verdict.code());
@@ -389,6 +382,7 @@ impl Recorder {
             attempts: attempts.collect(),
             strays: strays.collect(),
             finding: last.and_then(finding).map(Box::new),
+            silent_agent: false,
             error_lines: None,
             blame: None,
             check: None,

@@ -260,3 +260,26 @@ fn a_capped_folder_keeps_failures_while_they_fit() {
     let files = fs::read_dir(folder.path().join("log")).unwrap().map(|file| file.unwrap().path());
     assert_eq!(files.filter(|file| file.extension().is_some()).count(), 2);
 }
+
+#[test]
+fn verdicts_are_saved_before_a_diagnosis_and_as_they_come_beside_it() {
+    for saving in [Saving::EachRun, Saving::EachRunAsPartial] {
+        let folder = tempfile::tempdir().unwrap();
+        let matrix = matrix("x");
+        let mut recorder = recorder(folder.path(), LogPolicy::All).saving(saving);
+        let read = || Results::read(folder.path()).map(|it| (it.judged.len(), it.partial)).unwrap();
+        let run = recorder.start_run(2, None);
+        let cases: Vec<_> = matrix.cases().collect();
+        let send = |recorder: &mut Recorder, index: usize, kind| {
+            recorder.record(run, &Event { index, case: cases[index], kind });
+        };
+        let outcome = Outcome { status: Status::Judged(Verdict::default()), attempts: Vec::new() };
+        send(&mut recorder, 0, EventKind::CaseStarted);
+        send(&mut recorder, 1, EventKind::CaseStarted);
+        send(&mut recorder, 0, EventKind::CaseFinished(&outcome));
+        recorder.save_before_diagnosis();
+        assert_eq!(read(), (1, true));
+        send(&mut recorder, 1, EventKind::CaseFinished(&outcome));
+        assert_eq!(read(), (2, saving == Saving::EachRunAsPartial));
+    }
+}

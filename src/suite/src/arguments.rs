@@ -70,10 +70,10 @@ impl Arguments {
 
 /// Also gives the arguments themselves, for those that are not the engine's.
 pub(crate) fn parse(options: ftest::RunOptions) -> Result<(RunOptions, Arguments), UsageError> {
-    let list =
-        ArgumentList::try_parse_from(options.arguments.unwrap_or_default()).map_err(|error| {
-            UsageError(without_tokens(&error.to_string()).lines().take(1).collect())
-        })?;
+    let words = options.arguments.unwrap_or_default();
+    let list = ArgumentList::try_parse_from(&words).map_err(|error| {
+        UsageError(without_tokens(&error.to_string(), &words).lines().take(1).collect())
+    })?;
     let at_least_one =
         |parallel: u16| NonZeroUsize::new(parallel.into()).unwrap_or(NonZeroUsize::MIN);
     let options = RunOptions {

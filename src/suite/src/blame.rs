@@ -48,6 +48,7 @@ pub(crate) async fn explain(
     diagnosed: &Diagnosed,
     recorder: Option<&RefCell<Recorder>>,
 ) {
+    recorder.inspect(|it| it.borrow_mut().save_before_diagnosis());
     let subject = |it: &Failure<'_>| Subject { case: cases[it.index], verdict: it.verdict.clone() };
     let subjects: Vec<_> = failures.iter().map(subject).collect();
     let diagnoses = diagnoser.diagnose(&subjects, Some(&diagnosed.budget)).await;

@@ -62,6 +62,7 @@ impl<'a> Run<'a> {
         diagnoser: Diagnoser<'_>,
         diagnosed: Option<&Diagnosed>,
         recorder: Option<&RefCell<Recorder>>,
+        observer: &dyn Fn(&Event<'_>),
         released: impl Future,
     ) {
         let Diagnoser { engine, options, .. } = diagnoser;
@@ -79,6 +80,7 @@ impl<'a> Run<'a> {
         let closed = pin!(self.listener.on_closed());
         let this = RefCell::new(self);
         let report = |event: Event<'_>| {
+            observer(&event);
             if let Some((recorder, run)) = recording {
                 recorder.borrow_mut().record(run, &event);
                 if options.run_known_failures && failure(event.kind).is_some() {

@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::time::Duration;
 use thrift_cross_diagnosis::Diagnoser;
-use thrift_cross_engine::Engine;
+use thrift_cross_engine::{Engine, Event};
 use thrift_cross_matrix::Reference;
 use thrift_cross_remote::{Agents, Places};
 use thrift_cross_results::{Recorder, Results};
@@ -44,6 +44,7 @@ pub struct Suite {
     /// Or why there is none.
     engine: Result<Engine, String>,
     recorder: Option<RefCell<Recorder>>,
+    observer: Box<dyn Fn(&Event<'_>)>,
     agents: Option<Agents>,
     durations: EarlierDurations,
     reference: Option<Reference>,
@@ -69,6 +70,7 @@ impl Suite {
             reference: engine.as_ref().ok().and_then(|it| Reference::among(it.matrix())),
             engine,
             recorder: None,
+            observer: Box::new(|_| ()),
             agents: None,
             durations: EarlierDurations::default(),
             waits_for_backtraces: false,
@@ -82,6 +84,11 @@ impl Suite {
         let cases = self.engine.as_ref().map_or(0, |engine| engine.matrix().cases().len());
         self.recorder = recorder.map(|recorder| recorder.offering(cases).into());
         self
+    }
+
+    /// `observer` sees each of the engine's events before the Run's client does.
+    pub fn with_observer(self, observer: impl Fn(&Event<'_>) + 'static) -> Self {
+        Self { observer: Box::new(observer), ..self }
     }
 
     pub fn with_agents(self, agents: Agents) -> Self {
@@ -226,7 +233,14 @@ impl Suite {
                 let diagnoser =
                     Diagnoser { engine, options: &options, reference: self.reference.as_ref() };
                 let diagnosed = (!arguments.no_diagnosis).then_some(&client.diagnosed);
-                run.execute(diagnoser, diagnosed, self.recorder.as_ref(), backtraces).await;
+                run.execute(
+                    diagnoser,
+                    diagnosed,
+                    self.recorder.as_ref(),
+                    &self.observer,
+                    backtraces,
+                )
+                .await;
             }
         }
         if run.conclude()? {

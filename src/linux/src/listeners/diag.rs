@@ -1,6 +1,6 @@
 //! The kernel's `sock_diag` netlink interface, as far as it tells of listening sockets.
 
-use super::TcpSocket;
+use super::tcp_socket::TcpSocket;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, netlink};
 use std::cell::RefCell;

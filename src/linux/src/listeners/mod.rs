@@ -2,36 +2,22 @@
 
 mod diag;
 mod tables;
+mod tcp_socket;
 
 use crate::mark::Token;
 use diag::Diag;
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{self, UnixListener};
 use std::path::Path;
+use tcp_socket::TcpSocket;
 use thrift_cross_engine::Listener;
 use thrift_cross_matrix::{Address, SocketKind};
 
 /// Looking up the two loopback addresses is far cheaper than listing every listener, which is only
 /// needed for a server that chose some other address.
 const QUERIES_PER_LISTING: u32 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct TcpSocket {
-    address: SocketAddr,
-    inode: u64,
-}
-
-impl TcpSocket {
-    /// For a socket that takes IPv4, even if it is bound to `::`.
-    fn seen_over_ipv4(mut self) -> Self {
-        if self.address.ip().is_unspecified() {
-            self.address.set_ip(Ipv4Addr::UNSPECIFIED.into());
-        }
-        self
-    }
-}
 
 /// `sock_diag` where the kernel has it, else the slower tables in `/proc/net`.
 pub(crate) struct Listeners {
@@ -117,6 +103,8 @@ mod tests {
     use super::*;
     use crate::ports::Ports;
     use rustix::net::{AddressFamily, SocketAddrUnix, SocketType, bind, listen, socket, sockopt};
+    use std::io::Write;
+    use std::net::SocketAddr;
 
     /// Runs `check` with `sock_diag` and with the tables.
     fn both_ways(kind: SocketKind, check: impl Fn(&Address, &dyn Fn() -> Vec<Listener>)) {
@@ -148,11 +136,15 @@ mod tests {
     fn a_socket_for_both_families_is_never_seen_by_half() {
         let listeners = Listeners::new(Token::random());
         let ports = Ports::new(Token::random());
+        if TcpListener::bind((Ipv6Addr::UNSPECIFIED, 0)).is_err() {
+            // The test harness hides what `eprintln!` prints in a test that passes.
+            let _ = writeln!(io::stderr(), "NOT TESTED: both families, as there is no IPv6");
+            return;
+        }
         for _ in 0..200 {
             let lease = futures::executor::block_on(ports.reserve(SocketKind::Tcp)).unwrap();
             let port = lease.address.port;
-            // The machine may have no IPv6.
-            let Ok(server) = socket(AddressFamily::INET6, SocketType::STREAM, None) else { return };
+            let server = socket(AddressFamily::INET6, SocketType::STREAM, None).unwrap();
             sockopt::set_ipv6_v6only(&server, false).unwrap();
             if bind(&server, &SocketAddr::from((Ipv6Addr::UNSPECIFIED, port))).is_err() {
                 continue;

@@ -1,6 +1,6 @@
 //! Listening sockets from the tables in `/proc/net`, for kernels without `sock_diag`.
 
-use super::TcpSocket;
+use super::tcp_socket::TcpSocket;
 use std::fs;
 use std::io;
 use std::net::IpAddr;

@@ -5,6 +5,7 @@ mod reply;
 mod session;
 
 use crate::greeting::{File, Hello, Missing, send_hello};
+use crate::limits::LinkLimits;
 use crate::link::LinkError;
 use crate::messages::Start;
 use std::io;
@@ -21,6 +22,7 @@ pub struct Agent<P> {
     definition: Definition,
     sides: Vec<(Role, Side)>,
     allows_arguments: bool,
+    limits: LinkLimits,
 }
 
 impl<P: Machine + Launcher> Agent<P> {
@@ -28,12 +30,14 @@ impl<P: Machine + Launcher> Agent<P> {
         platform: P,
         definition: Definition,
         allows_arguments: bool,
+        limits: LinkLimits,
     ) -> Result<Self, TargetError> {
         Ok(Self {
             sides: agent_sides(&definition.targets, &definition.checks)?,
             platform,
             definition,
             allows_arguments,
+            limits,
         })
     }
 

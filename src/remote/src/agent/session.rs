@@ -21,8 +21,6 @@ use thrift_cross_engine::{Launcher, Lease, Load, Machine};
 use thrift_cross_matrix::{Role, SocketKind};
 use thrift_cross_relay::{Connection, Incoming, carry};
 
-/// A runner that is this silent may be gone for good. The link stays, since it may only be paused.
-const PROGRAMS_END_AFTER: Duration = Duration::from_secs(20);
 const LOAD_INTERVAL: Duration = Duration::from_millis(5);
 
 struct Port {
@@ -88,7 +86,7 @@ impl<P: Machine + Launcher> Session<'_, P> {
             // A pause of the agent's own is no silence.
             let slept = (self.agent.platform.now() - before).min(PING_INTERVAL);
             silence = if self.link.has_heard.take() { Duration::ZERO } else { silence + slept };
-            if silence >= PROGRAMS_END_AFTER {
+            if silence >= self.agent.limits.silent_runner {
                 self.holdings.borrow_mut().programs.clear();
             }
         }

@@ -4,6 +4,7 @@ mod process;
 mod session;
 
 use crate::greeting::{Hello, Missing};
+use crate::limits::LinkLimits;
 use crate::messages::{Call, Start, one_line};
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
@@ -28,9 +29,14 @@ pub struct RemoteLauncher {
 
 impl RemoteLauncher {
     /// For a connection on which the agent has just said `hello`.
-    pub fn new(name: &str, hello: Hello, connection: Box<dyn Connection>) -> Rc<Self> {
+    pub fn new(
+        name: &str,
+        hello: Hello,
+        connection: Box<dyn Connection>,
+        limits: LinkLimits,
+    ) -> Rc<Self> {
         let session = Rc::new(Session::new(name));
-        let link = fuchsia_async::Task::local(session.clone().run(connection));
+        let link = fuchsia_async::Task::local(session.clone().run(connection, limits.silent_agent));
         Rc::new(Self { hello, session, _link: link })
     }
 }

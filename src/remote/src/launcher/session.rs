@@ -15,8 +15,6 @@ use std::time::{Duration, Instant};
 use thrift_cross_engine::{Load, Memory};
 use thrift_cross_relay::Connection;
 
-/// Silence is counted in pings, so that a pause of the runner's own is none.
-const LOST_AFTER: Duration = Duration::from_secs(10);
 const OUT_OF_TOUCH_AFTER: Duration = Duration::from_secs(1);
 /// No honest figure comes near these, and no sum of such overflows.
 pub(super) const MOST_COUNTED: usize = 1 << 20;
@@ -53,12 +51,12 @@ impl Session {
         }
     }
 
-    pub async fn run(self: Rc<Self>, connection: Box<dyn Connection>) {
+    pub async fn run(self: Rc<Self>, connection: Box<dyn Connection>, lost_after: Duration) {
         let link = self.link.run(&*connection, |message| {
             self.receive(message);
             Ok(())
         });
-        let cause = one_line(&or(link, self.keep_in_touch()).await.to_string());
+        let cause = one_line(&or(link, self.keep_in_touch(lost_after)).await.to_string());
         self.loss.get_or_init(|| format!("agent {} was lost: {cause}", self.name));
         self.load.set(Load { runnable: 0, foreign: 0, memory: None });
         self.link.close();
@@ -89,9 +87,10 @@ impl Session {
         }
     }
 
-    async fn keep_in_touch(&self) -> LinkError {
+    /// Silence is counted in pings, so that a pause of the runner's own is none.
+    async fn keep_in_touch(&self, lost_after: Duration) -> LinkError {
         let mut silence = Duration::ZERO;
-        while silence < LOST_AFTER {
+        while silence < lost_after {
             self.tell(&ToAgent::Ping(self.began.elapsed()));
             fuchsia_async::Timer::new(PING_INTERVAL).await;
             silence =
@@ -100,7 +99,7 @@ impl Session {
                 self.out_of_touch.update(|time| time + PING_INTERVAL);
             }
         }
-        LinkError::Silent(LOST_AFTER.as_secs())
+        LinkError::Silent(lost_after.as_secs())
     }
 
     pub fn new_id(&self) -> Id {

@@ -1,13 +1,13 @@
 //! `--rerun-failed`: the cases that the last run left to be mended.
 
-use crate::output::note;
+use crate::log_folder::LogPolicy;
+use crate::model::{CaseResult, Results};
+use crate::read::ReadError;
+use crate::run_facts::{MatrixFacts, RunFacts, Subset, SubsetKind};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use thrift_cross_engine::{RunOptions, shell_word};
-use thrift_cross_matrix::{Definition, Expected, Matrix, Role, stands_for_silent_agent};
-use thrift_cross_results::{
-    CaseResult, LogPolicy, MatrixFacts, ReadError, Results, RunFacts, Subset, SubsetKind,
-};
+use thrift_cross_matrix::{Definition, Expected, Matrix, Role};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RerunError {
@@ -49,7 +49,7 @@ pub enum RerunError {
     OtherServer(String),
 }
 
-/// What the last run in the output folder left open.
+/// What the last run in the output folder left open. Each `note` is given sentences for the user.
 pub struct Failures {
     /// Selected now or not.
     names: BTreeSet<String>,
@@ -64,6 +64,7 @@ impl Failures {
         matrix: &Matrix,
         server_at: Option<&str>,
         output: &Path,
+        note: impl Fn(&str),
     ) -> Result<Self, RerunError> {
         let last = Results::read(output)?;
         check_is_same_matrix(&last, definition, matrix)?;
@@ -76,10 +77,12 @@ impl Failures {
         let is_open = |case: &&CaseResult| {
             case.is_unexpected_failure() || (!case.passed && is_unlisted(&case.id.name()))
         };
-        let failures = last.judged.iter().filter(is_open);
+        // An agent that greets now has its own cases, in the place of the one that stood for them.
+        let is_replaced =
+            |case: &CaseResult| case.details.silent_agent && !matrix.defines(&case.id.name());
+        let failures = last.judged.iter().filter(is_open).filter(|case| !is_replaced(case));
         let left_open = last.run.failures_not_rerun.iter().cloned();
-        let mut names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
-        names.retain(|name| !stands_for_silent_agent(name) || matrix.defines(name));
+        let names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
         // An interrupted rerun has named all that it did not finish.
         let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
         let after_partial_run = last.run.after_partial_run || (has_gaps(&last) && !was_rerun);
@@ -117,6 +120,7 @@ impl Failures {
         matrix: &Matrix,
         facts: &mut RunFacts,
         options: &mut RunOptions,
+        note: impl Fn(&str),
     ) -> LogPolicy {
         facts.subset = Some(Subset { kind: SubsetKind::RerunFailed, of: matrix.cases().len() });
         let sides =
@@ -132,15 +136,15 @@ impl Failures {
 
     /// The rerun's results replace the last ones, so they must hold what is still open. A shard
     /// stays whole for `merge`, and there a rerun counts as one more retry.
-    pub fn carry_over(self, mut rerun: Results) -> Results {
-        let Self { names, after_partial_run, mut last, .. } = self;
-        if last.run.shard.is_none() || !can_update(&last, &rerun) {
+    pub fn carry_over(&self, mut rerun: Results, note: impl Fn(&str)) -> Results {
+        if self.last.run.shard.is_none() || !can_update(&self.last, &rerun, note) {
             let judged = rerun.judged.iter().map(|case| case.id.name()).collect();
-            rerun.run.failures_not_rerun = names.difference(&judged).cloned().collect();
-            rerun.run.after_partial_run = after_partial_run;
-            rerun.run.strict_failures = last.run.strict_failures;
+            rerun.run.failures_not_rerun = self.names.difference(&judged).cloned().collect();
+            rerun.run.after_partial_run = self.after_partial_run;
+            rerun.run.strict_failures = self.last.run.strict_failures.clone();
             return rerun;
         }
+        let mut last = self.last.clone();
         let mut again: HashMap<_, _> =
             rerun.judged.iter_mut().map(|it| (it.id.clone(), it)).collect();
         last.judged
@@ -176,7 +180,7 @@ fn has_gaps(last: &Results) -> bool {
     last.partial
         || last.has_only_skips()
         || last.run.repeated_cases.is_some_and(|all| ended().len() < all)
-        || judged().any(|id| stands_for_silent_agent(&id.name()))
+        || last.judged.iter().any(|case| case.details.silent_agent)
 }
 
 fn check_is_same_matrix(
@@ -201,7 +205,7 @@ fn check_is_same_matrix(
     }
 }
 
-fn can_update(shard: &Results, rerun: &Results) -> bool {
+fn can_update(shard: &Results, rerun: &Results, note: impl Fn(&str)) -> bool {
     let unfinished = rerun.partial || !rerun.skipped.is_empty();
     let obstacle = unfinished.then(|| "some of its cases have no verdict".into());
     let Some(obstacle) = obstacle.or_else(|| shard.difference(rerun)) else { return true };

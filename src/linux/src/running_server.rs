@@ -1,6 +1,5 @@
 //! `--server-at`: a launcher for a server that is running already. It starts and stops nothing.
 
-use crate::output::note;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use std::cell::OnceCell;
@@ -36,23 +35,27 @@ impl FromStr for HostAndPort {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("--server-at stands for one server, but the selection has {0}; name it with --server")]
-pub struct SeveralServers(String);
+pub enum ServerChoiceError {
+    #[error("--server-at stands for one server, but the selection has {0}; name it with --server")]
+    Several(String),
+    #[error("--server-at cannot stand for {0}, which makes a conformance check")]
+    Check(String),
+}
 
-/// Verdicts are recorded under the server's name, so that must be plain.
-pub fn check_selection(matrix: &Matrix) -> Result<(), SeveralServers> {
-    let names = BTreeSet::from_iter(matrix.cases().map(|case| &*case.side(Role::Server).name));
+/// Verdicts are recorded under the server's name, so that must be plain. Gives each protocol,
+/// transport and socket that the selected cases need the server to speak.
+pub fn check_one_server(matrix: &Matrix) -> Result<Vec<String>, ServerChoiceError> {
+    let servers = || matrix.cases().map(|case| case.side(Role::Server));
+    let names = BTreeSet::from_iter(servers().map(|side| &*side.name));
     if names.len() > 1 {
-        return Err(SeveralServers(Vec::from_iter(names).join(", ")));
+        return Err(ServerChoiceError::Several(Vec::from_iter(names).join(", ")));
+    }
+    if let Some(side) = servers().find(|side| side.check().is_some()) {
+        return Err(ServerChoiceError::Check(side.name.to_string()));
     }
     let flags = matrix.cases().map(|case| case.flags(Role::Server, &[]));
-    let kinds =
-        BTreeSet::from_iter(flags.map(|it| [it.protocol, it.transport, it.socket].join(" ")));
-    if kinds.len() > 1 {
-        let kinds = Vec::from_iter(kinds).join(", ");
-        note(&format!("the selected cases need the one server to speak all of: {kinds}"));
-    }
-    Ok(())
+    let forms = flags.map(|it| [it.protocol, it.transport, it.socket].join(" "));
+    Ok(BTreeSet::from_iter(forms).into_iter().collect())
 }
 
 #[derive(Clone)]
@@ -64,14 +67,16 @@ struct RunningServer {
     loss: Rc<OnceCell<String>>,
 }
 
-pub fn place(at: &HostAndPort) -> Rc<Place> {
-    let address = Address { port: at.resolved[0].port(), path: String::new() };
-    Place::new(Rc::new(RunningServer {
-        at: at.clone(),
-        address,
-        epoch: Instant::now(),
-        loss: Rc::default(),
-    }))
+impl HostAndPort {
+    /// The place in which every server is the one that runs here.
+    pub fn place(&self) -> Rc<Place> {
+        Place::new(Rc::new(RunningServer {
+            at: self.clone(),
+            address: Address { port: self.resolved[0].port(), path: String::new() },
+            epoch: Instant::now(),
+            loss: Rc::default(),
+        }))
+    }
 }
 
 impl Launcher for RunningServer {
