@@ -137,7 +137,7 @@ fn a_client_that_fails_anyway_has_not_noticed_anything() {
     let ran = expect(&project, 1, &format!("{words} --server-arg=--wrong-reply=testVoid"));
     assert!(has_line(&ran.stdout, "wrong-value must not tested"), "{}", ran.stdout);
     let alone = "run --conformance --server ref.wrong-value --server-arg=--wrong-reply=testVoid";
-    assert!(expect(&project, 1, alone).stdout.contains("fails on right replies too"));
+    assert!(expect(&project, 1, alone).stdout.contains("blocked by `usual-replies`"));
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct Check {
     pub of_client: Option<OfClient>,
     /// What the server under test is started with, beyond the usual.
     pub server_flags: &'static [&'static str],
+    /// The earlier checks that have to hold before a miss can be put down to this one.
+    pub needs: &'static [&'static str],
 }
 
 impl Check {
@@ -65,7 +67,13 @@ impl Check {
                 OfClient::Accepts | OfClient::Sends(_) => ClientMust::Pass,
             }),
             server_flags: self.server_flags,
+            client_needs: self.needed_of_client().into_iter().map(Self::spec).collect(),
         }
+    }
+
+    /// There are none if it tests only clients.
+    pub fn server_steps(&self) -> Vec<Step> {
+        self.of_server.map_or_else(Vec::new, |steps| steps())
     }
 
     pub fn applies_to(&self, stack: Stack) -> bool {
@@ -87,6 +95,7 @@ impl Check {
             of_server: None,
             of_client: None,
             server_flags: &[],
+            needs: &[],
         }
     }
 
@@ -127,6 +136,10 @@ impl Check {
     /// Both sides have to accept what `vary` makes of ordinary messages.
     pub(crate) const fn accepted(self, vary: fn(&mut Outgoing)) -> Self {
         self.varying(vary).server(crate::values::sample).client(OfClient::Accepts)
+    }
+
+    pub(crate) const fn needs(self, needs: &'static [&'static str]) -> Self {
+        Self { needs, ..self }
     }
 
     pub(crate) const fn server_flags(self, server_flags: &'static [&'static str]) -> Self {

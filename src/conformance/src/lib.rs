@@ -5,6 +5,7 @@
 
 mod check;
 mod checks;
+mod needs;
 mod step;
 mod values;
 mod variations;

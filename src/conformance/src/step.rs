@@ -4,7 +4,7 @@ use thrift_cross_wire::service::Call;
 use thrift_cross_wire::{Form, Message, Value};
 
 /// A message, and how to send it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Outgoing {
     pub message: Message,
     pub form: Form,
@@ -113,6 +113,25 @@ impl Step {
     /// This step has to be refused, and the server has to go on serving others.
     pub(crate) fn refused(self) -> Vec<Self> {
         vec![Self::plain(1), self.expecting(Expect::Refusal), Self::plain(2).on_new_connection()]
+    }
+
+    /// Its call as it is sent, under a check that changes each call by `vary`.
+    pub fn outgoing(&self, sequence: i32, multiplexed: bool, vary: fn(&mut Outgoing)) -> Outgoing {
+        let sequence = self.sequence.unwrap_or(sequence);
+        let mut call = Outgoing::new(self.call.to_message(sequence, multiplexed));
+        vary(&mut call);
+        (self.vary)(&mut call);
+        call
+    }
+
+    /// Whether it means the same with or without the steps around it.
+    pub fn stands_alone(&self) -> bool {
+        self.expect == Expect::Answer && !self.is_joined_to_next && !self.call.method.is_oneway
+    }
+
+    pub(crate) fn has_call_of(&self, other: &Step) -> bool {
+        self.call.method.name == other.call.method.name
+            && self.call.arguments == other.call.arguments
     }
 
     /// Whether `names` holds this step's method, group or kind of value.

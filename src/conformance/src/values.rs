@@ -15,9 +15,14 @@ const LARGE: &str = "large";
 pub const VALUE_KINDS: [&str; 6] =
     [NON_FINITE, NEGATIVE_ZERO, SUBNORMAL, CONTROL_CHARACTERS, NON_BMP, LARGE];
 
-/// Past 16 bits, and past the usual sizes of buffers and TLS records.
-const LARGE_BYTES: usize = 70_000;
+/// Past 16 bits, and past the usual sizes of buffers and TLS records. Base64 does not pad it.
+const LARGE_BYTES: usize = 70_002;
 const LARGE_ELEMENTS: i32 = 1_500;
+
+// These are sent in the usual form, and by later checks in an unusual one.
+pub(crate) const ESCAPED: &str = "plain \" \\ / \u{8} \u{c} \n \r \t";
+pub(crate) const SHORT_UNICODE: &str = "plain /é€";
+pub(crate) const ROUND_DOUBLES: [f64; 4] = [1.0, -250.0, 1.5e-7, 1e21];
 
 /// No two bytes are alike, so that any change of order shows.
 pub(crate) const UUID: Uuid = Uuid::from_u128(0x00112233_4455_6677_8899_aabbccddeeff);
@@ -26,7 +31,7 @@ pub(crate) const UUID: Uuid = Uuid::from_u128(0x00112233_4455_6677_8899_aabbccdd
 pub fn usual_calls(multiplexed: bool) -> Vec<Step> {
     let all_controls = Step::string(String::from_iter(('\0'..' ').chain(['\u{7f}'])));
     [
-        void(),
+        vec![Step::call("testVoid", [])],
         bools(),
         integers(),
         // A server that replies to the oneway call fails the next one, so no sleep is needed. Many
@@ -41,6 +46,7 @@ pub fn usual_calls(multiplexed: bool) -> Vec<Step> {
         vec![all_controls.of_kind(CONTROL_CHARACTERS)],
         non_bmp(),
         binary(),
+        padded_binary(),
         large_strings(),
         structs(),
         enums(),
@@ -57,14 +63,24 @@ pub fn usual_calls(multiplexed: bool) -> Vec<Step> {
 
 /// A few calls with most kinds of part in them, and no value that gives trouble by itself.
 pub(crate) fn sample() -> Vec<Step> {
-    let strings = [("a", "one"), ("b", "two")];
-    vec![
+    let scalars = vec![
         Step::call("testVoid", []),
         Step::call("testBool", [Value::Bool(false)]),
         Step::string("sample"),
-        Step::call("testNest", [nest(1, xtruct("inner", 2, 300, -40_000), 5)]),
+    ];
+    [scalars, sample_containers(), sample_structs()].concat()
+}
+
+fn sample_containers() -> Vec<Step> {
+    vec![
         Step::call("testList", [Value::list(Type::I32, [3, -1, 200].map(Value::I32))]),
-        Step::call("testStringMap", [string_map(&strings)]),
+        Step::call("testStringMap", [string_map(&[("a", "one"), ("b", "two")])]),
+    ]
+}
+
+fn sample_structs() -> Vec<Step> {
+    vec![
+        Step::call("testNest", [nest(1, xtruct("inner", 2, 300, -40_000), 5)]),
         Step::call("testInsanity", [insanity([xtruct("a", 1, 2, 3), xtruct("b", 4, 5, 6)])]),
         multi(),
     ]
@@ -82,10 +98,6 @@ fn of_kind(kind: &'static str, steps: Vec<Step>) -> Vec<Step> {
     steps.into_iter().map(|step| step.of_kind(kind)).collect()
 }
 
-pub(crate) fn void() -> Vec<Step> {
-    vec![Step::call("testVoid", [])]
-}
-
 pub(crate) fn bools() -> Vec<Step> {
     each("testBool", Value::Bool, [true, false])
 }
@@ -95,7 +107,7 @@ pub(crate) fn integers() -> Vec<Step> {
     let longs = [0, -1, 1 << 31, -(1 << 32), (1 << 53) + 1, -(1 << 53) - 1, i64::MAX, i64::MIN];
     [
         each("testByte", Value::I8, [0, 1, -1, i8::MAX, i8::MIN]),
-        each("testI32", Value::I32, [0, -1, 64, -65, 0x0102_0304, i32::MAX, i32::MIN]),
+        each("testI32", Value::I32, [0, 1, 2, 3, -1, 64, -65, 0x0102_0304, i32::MAX, i32::MIN]),
         each("testI64", Value::I64, longs),
     ]
     .concat()
@@ -103,8 +115,8 @@ pub(crate) fn integers() -> Vec<Step> {
 
 pub(crate) fn doubles() -> Vec<Step> {
     // 0.1 + 0.2 needs all 17 digits.
-    let doubles = [0.0, -1.0, 0.1 + 0.2, -1e-7, 1e21, f64::MAX, f64::MIN_POSITIVE];
-    each("testDouble", Value::double, doubles)
+    let doubles = [0.0, -1.0, 0.1 + 0.2, -1e-7, f64::MAX, f64::MIN_POSITIVE];
+    each("testDouble", Value::double, doubles.into_iter().chain(ROUND_DOUBLES))
 }
 
 pub(crate) fn negative_zero() -> Vec<Step> {
@@ -122,11 +134,14 @@ pub(crate) fn non_finite() -> Vec<Step> {
 
 pub(crate) fn ascii() -> Vec<Step> {
     let printable = String::from_iter(' '..='~');
-    ["", &printable, "\"quoted\" \\u0041 \\\" ]} \u{8}\u{c}\n\r\t \\"].map(Step::string).into()
+    ["", "sample", ESCAPED, &printable, "\"quoted\" \\u0041 \\\" ]} \u{8}\u{c}\n\r\t \\"]
+        .map(Step::string)
+        .into()
 }
 
 pub(crate) fn unicode() -> Vec<Step> {
-    vec![Step::string("Grüße Ελλάδα עברית 日本語 \u{7ff}\u{800}\u{2028}\u{fffd}")]
+    let scripts = "Grüße Ελλάδα עברית 日本語 \u{7ff}\u{800}\u{2028}\u{fffd}";
+    [scripts, SHORT_UNICODE].map(Step::string).into()
 }
 
 pub(crate) fn non_bmp() -> Vec<Step> {
@@ -142,10 +157,15 @@ pub(crate) fn nul() -> Vec<Step> {
     vec![Step::string("a\0b\0").of_kind(CONTROL_CHARACTERS)]
 }
 
-/// Each length that base64 pads differently.
+/// Base64 pads none of these lengths, which is left to checks of its own.
 pub(crate) fn binary() -> Vec<Step> {
-    let all = Vec::from_iter(0..=u8::MAX);
-    each("testBinary", Value::binary, [&[][..], &[0xff, 0x00], &[0xfb, 0xef, 0xff], &all])
+    let all = Vec::from_iter((0..=u8::MAX).chain([0, 0]));
+    each("testBinary", Value::binary, [&[][..], &[0xfb, 0xef, 0xff], &all])
+}
+
+/// Each length that base64 pads.
+pub(crate) fn padded_binary() -> Vec<Step> {
+    each("testBinary", Value::binary, [&[0xff, 0x00][..], &[0xfb, 0xef, 0xff, 0x01]])
 }
 
 pub(crate) fn large_strings() -> Vec<Step> {
@@ -185,8 +205,14 @@ pub(crate) fn structs() -> Vec<Step> {
     let highest = xtruct("größte", i8::MAX, i32::MAX, i64::MAX);
     let nests = [nest(1, ordinary.clone(), 5), nest(i8::MAX, lowest.clone(), i32::MAX)];
     let xtructs = [ordinary.clone(), xtruct("", 0, 0, 0), lowest, highest.clone()];
-    let others = vec![Step::call("testInsanity", [insanity([ordinary, highest])]), multi()];
-    [each("testStruct", |it| it, xtructs), each("testNest", |it| it, nests), others].concat()
+    let others = vec![Step::call("testInsanity", [insanity([ordinary, highest])])];
+    [
+        each("testStruct", |it| it, xtructs),
+        each("testNest", |it| it, nests),
+        others,
+        sample_structs(),
+    ]
+    .concat()
 }
 
 pub(crate) fn enums() -> Vec<Step> {
@@ -221,6 +247,7 @@ pub(crate) fn containers() -> Vec<Step> {
     steps.push(Step::call("testList", [Value::list(Type::I32, [7, 7, -7, 7].map(Value::I32))]));
     let awkward = [("", "no key"), ("no value", ""), ("12", "34"), ("\"é\":", "{日本,\\}")];
     steps.extend(each("testStringMap", string_map, [&[][..], &awkward]));
+    steps.extend(sample_containers());
     steps.push(Step::call("testMapMap", [Value::I32(1)]));
     steps
 }

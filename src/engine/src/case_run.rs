@@ -4,13 +4,13 @@ use crate::attempt::{self, ServerAt};
 use crate::control;
 use crate::event::EventKind;
 use crate::judge::{Judgement, judge};
-use crate::observation::Observation;
+use crate::observation::{Conditions, Observation};
 use crate::outcome::{Attempt, Outcome, Reason, Status};
 use crate::plan::Job;
 use crate::retry::{LastAttempt, Used, missed_further_socket};
 use crate::run::Run;
 use crate::scheduler::Slot;
-use crate::verdict::{Fault, Verdict};
+use crate::verdict::Fault;
 use thrift_cross_matrix::Address;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_vocabulary::CheckSpec;
@@ -79,6 +79,7 @@ impl CaseRun<'_, '_> {
             };
 
             let (observation, judgement) = Box::pin(self.attempt(reason, &mut server)).await;
+            let is_clean = judgement.is_clean();
             let Judgement { verdict, skip, .. } = judgement;
             let ended_shared_server = is_server_shared && !server.is_running();
             is_server_shared &= server.is_running();
@@ -102,6 +103,7 @@ impl CaseRun<'_, '_> {
                 reason,
                 observation: &observation,
                 verdict: &verdict,
+                is_clean,
                 ended_shared_server,
             };
             reason = match (used.next(&last, run.options), skip) {
@@ -126,9 +128,15 @@ impl CaseRun<'_, '_> {
         let judgement = judge(job.case, &observation, &controls);
 
         self.cite_check(&judgement);
-        if observation.conditions.was_paused && is_pairs_failure(&judgement.verdict) {
+        // A failure that a check asks for gives no reason to doubt the attempt.
+        let Conditions { was_paused, was_starved, .. } = observation.conditions;
+        if (was_paused || was_starved) && is_against_pair(&judgement) {
             observation.conditions.was_crowded = true;
-            self.note(Client, "A pause may have tripped a time limit of the programs' own.");
+            let why = match was_starved {
+                true => "The pair was starved of CPU beside other cases.",
+                false => "A pause may have tripped a time limit of the programs' own.",
+            };
+            self.note(Client, why);
         }
         let attempt = Attempt {
             reason,
@@ -148,11 +156,11 @@ impl CaseRun<'_, '_> {
     fn keeps_server(&self, reason: Reason, so_far: &Observation) -> bool {
         let case = self.job.case;
         // A server that makes a check prints its finding only once.
-        if so_far.conditions.was_crowded || case.side(Server).check().is_some() {
+        if so_far.conditions.may_cause_failure() || case.side(Server).check().is_some() {
             return false;
         }
         let is_wanted_next = self.more_follow && reason == Reason::First;
-        (is_wanted_next && judge(case, so_far, &[]).verdict.passed())
+        (is_wanted_next && judge(case, so_far, &[]).is_clean())
             || missed_further_socket(case, reason, so_far)
     }
 
@@ -177,6 +185,6 @@ impl CaseRun<'_, '_> {
     }
 }
 
-fn is_pairs_failure(verdict: &Verdict) -> bool {
-    !verdict.passed() && !verdict.interrupted() && !verdict.could_not_run()
+fn is_against_pair(judgement: &Judgement) -> bool {
+    !judgement.is_clean() && !judgement.verdict.interrupted() && !judgement.verdict.could_not_run()
 }

@@ -1,11 +1,11 @@
-//! Runs the controls that a pass needs. Each is an attempt like any other, but sends no events.
+//! Runs the controls that an attempt needs. Each is an attempt like any other, but sends no events.
 
 use crate::attempt::{self, ServerAt};
 use crate::judge::{self, Control, ControlResult};
 use crate::observation::{Conditions, Observation};
 use crate::plan::Job;
 use crate::run::Run;
-use thrift_cross_matrix::Role::Client;
+use thrift_cross_matrix::{Case, Role::Client};
 
 /// What disturbed a control counts as having disturbed `observation`, so that both run again.
 pub(crate) async fn run_needed(
@@ -17,16 +17,20 @@ pub(crate) async fn run_needed(
     for control in judge::controls_needed(job.case, observation) {
         let ran = match control {
             Control::NoServer => run_without_server(run, job).await,
-            _ => Some(run_control(run, job, control).await),
+            Control::WrongPort => Some(run_control(run, job, control).await),
+            Control::NeededCheck(position) => Some(run_needed_check(run, job, position).await),
         };
         let Some((result, conditions)) = ran else { continue };
-        run.note(job.index, job.case, Client, &describe(control, &result));
+        run.note(job.index, job.case, Client, &describe(job.case, control, &result));
         observation.conditions.port_was_taken |= conditions.port_was_taken;
         observation.conditions.was_crowded |= conditions.was_crowded;
         observation.conditions.had_company |= conditions.had_company;
-        let did_not_run = matches!(result, ControlResult::DidNotRun(_));
+        let settles_case = matches!(
+            (control, &result),
+            (_, ControlResult::DidNotRun(_)) | (Control::NeededCheck(_), ControlResult::Failed(_))
+        );
         results.push((control, result));
-        if did_not_run {
+        if settles_case {
             break;
         }
     }
@@ -53,13 +57,31 @@ async fn run_without_server(run: &Run<'_>, job: &Job<'_>) -> Option<(ControlResu
     Some((result, conditions))
 }
 
+async fn run_needed_check(
+    run: &Run<'_>,
+    job: &Job<'_>,
+    position: usize,
+) -> (ControlResult, Conditions) {
+    let check = &judge::needed_checks(job.case)[position];
+    let entry = run.check_results.entry(job.case, &run.options.client_args, check.name);
+    let mut known = entry.lock().await;
+    if let Some(result) = &*known {
+        return (result.clone(), Conditions::default());
+    }
+    let case = job.case.with_check(check);
+    let control = Control::NeededCheck(position);
+    let (result, conditions) = run_control(run, &job.for_case(&case), control).await;
+    if !conditions.was_crowded && !matches!(result, ControlResult::DidNotRun(_)) {
+        *known = Some(result.clone());
+    }
+    (result, conditions)
+}
+
 async fn run_control(
     run: &Run<'_>,
     job: &Job<'_>,
     control: Control,
 ) -> (ControlResult, Conditions) {
-    let changed = job.case.with_right_replies().filter(|_| control == Control::RightReplies);
-    let job = &job.for_case(changed.as_ref().unwrap_or(job.case));
     let mut server = match ServerAt::reserve(run, job, Some(control)).await {
         Ok(server) => server,
         Err(fault) => return (ControlResult::DidNotRun(fault.into()), Conditions::default()),
@@ -74,7 +96,7 @@ async fn run_control(
     (result, conditions)
 }
 
-fn describe(control: Control, result: &ControlResult) -> String {
+fn describe(case: &Case, control: Control, result: &ControlResult) -> String {
     let purpose = match control {
         Control::NoServer => {
             "To see that it can fail, it was also started against a listener that hangs up"
@@ -82,7 +104,10 @@ fn describe(control: Control, result: &ControlResult) -> String {
         Control::WrongPort => {
             "The server listens on its port too, so the pair was also run with a wrong port"
         }
-        Control::RightReplies => "To see that it can pass, it was also run with right replies",
+        Control::NeededCheck(position) => {
+            let name = judge::needed_checks(case)[position].name;
+            &format!("This check needs `{name}`, to which it was also put")
+        }
     };
     match result {
         ControlResult::Passed => format!("{purpose} (client passed)."),

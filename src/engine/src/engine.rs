@@ -2,6 +2,7 @@
 
 use crate::can_fail::CanFail;
 use crate::case_run;
+use crate::check_results::CheckResults;
 use crate::durations::{Durations, Kind};
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
@@ -31,6 +32,7 @@ pub struct Engine {
     durations: Durations,
     interruption: Interruption,
     can_fail: CanFail,
+    check_results: CheckResults,
 }
 
 impl Engine {
@@ -41,6 +43,7 @@ impl Engine {
             durations: Durations::default(),
             interruption: Interruption::default(),
             can_fail: CanFail::default(),
+            check_results: CheckResults::default(),
         }
     }
 
@@ -62,9 +65,10 @@ impl Engine {
         self.interruption.is_raised()
     }
 
-    /// Has each client show once more that it can fail, since it may have been built anew.
+    /// Forgets what controls have shown of each client, since it may have been built anew.
     pub fn check_clients_again(&self) {
         self.can_fail.forget();
+        self.check_results.forget();
     }
 
     /// Tells it how long a case took in an earlier run, so that slow ones can start first.
@@ -92,6 +96,7 @@ impl Engine {
             machine: &*self.local.scheduler.machine,
             interruption: &self.interruption,
             can_fail: &self.can_fail,
+            check_results: &self.check_results,
             options,
             late_alone: RefCell::default(),
             read_buffer: RefCell::new(vec![0; READ_BYTES]),

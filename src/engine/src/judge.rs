@@ -8,21 +8,22 @@ use crate::verdict::{Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
 use thrift_cross_matrix::Role::{Client, Server};
 use thrift_cross_matrix::{Case, PerRole, SocketKind};
-use thrift_cross_vocabulary::{ClientEnding, Conclusion, Finding, Findings};
+use thrift_cross_vocabulary::{CheckSpec, ClientEnding, Conclusion, Finding, Findings};
 
 const SIGILL: i32 = 4;
 const SIGBUS: i32 = 7;
 const SIGSEGV: i32 = 11;
 
-/// A further attempt with one thing changed, which shows whether a pass means anything.
+/// A further attempt with one thing changed, which shows whether the first means what it seems to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Control {
     /// The client finds only a listener that hangs up, so it has to fail.
     NoServer,
     /// The client is given a wrong port, so it can pass only over the Unix socket.
     WrongPort,
-    /// The reference server gives no wrong reply, so the client has to pass.
-    RightReplies,
+    /// The reference server makes a more basic check, which the client has to pass. This is its
+    /// position among those that the case's check needs.
+    NeededCheck(usize),
 }
 
 /// How the client fared in a control.
@@ -41,11 +42,26 @@ pub(crate) struct Judgement {
     pub broken_should: Option<Finding>,
 }
 
+impl Judgement {
+    /// Whether it holds nothing against the pair, so that it need not be confirmed.
+    pub fn is_clean(&self) -> bool {
+        self.verdict.passed()
+            && self.broken_should.is_none()
+            && !matches!(self.skip, Some(Skip::BlockedBy(_)))
+    }
+}
+
 pub(crate) fn judge(
     case: &Case,
     observation: &Observation,
     controls: &[(Control, ControlResult)],
 ) -> Judgement {
+    if let Some(check) = controls.iter().find_map(|control| blocking_check(case, control)) {
+        return Judgement {
+            skip: Some(Skip::BlockedBy(check.name.into())),
+            ..Judgement::default()
+        };
+    }
     let mut judgement = match &observation.course {
         Course::CutShort(fault) => failure(fault.clone()),
         &Course::ServerEndedFirst(ending) => judge_failed_start(case, ending),
@@ -59,50 +75,62 @@ pub(crate) fn judge(
             (_, ControlResult::DidNotRun(verdict)) => faults.extend(verdict.faults.clone()),
             (Control::NoServer, ControlResult::Passed) => faults.push(Fault::ClientCannotFail),
             (Control::WrongPort, ControlResult::Failed(_)) => judgement.skip = Some(Skip::UsedTcp),
-            (Control::RightReplies, ControlResult::Failed(verdict)) => {
-                let reason = format!("the client fails on right replies too: {verdict}");
-                judgement.skip = Some(Skip::NotTested(reason));
-            }
-            (Control::NoServer, ControlResult::Failed(_))
-            | (Control::WrongPort | Control::RightReplies, ControlResult::Passed) => {}
+            _ => {}
         }
     }
     judgement
 }
 
-/// The controls that [`judge`] must be given before its pass counts.
+/// The checks that the case's client must pass before it can be said to break the case's own.
+pub(crate) fn needed_checks(case: &Case) -> &[CheckSpec] {
+    case.side(Server).check().map_or(&[], |check| &check.client_needs)
+}
+
+/// The more basic check that a control has shown the client to break, if any.
+fn blocking_check<'a>(case: &'a Case, control: &(Control, ControlResult)) -> Option<&'a CheckSpec> {
+    match *control {
+        (Control::NeededCheck(position), ControlResult::Failed(_)) => {
+            needed_checks(case).get(position)
+        }
+        // A client that cannot fail is reported once, by the most basic check.
+        (Control::NoServer, ControlResult::Passed) => needed_checks(case).first(),
+        _ => None,
+    }
+}
+
+/// The controls that [`judge`] must be given, in the order in which to run them.
 pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Control> {
     let so_far = judge(case, observation, &[]);
     let Some(client_run) = observation.course.client_run() else { return Vec::new() };
     // A control would start the debugger a second time.
-    if !so_far.verdict.passed() || case.is_debugged() {
+    if so_far.verdict.could_not_run() || case.is_debugged() {
         return Vec::new();
     }
     let client = case.side(Client);
     let has_succeeded = client_run.client_end == ClientEnd::SUCCESS;
+    let would_pass = has_succeeded && so_far.verdict.passed();
     let mut listeners = client_run.listeners_before.iter().chain(&client_run.listeners_after);
     let has_spare_port = case.socket_kind() != SocketKind::Tcp
         && listeners.any(|listener| listener.address.is_some());
+
     let mut needed = Vec::new();
+    if !has_succeeded || !so_far.is_clean() {
+        needed.extend((0..needed_checks(case).len()).map(Control::NeededCheck));
+    }
     // Some feature tests pass by being refused.
-    if has_succeeded && !client.is_feature() && !client.is_peer() {
+    let is_exempt = client.is_feature() || client.is_peer();
+    if (would_pass || (has_succeeded && !needed.is_empty())) && !is_exempt {
         needed.push(Control::NoServer);
     }
-    if has_succeeded && has_spare_port && so_far.skip.is_none() {
+    if would_pass && has_spare_port && so_far.skip.is_none() {
         needed.push(Control::WrongPort);
-    }
-    if client_run.client_end.is_failed_ending()
-        && case.with_right_replies().is_some()
-        && so_far.skip.is_none()
-    {
-        needed.push(Control::RightReplies);
     }
     needed
 }
 
 /// A control asks only about the client, so how its server ended is left out.
 pub(crate) fn control_result(case: &Case, observation: &Observation) -> ControlResult {
-    let verdict = judge(case, observation, &[]).verdict;
+    let Judgement { verdict, broken_should, .. } = judge(case, observation, &[]);
     if observation.course.client_run().is_none() {
         return ControlResult::DidNotRun(verdict);
     }
@@ -112,7 +140,9 @@ pub(crate) fn control_result(case: &Case, observation: &Observation) -> ControlR
             Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
         )
     };
-    let verdict = Verdict { faults: verdict.faults.into_iter().filter(is_of_client).collect() };
+    let should = broken_should.map(|it| Fault::Reported { by: Server, finding: it.into() });
+    let faults = verdict.faults.into_iter().filter(is_of_client).chain(should).collect();
+    let verdict = Verdict { faults };
     if verdict.passed() { ControlResult::Passed } else { ControlResult::Failed(verdict) }
 }
 
@@ -156,6 +186,11 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
         match conclusion {
             Conclusion::AsEnded | Conclusion::Noticed => {}
             Conclusion::NotTested(reason) => judgement.skip = Some(Skip::NotTested(reason)),
+            Conclusion::BlockedBy(check) => {
+                // The server may have died of that check, whose own case says so.
+                server_fault = None;
+                judgement.skip = Some(Skip::BlockedBy(check));
+            }
             Conclusion::Failed(finding) => {
                 judgement.verdict.faults.push(Fault::Reported { by, finding: finding.into() });
             }

@@ -7,6 +7,7 @@
 mod attempt;
 mod can_fail;
 mod case_run;
+mod check_results;
 mod command;
 mod control;
 mod durations;

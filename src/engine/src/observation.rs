@@ -70,14 +70,16 @@ pub(crate) struct Conditions {
     /// Load or a shortage may have caused what was seen.
     pub was_crowded: bool,
     pub was_paused: bool,
+    /// The pair waited so long for a CPU that it may have tripped a time limit of its own.
+    pub was_starved: bool,
     /// Other cases ran at the same time.
     pub had_company: bool,
 }
 
 impl Conditions {
-    /// A pause may trip a time limit of the programs' own, which the runner cannot see.
+    /// A pause or a lack of CPU may trip a time limit of the programs' own.
     pub fn may_cause_failure(self) -> bool {
-        self.was_crowded || self.was_paused
+        self.was_crowded || self.was_paused || self.was_starved
     }
 }
 

@@ -5,7 +5,7 @@ use crate::scheduler::Concurrency;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::rc::Rc;
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{Case, Role};
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -36,6 +36,11 @@ pub struct RunOptions {
 impl RunOptions {
     pub fn added_to(&self, role: Role) -> &[String] {
         if role == Role::Server { &self.server_args } else { &self.client_args }
+    }
+
+    /// Conformance checks of a server share it unasked, since starting it is most of their time.
+    pub fn may_share_server(&self, case: &Case) -> bool {
+        self.reuse_servers || (case.side(Role::Client).check().is_some() && !self.records_traffic)
     }
 
     pub(crate) fn concurrency(&self) -> Concurrency {

@@ -22,6 +22,9 @@ pub enum Reason {
     FreshServer,
     #[error("rerun, because the server has opened a further socket")]
     FurtherSocket,
+    /// Conformance checks share servers unasked, so this does not count as a rerun.
+    #[error("confirmation on a fresh server, of what a shared one showed")]
+    Confirmation,
 }
 
 impl Reason {
@@ -64,6 +67,9 @@ pub enum Skip {
     UsedTcp,
     #[error("not tested: {0}")]
     NotTested(String),
+    /// The side under test breaks this more basic conformance check.
+    #[error("not tested: blocked by `{0}`")]
+    BlockedBy(String),
     #[error("{0}")]
     NotBuilt(Unbuilt),
 }

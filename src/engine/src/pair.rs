@@ -283,24 +283,18 @@ impl<'a, 'r> Pair<'a, 'r> {
             Wake::TimeUp => (self.kill(Client).await, Ok(ClientEnd::TimedOut)),
             Wake::Interrupted => (self.kill(Client).await, Err(Fault::Interrupted)),
         };
-        if end.as_ref().is_ok_and(|end| end.is_failed_ending()) {
-            self.look_for_starvation().await;
-        }
+        let has_failed = end.as_ref().is_ok_and(|end| end.is_failed_ending());
+        // The usage is gone once the client is finished with, and only then is its output whole.
+        let makes_check = self.job.case.side(Client).check().is_some();
+        let usage = if has_failed || makes_check { self.usage().await } else { Usage::default() };
         self.finish(Client, ending).await;
-        end
-    }
 
-    async fn look_for_starvation(&mut self) {
-        let usage = self.usage().await;
-        let has_tripped_own_limit =
-            self.peer_output.client.findings.get(FindingKind::NoAnswer).is_some();
-        let least = match has_tripped_own_limit {
-            true => STARVED,
-            false => STARVED.max(usage.cpu * STARVED_RATIO),
-        };
-        if self.crowding.other_cases && self.crowding.waited(usage) >= least {
-            self.blame_machine(Client, "The pair was starved of CPU beside other cases.");
-        }
+        let waited = self.crowding.waited(usage);
+        let met_silence = self.peer_output.client.findings.get(FindingKind::NoAnswer).is_some();
+        self.conditions.was_starved = self.crowding.other_cases
+            && waited >= STARVED
+            && (met_silence || (has_failed && waited >= usage.cpu * STARVED_RATIO));
+        end
     }
 
     pub async fn kill(&mut self, role: Role) -> Ending {

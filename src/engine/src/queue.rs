@@ -31,18 +31,17 @@ pub(crate) struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     pub fn new(cases: &[&Case], options: &RunOptions, durations: &'a Durations) -> Self {
-        let most_cases = match (options.reuse_servers, options.parallel.map(usize::from)) {
-            (false, _) => 1,
-            (true, Some(1)) => usize::MAX,
-            (true, _) => MOST_CLIENTS_OF_A_SERVER,
-        };
+        let is_serial = options.parallel.is_some_and(|cases| cases.get() == 1);
+        let most_cases = if is_serial { usize::MAX } else { MOST_CLIENTS_OF_A_SERVER };
         // A server's bad ending counts against its last case, which must not excuse it for others.
         let excused = |case: &Case| match case.expected() {
             Expected::Failure => options.run_known_failures,
             expected => expected == Expected::Either,
         };
         let configurations = cases.chunk_by(|one, next| {
-            one.shares_server_with(next)
+            options.may_share_server(one)
+                && options.may_share_server(next)
+                && one.shares_server_with(next)
                 && excused(one) == excused(next)
                 && one.side(Client).agent() == next.side(Client).agent()
         });

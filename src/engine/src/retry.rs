@@ -5,7 +5,7 @@ use crate::options::RunOptions;
 use crate::outcome::Reason;
 use crate::scheduler::Concurrency;
 use crate::verdict::Verdict;
-use thrift_cross_matrix::Case;
+use thrift_cross_matrix::{Case, Role::Client};
 
 const MOST_PORT_MOVES: usize = 3;
 const RERUNS_FOR_LOAD: [Concurrency; 2] = [Concurrency::Reduced, Concurrency::Alone];
@@ -16,6 +16,8 @@ pub(crate) struct LastAttempt<'a> {
     pub reason: Reason,
     pub observation: &'a Observation,
     pub verdict: &'a Verdict,
+    /// It passed, broke no *should* and was not blocked.
+    pub is_clean: bool,
     /// Its server had had another case's client, and has been stopped.
     pub ended_shared_server: bool,
 }
@@ -33,6 +35,7 @@ impl Used {
     pub fn next(&mut self, last: &LastAttempt<'_>, options: &RunOptions) -> Option<Reason> {
         let conditions = last.observation.conditions;
         let has_failed = !last.verdict.passed();
+        let makes_check = last.case.side(Client).check().is_some();
         let may_rerun = self.reruns_for_load < RERUNS_FOR_LOAD.len();
         if options.forbids_reruns {
             self.retry(has_failed, options)
@@ -48,7 +51,9 @@ impl Used {
         } else if conditions.was_crowded && may_rerun {
             self.reruns_for_load += 1;
             Some(Reason::Crowded)
-        } else if has_failed && last.ended_shared_server {
+        } else if last.ended_shared_server && !last.is_clean && makes_check {
+            Some(Reason::Confirmation)
+        } else if last.ended_shared_server && has_failed {
             Some(Reason::FreshServer)
         } else {
             self.retry(has_failed, options)

@@ -1,6 +1,7 @@
 //! What the cases of one run share, and what all runs of an engine do.
 
 use crate::can_fail::CanFail;
+use crate::check_results::CheckResults;
 use crate::command::Command;
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
@@ -36,6 +37,7 @@ pub(crate) struct Run<'a> {
     pub machine: &'a dyn Machine,
     pub interruption: &'a Interruption,
     pub can_fail: &'a CanFail,
+    pub check_results: &'a CheckResults,
     pub options: &'a RunOptions,
     /// The servers that did not listen in time even with the machine to themselves.
     pub late_alone: RefCell<Vec<Command>>,

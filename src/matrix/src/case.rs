@@ -10,6 +10,7 @@ use std::time::Duration;
 use thrift_cross_vocabulary::without_multiplexing;
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
+const CHECK_TIMEOUTS: u32 = 6;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_STOP_SIGNAL: i32 = 1;
 
@@ -117,6 +118,12 @@ impl Case {
 
     /// The most time for the client.
     pub fn timeout(&self) -> Duration {
+        // The reference client sits out several silences to learn which check a server breaks.
+        let times = if self.client.check().is_some() { CHECK_TIMEOUTS } else { 1 };
+        self.written_timeout().saturating_mul(times)
+    }
+
+    fn written_timeout(&self) -> Duration {
         self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
     }
 
@@ -201,7 +208,7 @@ impl Case {
             }
             // The client gives up before it is killed, and can then say how far a silent server got.
             Role::Client => self.counts_findings_of(role).then(|| {
-                let seconds = (self.timeout().as_secs_f64() * 0.8) as u32;
+                let seconds = (self.written_timeout().as_secs_f64() * 0.8) as u32;
                 format!("{PEER_TIMEOUT_FLAG}{}", seconds.max(1))
             }),
         }

@@ -95,7 +95,7 @@ fn kind_of(command: &[String], checks: &[CheckSpec]) -> SideKind {
     }
     let name = command.last().and_then(|flag| flag.strip_prefix(PEER_CHECK_FLAG));
     let check = checks.iter().find(|check| Some(check.name) == name);
-    check.map_or(SideKind::Peer, |check| SideKind::Check(Box::new(*check)))
+    check.map_or(SideKind::Peer, |check| SideKind::Check(Box::new(check.clone())))
 }
 
 impl Mismatch {

@@ -4,12 +4,12 @@ use crate::case::{Case, Choice};
 use crate::case_id::CaseId;
 use crate::matrix::Matrix;
 use crate::role::{PerRole, Role};
-use crate::side::{Side, SideKind};
+use crate::side::{PEER_CHECK_FLAG, Side, SideKind};
 use crate::source::Source;
 use crate::targets::Targets;
 use std::sync::Arc;
 use std::time::Duration;
-use thrift_cross_vocabulary::{ClientMust, plain_name};
+use thrift_cross_vocabulary::{CheckSpec, plain_name};
 
 /// The reference peer's server and client.
 #[derive(Debug)]
@@ -73,13 +73,14 @@ impl Case {
         (&*self.id.socket == "ip-ssl").then(|| Case { id, ..self.clone() })
     }
 
-    /// For a check that its client must fail: the same case, in which every reply is right.
-    pub fn with_right_replies(&self) -> Option<Case> {
-        self.server.check().filter(|check| check.client_must == Some(ClientMust::Fail))?;
-        let mut server = Side { kind: SideKind::Peer, ..Side::clone(&self.server) };
+    /// For a case whose server makes a check: the same case with another check.
+    pub fn with_check(&self, check: &CheckSpec) -> Case {
+        let kind = SideKind::Check(Box::new(check.clone()));
+        let mut server = Side { kind, ..Side::clone(&self.server) };
         // The last word names the check.
         server.command.pop();
-        Some(Case { server: server.into(), ..self.clone() })
+        server.command.push(format!("{PEER_CHECK_FLAG}{}", check.name));
+        Case { server: server.into(), ..self.clone() }
     }
 
     /// The same case, with no time limit that a debugger on that side could trip.

@@ -69,17 +69,6 @@ impl Connection {
         }
     }
 
-    /// The message in its envelope, ready for [`Encoder::carry`].
-    pub fn seal(&self, out: &Outgoing) -> Vec<u8> {
-        let mut bytes = self.encoder.encoding(&out.form).encode(&out.message, &out.form);
-        if let Some((old, new)) = out.damage
-            && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
-        {
-            bytes.splice(at..at + old.len(), new.iter().copied());
-        }
-        self.encoder.seal(bytes, out.message.head.sequence, &out.form)
-    }
-
     /// Takes the bytes off `unsent` as they are written.
     pub fn send(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
         while !unsent.is_empty() {
@@ -89,6 +78,17 @@ impl Connection {
         }
         self.stream.flush()
     }
+}
+
+/// The message in its envelope, ready for [`Encoder::carry`].
+pub fn seal(encoder: &Encoder, out: &Outgoing) -> Vec<u8> {
+    let mut bytes = encoder.encoding(&out.form).encode(&out.message, &out.form);
+    if let Some((old, new)) = out.damage
+        && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
+    {
+        bytes.splice(at..at + old.len(), new.iter().copied());
+    }
+    encoder.seal(bytes, out.message.head.sequence, &out.form)
 }
 
 /// The pieces in which to send `bytes`. Each costs a pause, so a program that splits sends only

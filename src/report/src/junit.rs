@@ -136,9 +136,11 @@ fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
         }
         _ => TestCaseStatus::success(),
     };
-    // A taken port is not the case's doing.
+    // A taken port is not the case's doing, and neither is a server that other checks have used.
     let attempts = case.details.attempts.windows(2);
-    let failed = attempts.filter(|two| two[0].code != 0 && two[1].reason != Reason::PortTaken);
+    let failed = attempts.filter(|two| {
+        two[0].code != 0 && !matches!(two[1].reason, Reason::PortTaken | Reason::Confirmation)
+    });
     status.add_reruns(failed.map(|two| {
         let mut rerun = TestRerun::new(kind);
         rerun.set_message(safe(&two[0].message)).set_type(format!("code {}", two[0].code));

@@ -251,6 +251,7 @@ enum ReasonName {
     Crowded,
     FreshServer,
     FurtherSocket,
+    Confirmation,
 }
 
 /// A process that a program left behind, and that was ended.

@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
         let Diagnoser { engine, options, .. } = diagnoser;
         diagnosed.inspect(|it| it.budget.start(engine.machine()));
         let mut found = self.resolve(engine.matrix());
-        if options.reuse_servers {
+        if found.iter().any(|(_, case)| options.may_share_server(case)) {
             // Back into the order of the matrix, in which those that share a server follow each other.
             found.sort_by_key(|&(_, case)| std::ptr::from_ref(case));
         }

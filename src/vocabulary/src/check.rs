@@ -29,7 +29,7 @@ pub enum ClientMust {
     Fail,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct CheckSpec {
     pub name: &'static str,
     pub level: Level,
@@ -42,4 +42,7 @@ pub struct CheckSpec {
     pub client_must: Option<ClientMust>,
     /// What the server under test is started with, beyond the usual.
     pub server_flags: &'static [&'static str],
+    /// The checks that a client must pass before it can be said to break this one, the most basic
+    /// first. For a server, the reference client makes such checks itself.
+    pub client_needs: Vec<CheckSpec>,
 }

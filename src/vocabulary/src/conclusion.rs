@@ -10,6 +10,8 @@ pub enum Conclusion {
     /// The client has failed, as the check wanted it to.
     Noticed,
     NotTested(String),
+    /// The server breaks this more basic check, whose own case reports that.
+    BlockedBy(String),
     /// The case passes, and this is reported.
     BrokeShould(Finding),
     Failed(Finding),
@@ -27,14 +29,23 @@ pub enum ClientEnding {
 impl Findings {
     /// For the findings of the peer's client, which has put a server to a check.
     pub fn conclude_of_server(&self, client: ClientEnding) -> Conclusion {
-        let failure = self.get(FindingKind::Failed).or_else(|| self.get(FindingKind::NoAnswer));
-        match (failure, self.get(FindingKind::Should), self.get(FindingKind::NotTested)) {
-            (Some(finding), ..) => Conclusion::Failed(finding.clone()),
-            _ if client != ClientEnding::Passed => Conclusion::AsEnded,
-            (_, Some(finding), _) => Conclusion::BrokeShould(finding.clone()),
-            (.., Some(finding)) => Conclusion::NotTested(finding.subject.clone()),
-            _ if self.get(FindingKind::Tested).is_some() => Conclusion::AsEnded,
-            _ => Conclusion::NotTested("the reference client made no check".to_owned()),
+        if let Some(finding) = self.get(FindingKind::Failed) {
+            return Conclusion::Failed(finding.clone());
+        }
+        if client != ClientEnding::Passed {
+            let silence = self.get(FindingKind::NoAnswer).cloned();
+            return silence.map_or(Conclusion::AsEnded, Conclusion::Failed);
+        }
+        if let Some(finding) = self.get(FindingKind::Should) {
+            Conclusion::BrokeShould(finding.clone())
+        } else if let Some(finding) = self.get(FindingKind::Blocked) {
+            Conclusion::BlockedBy(finding.subject.clone())
+        } else if let Some(finding) = self.get(FindingKind::NotTested) {
+            Conclusion::NotTested(finding.subject.clone())
+        } else if self.get(FindingKind::Tested).is_some() {
+            Conclusion::AsEnded
+        } else {
+            Conclusion::NotTested("the reference client made no check".to_owned())
         }
     }
 
@@ -51,22 +62,16 @@ impl Findings {
         }
         let Some(check) = check else { return Conclusion::AsEnded };
         let must_fail = check.client_must == Some(ClientMust::Fail);
-        let hung_up_on =
-            self.get(FindingKind::NotTested).filter(|_| client != ClientEnding::Passed);
-        let trigger = match (
-            hung_up_on,
-            self.get(FindingKind::Should),
-            wrong_reply.or_else(|| self.get(FindingKind::Tested)),
-        ) {
-            (Some(finding), ..) => return Conclusion::NotTested(finding.subject.clone()),
-            (_, Some(finding), _) => return Conclusion::BrokeShould(finding.clone()),
-            (.., Some(trigger)) => trigger,
-            _ if client == ClientEnding::Passed => {
-                return Conclusion::NotTested(
-                    "the client made no call that it applies to".to_owned(),
-                );
-            }
-            _ => return Conclusion::AsEnded,
+        if let Some(finding) = self.get(FindingKind::Should) {
+            return Conclusion::BrokeShould(finding.clone());
+        }
+        let Some(trigger) = wrong_reply.or_else(|| self.get(FindingKind::Tested)) else {
+            return match client {
+                ClientEnding::Passed => {
+                    Conclusion::NotTested("the client made no call that it applies to".to_owned())
+                }
+                _ => Conclusion::AsEnded,
+            };
         };
         let received = match (client, must_fail) {
             (ClientEnding::Passed, false) => return Conclusion::AsEnded,
@@ -82,9 +87,11 @@ impl Findings {
             received: received.to_owned(),
             ..trigger.clone()
         };
-        match check.level {
-            Level::Must => Conclusion::Failed(Finding { kind: FindingKind::Failed, ..miss }),
-            Level::Should => Conclusion::BrokeShould(Finding { kind: FindingKind::Should, ..miss }),
+        // A client need not notice every wrong reply, but none may make it crash.
+        if check.level == Level::Must || (must_fail && client == ClientEnding::Crashed) {
+            Conclusion::Failed(Finding { kind: FindingKind::Failed, ..miss })
+        } else {
+            Conclusion::BrokeShould(Finding { kind: FindingKind::Should, ..miss })
         }
     }
 }

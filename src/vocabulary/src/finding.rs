@@ -12,17 +12,20 @@ pub enum FindingKind {
     /// The other side has broken a *should*.
     Should,
     NotTested,
+    /// The other side breaks a more basic check, which the subject names.
+    Blocked,
     /// What the check is about has come to pass, and nothing was wrong so far.
     Tested,
     /// The server has answered wrongly, so the client has to fail.
     WrongOnPurpose,
 }
 
-const HEADINGS: [(FindingKind, &str); 6] = [
+const HEADINGS: [(FindingKind, &str); 7] = [
     (FindingKind::Failed, "FAILED "),
     (FindingKind::NoAnswer, "NO ANSWER "),
     (FindingKind::Should, "SHOULD "),
     (FindingKind::NotTested, "NOT TESTED "),
+    (FindingKind::Blocked, "BLOCKED BY "),
     (FindingKind::Tested, "TESTED "),
     (FindingKind::WrongOnPurpose, "WRONG ON PURPOSE "),
 ];

@@ -78,6 +78,7 @@ pub(super) const CHECKS: &[Check] = &[
         "The element type bool may be written as 1.",
         "thrift-compact-protocol.md, List and Set, note 2",
     )
+    .needs(&["unknown-nested-fields"])
     .protocols(COMPACT)
     .accepted(add_bool_list),
     Check::must(
@@ -85,6 +86,7 @@ pub(super) const CHECKS: &[Check] = &[
         "The element type bool may be written as 2.",
         "thrift-compact-protocol.md, List and Set, note 2",
     )
+    .needs(&["unknown-nested-fields"])
     .protocols(COMPACT)
     .accepted(|out| {
         add_bool_list(out);
@@ -106,7 +108,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(JSON)
     .accepted(|out| out.form.escapes = Escapes::Solidus)
-    .server(|| vec![Step::string("\" \\ / \u{8} \u{c} \n \r \t")]),
+    .server(|| vec![Step::string(values::ESCAPED)]),
     Check::must(
         "json-unicode-escapes",
         "Any character may be written as \\u and four hex digits.",
@@ -114,26 +116,29 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(JSON)
     .accepted(|out| out.form.escapes = Escapes::Bmp)
-    .server(|| [vec![Step::string("plain \"\\/")], values::unicode()].concat()),
+    .server(|| [vec![Step::string(values::ESCAPED)], values::unicode()].concat()),
     Check::must(
         "json-upper-case-escapes",
         "The hex digits of an escape may be in upper case.",
         "RFC 8259, section 7",
     )
+    .needs(&["json-unicode-escapes"])
     .protocols(JSON)
     .accepted(|out| out.form.escapes = Escapes::UpperCaseBmp)
-    .server(|| vec![Step::string("plain /é")]),
+    .server(|| vec![Step::string(values::SHORT_UNICODE)]),
     Check::must(
         "json-surrogate-pairs",
         "Two escapes that make a surrogate pair are one character.",
         "RFC 8259, section 7; THRIFT-3403",
     )
+    .needs(&["json-unicode-escapes"])
     .protocols(JSON)
     .accepted(|out| out.form.escapes = Escapes::SurrogatePairs)
     .server(values::non_bmp),
     Check::must("json-padded-base64", "Base64 may end in padding.", BASE64)
         .protocols(JSON)
-        .server(values::binary)
+        .needs(&["binary"])
+        .server(values::padded_binary)
         .client(OfClient::Sends(|call| {
             let is_binary = call.message.head.name == "testBinary";
             let text = call.message.body.field(1)?.as_str().filter(|_| is_binary)?;
@@ -142,7 +147,8 @@ pub(super) const CHECKS: &[Check] = &[
     Check::must("json-unpadded-base64", "Base64 may lack its padding.", BASE64)
         .protocols(JSON)
         .accepted(|out| out.form.unpadded_base64 = true)
-        .server(values::binary),
+        .needs(&["binary"])
+        .server(values::padded_binary),
     Check::must(
         "json-exponents",
         "A double may have an exponent, with a capital E and a sign.",
@@ -163,9 +169,10 @@ pub(super) const CHECKS: &[Check] = &[
 
 /// The service's required methods have no list of bools, so it goes in a field to be skipped.
 fn add_bool_list(out: &mut Outgoing) {
-    add_unknown_fields(out, &[bool_list(&[true, false])]);
+    let map = Value::map(Type::I64, Type::Bool, [(Value::I64(1), Value::Bool(false))]);
+    add_unknown_fields(out, &[bool_list(&[true, false]), map]);
 }
 
 fn doubles() -> Vec<Step> {
-    each("testDouble", Value::double, [1.0, -250.0, 1.5e-7, 1e21])
+    each("testDouble", Value::double, values::ROUND_DOUBLES)
 }

@@ -25,6 +25,7 @@ pub(super) const CHECKS: &[Check] = &[
     .server_flags(&["--container-limit=50"])
     .server(|| at_limit(|size| containers_of(&spread(size)))),
     Check::should("deep-nesting", "Structs nested 56 deep are skipped.", RECURSION)
+    .needs(&["unknown-nested-fields"])
         .server(|| vec![Step::plain(1).varying(|out| add_nested_field(out, 56))]),
     Check::should("recursion-limit", "Structs nested 200 deep are refused.", RECURSION)
         .server(|| Step::plain(0).varying(|out| add_nested_field(out, 200)).refused()),
@@ -33,6 +34,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A message of 1 MB is taken.",
         "thrift-tconfiguration.md, MaxMessageSize",
     )
+    .needs(&["unknown-fields", "large-strings"])
     .protocols(&["binary", "compact", "header"])
     .server(|| vec![of_bytes(1_000_000).of_kind("large")]),
     Check::should(

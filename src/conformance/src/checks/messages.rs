@@ -8,7 +8,7 @@ use thrift_cross_wire::{Kind, Received, Value, Violation};
 const MESSAGE: &str = "thrift-rpc.md, Message";
 const MULTIPLEXED: &[&str] = &["multi", "multic", "multij", "multih"];
 /// Over HTTP, each call waits for the response to the one before.
-const STREAMS: &[&str] = &["buffered", "framed", "zlib"];
+pub(super) const STREAMS: &[&str] = &["buffered", "framed", "zlib"];
 
 pub(super) const CHECKS: &[Check] = &[
     Check::must(
@@ -23,6 +23,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A sequence id may be negative.",
         "SequenceNumbers.md, rule 1; THRIFT-4405",
     )
+    .needs(&["large-sequence-ids"])
     .also_multiplexed()
     .server(|| numbered(&[-1, -2, -129, i32::MIN])),
     Check::must(
@@ -36,12 +37,14 @@ pub(super) const CHECKS: &[Check] = &[
         "A declared exception is a field of a message of type Reply.",
         "thrift-rpc.md, Response struct",
     )
+    .needs(&["structs"])
     .server(values::declared_exceptions),
     Check::must(
         "undeclared-exception",
         "An undeclared exception is a TApplicationException, with the call's name and sequence id.",
         "thrift-rpc.md, Message; SequenceNumbers.md, rule 3",
     )
+    .needs(&["ascii"])
     .also_multiplexed()
     .server(|| values::undeclared_exception().into_iter().map(|step| step.numbered(77)).collect()),
     Check::must(
@@ -60,6 +63,7 @@ pub(super) const CHECKS: &[Check] = &[
         "An unknown method gets a TApplicationException, and the connection lives on.",
         "thrift-rpc.md, Response struct; elixir-thrift issue 543",
     )
+    .needs(&["unknown-fields"])
     .also_multiplexed()
     .server(|| around(unknown_method().numbered(77).expecting(Expect::Exception(None)))),
     Check::should(
@@ -67,8 +71,10 @@ pub(super) const CHECKS: &[Check] = &[
         "The exception for an unknown method has the type 1.",
         "thrift-rpc.md, Response struct",
     )
+    .needs(&["unknown-method"])
     .server(|| vec![unknown_method().expecting(Expect::Exception(Some(Reply::UNKNOWN_METHOD)))]),
     Check::should("empty-method-name", "A name may be empty, and is then an unknown method.", MESSAGE)
+    .needs(&["unknown-method"])
         .server(|| {
             let nameless = Step::plain(0).varying(|out| out.message.head.name.clear());
             around(nameless.expecting(Expect::Exception(None)))
@@ -106,6 +112,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A message of type Oneway gets no reply even if its method is unknown.",
         MESSAGE,
     )
+    .needs(&["unknown-method"])
     .server(|| around(Step::oneway().varying(rename))),
     Check::must(
         "back-to-back",
@@ -119,15 +126,16 @@ pub(super) const CHECKS: &[Check] = &[
         "Calls that arrive together are all answered, in any order.",
         "SequenceNumbers.md, first paragraph; thrift-rpc.md, Message exchange",
     )
+    .needs(&["back-to-back"])
     .transports(STREAMS)
-    .server(|| vec![Step::plain(1).joined_to_next(), Step::string("two").joined_to_next(), Step::plain(3)]),
+    .server(|| vec![Step::plain(1).joined_to_next(), Step::string("sample").joined_to_next(), Step::plain(3)]),
     Check::must(
         "split-bytes",
         "Bytes may arrive split anywhere, within a frame's length too.",
         "thrift-rpc.md, Message exchange; thrifty issue 368",
     )
     .accepted(|out| out.is_split = true)
-    .server(|| [vec![Step::plain(1), Step::string("é€")], values::sample()].concat()),
+    .server(|| [vec![Step::plain(1), Step::string(values::SHORT_UNICODE)], values::sample()].concat()),
 ];
 
 fn numbered(sequences: &[i32]) -> Vec<Step> {

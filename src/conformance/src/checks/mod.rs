@@ -2,6 +2,7 @@
 
 mod encodings;
 mod fields;
+mod foundations;
 mod limits;
 mod messages;
 mod transports;
@@ -10,10 +11,11 @@ mod wrong_replies;
 
 use crate::Check;
 
-pub(crate) const BY_TOPIC: [&[Check]; 7] = [
+pub(crate) const BY_TOPIC: [&[Check]; 8] = [
+    foundations::CHECKS,
     values::CHECKS,
-    messages::CHECKS,
     fields::CHECKS,
+    messages::CHECKS,
     encodings::CHECKS,
     transports::CHECKS,
     limits::CHECKS,

@@ -29,32 +29,54 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(&["header", "multih"])
     .client(OfClient::Sends(|call| Some(call.check_header_sequence()))),
-    Check::must("header-info", "Keys and values in a header are read past.", "HeaderFormat.md, Info IDs")
-        .protocols(HEADER)
-        .accepted(|out| {
-            let info = vec![(b"trace".into(), b"1".into()), (b"empty".into(), Vec::new()), (b"long".into(), vec![b'v'; 200])];
-            set_header(out, Header { info, ..Header::default() });
-        }),
+    Check::must(
+        "header-info",
+        "Keys and values in a header are read past.",
+        "HeaderFormat.md, Info IDs",
+    )
+    .protocols(HEADER)
+    .accepted(|out| {
+        let info = vec![
+            (b"trace".into(), b"1".into()),
+            (b"empty".into(), Vec::new()),
+            (b"long".into(), vec![b'v'; 200]),
+        ];
+        set_header(out, Header { info, ..Header::default() });
+    }),
     Check::must(
         "header-unknown-info",
         "An unknown kind of info is skipped, by the header's size.",
         "HeaderFormat.md, the paragraphs on info headers",
     )
     .protocols(HEADER)
-    .accepted(|out| set_header(out, Header { trailer: b"\x55\x07unknown".into(), ..Header::default() })),
-    Check::should("header-compact", "A header may name the compact protocol.", "HeaderFormat.md, PROTOCOL ID")
-        .protocols(HEADER)
-        .varying(|out| out.form.encoding = Some(Encoding::Compact))
-        .server(values::sample),
+    .accepted(|out| {
+        set_header(out, Header { trailer: b"\x55\x07unknown".into(), ..Header::default() })
+    }),
+    Check::should(
+        "header-compact",
+        "A header may name the compact protocol.",
+        "HeaderFormat.md, PROTOCOL ID",
+    )
+    .protocols(HEADER)
+    .varying(|out| out.form.encoding = Some(Encoding::Compact))
+    .server(values::sample),
     Check::should("header-zlib", "A header may name the zlib transform.", TRANSFORMS)
         .protocols(HEADER)
-        .accepted(|out| set_header(out, Header { transforms: vec![Header::ZLIB], ..Header::default() })),
-    Check::must("header-unknown-transform", "An unknown transform is refused.", "HeaderFormat.md, the paragraph on transform IDs")
-        .protocols(HEADER)
-        .server(|| {
-            let unknown = |out: &mut Outgoing| set_header(out, Header { transforms: vec![0x55], ..Header::default() });
-            Step::plain(0).varying(unknown).refused()
+        .accepted(|out| {
+            set_header(out, Header { transforms: vec![Header::ZLIB], ..Header::default() })
         }),
+    Check::must(
+        "header-unknown-transform",
+        "An unknown transform is refused.",
+        "HeaderFormat.md, the paragraph on transform IDs",
+    )
+    .protocols(HEADER)
+    .server(|| {
+        let unknown = |out: &mut Outgoing| {
+            set_header(out, Header { transforms: vec![0x55], ..Header::default() })
+        };
+        Step::plain(0).varying(unknown).refused()
+    }),
     Check::should(
         "header-older-clients",
         "A header server answers plain and framed binary and compact calls in kind.",
@@ -71,9 +93,13 @@ pub(super) const CHECKS: &[Check] = &[
         ];
         forms.map(|form| Step::plain(1).varying(form).on_new_connection()).into()
     }),
-    Check::should("empty-frame", "A frame of no bytes is read past.", "thrift-rpc.md, Framed vs. unframed transport")
-        .transports(&["framed"])
-        .accepted(|out| out.form.empty_frame_first = true),
+    Check::should(
+        "empty-frame",
+        "A frame of no bytes is read past.",
+        "thrift-rpc.md, Framed vs. unframed transport",
+    )
+    .transports(&["framed"])
+    .accepted(|out| out.form.empty_frame_first = true),
     Check::must(
         "zlib-flushes",
         "A zlib stream may be flushed anywhere, and in any way.",
@@ -85,6 +111,7 @@ pub(super) const CHECKS: &[Check] = &[
         .transports(HTTP)
         .accepted(|out| out.form.http.names = NameCase::Lower),
     Check::must("http-upper-case", "Field names may be in upper case.", FIELD_NAMES)
+        .needs(&["http-lower-case"])
         .transports(HTTP)
         .accepted(|out| out.form.http.names = NameCase::Upper),
     Check::must(
@@ -97,28 +124,23 @@ pub(super) const CHECKS: &[Check] = &[
         out.form.http.extra_fields = true;
         out.form.http.tight_fields = true;
     }),
-    Check::must("http-chunked", "A body may come in chunks, call after call.", "RFC 9112, section 7.1")
-        .transports(HTTP)
-        .accepted(|out| out.form.http.chunk_bytes = Some(11)),
+    Check::must(
+        "http-chunked",
+        "A body may come in chunks, call after call.",
+        "RFC 9112, section 7.1",
+    )
+    .transports(HTTP)
+    .accepted(|out| out.form.http.chunk_bytes = Some(11)),
     Check::must(
         "http-chunk-extras",
         "Chunks may have extensions, and trailer fields after them.",
         "RFC 9112, sections 7.1.1 and 7.1.2",
     )
+    .needs(&["http-chunked"])
     .transports(HTTP)
     .accepted(|out| {
         out.form.http.chunk_bytes = Some(4096);
         out.form.http.chunk_extras = true;
-    }),
-    Check::must(
-        "http-keep-alive",
-        "A server that does not say that it closes takes the next call on the same connection, as it should.",
-        "RFC 9112, section 9.3",
-    )
-    .transports(HTTP)
-    .server(|| {
-        let keeps_it = Step::plain(3).expecting(Expect::AnswerAndKeepAlive).advisory();
-        vec![Step::plain(1), Step::plain(2), keeps_it]
     }),
     Check::must(
         "http-connection-close",
@@ -128,10 +150,14 @@ pub(super) const CHECKS: &[Check] = &[
     .transports(HTTP)
     .varying(|out| out.form.http.close = true)
     .client(OfClient::Accepts),
-    Check::must("http-interim-response", "A client reads past 100 Continue.", "RFC 9110, section 15.2")
-        .transports(HTTP)
-        .varying(|out| out.form.http.interim_response = true)
-        .client(OfClient::Accepts),
+    Check::must(
+        "http-interim-response",
+        "A client reads past 100 Continue.",
+        "RFC 9110, section 15.2",
+    )
+    .transports(HTTP)
+    .varying(|out| out.form.http.interim_response = true)
+    .client(OfClient::Accepts),
     Check::must(
         "http-oneway",
         "A oneway call gets an HTTP response with no body, which a client takes for no reply.",

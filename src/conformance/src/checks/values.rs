@@ -14,19 +14,6 @@ const UUIDS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, U
 
 pub(super) const CHECKS: &[Check] = &[
     Check::must(
-        Check::USUAL_REPLIES,
-        "A client passes when every reply is right and in the usual form.",
-        "thrift-rpc.md, Message exchange",
-    )
-    .also_multiplexed()
-    .client(OfClient::Sends(|_| Some(Ok(())))),
-    Check::must(
-        "void",
-        "A call without arguments has an empty struct, and so has a void reply.",
-        "thrift-rpc.md, Request struct",
-    )
-    .server(values::void),
-    Check::must(
         "bools",
         "True and false come back as they were sent, in the protocol's two codes.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Boolean encoding",
@@ -37,74 +24,90 @@ pub(super) const CHECKS: &[Check] = &[
         "Integers keep their value up to the limits of their type.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding",
     )
+    .also_multiplexed()
     .server(values::integers),
     Check::must("doubles", "Finite doubles keep all their digits.", DOUBLES)
         .server(values::doubles),
     Check::must("negative-zero", "The double -0 keeps its sign.", DOUBLES)
+        .needs(&["doubles"])
         .server(values::negative_zero),
     Check::must("subnormal", "The smallest double stays above zero.", DOUBLES)
+        .needs(&["doubles"])
         .server(values::subnormal),
     Check::must(
         "non-finite",
         "Infinities and NaN come back, in JSON as \"Infinity\", \"-Infinity\" and \"NaN\".",
         "thrift-binary-protocol.md, Double encoding; TJSONProtocol.h, item 2",
     )
+    .needs(&["doubles"])
     .server(values::non_finite),
     Check::must("ascii", "Empty strings, quotes and backslashes come back unchanged.", STRINGS)
         .server(values::ascii),
     Check::must("unicode", "Strings are UTF-8, and their lengths count bytes.", STRINGS)
+        .needs(&["ascii"])
         .server(values::unicode),
     Check::must("non-bmp", "Characters beyond U+FFFF come back unchanged.", STRINGS)
+        .needs(&["unicode"])
         .server(values::non_bmp),
     Check::must(
         "control-characters",
         "Control characters come back, in JSON escaped.",
         "thrift-binary-protocol.md, String encoding; RFC 8259, section 7",
     )
+    .needs(&["ascii"])
     .server(values::control_characters),
     Check::must("nul", "U+0000 is a character like any other, and ends no string.", STRINGS)
+        .needs(&["control-characters"])
         .server(values::nul),
     Check::must(
         "binary",
         "Binary values keep every byte, and need not be UTF-8.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Binary encoding",
     )
+    .needs(&["ascii"])
     .server(values::binary),
     Check::must("large-strings", "Strings and binary values of 70 kB come back whole.", STRINGS)
+        .needs(&["unicode", "binary"])
         .server(values::large_strings),
     Check::must("uuid", "A uuid is 16 bytes with no length before them.", UUIDS)
         .server(values::uuid),
+    Check::must(
+        "containers",
+        "Lists, sets and maps of 0 to 15 elements come back with their element types.",
+        CONTAINERS,
+    )
+    .needs(&["integers", "unicode"])
+    .server(values::containers),
+    Check::must("large-containers", "Containers of 1,500 elements come back whole.", CONTAINERS)
+        .needs(&["containers"])
+        .server(values::large_containers),
     Check::must(
         "structs",
         "Structs come back with each field under its id, also when nested.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct",
     )
+    .needs(&["containers"])
     .server(values::structs),
     Check::must(
         "enums",
         "An enum is its number as an i32, and a typedef is its type.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Enum encoding",
     )
+    .needs(&["integers"])
     .server(values::enums),
     Check::should(
         "unknown-enum-value",
         "A number that the enum lacks, as a newer client may send, is no error.",
         "thrift.tex, Versioning",
     )
+    .needs(&["enums"])
     .server(|| vec![Step::call("testEnum", [Value::I32(4)]).expecting(Expect::AnyResult)]),
-    Check::must(
-        "containers",
-        "Lists, sets and maps of 0 to 15 elements come back with their element types.",
-        CONTAINERS,
-    )
-    .server(values::containers),
-    Check::must("large-containers", "Containers of 1,500 elements come back whole.", CONTAINERS)
-        .server(values::large_containers),
     Check::must(
         "bool-text",
         "What is sent as true is true to the program, and the other way round.",
         "thrift-compact-protocol.md, Struct encoding; THRIFT-3880",
     )
+    .needs(&["bools", "ascii"])
     .server(|| {
         both_ways("bool", "Bool", [(Value::Bool(true), "true"), (Value::Bool(false), "false")])
     })
@@ -114,6 +117,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A bool in a container means to the program what it does on the wire.",
         "thrift-compact-protocol.md, Boolean encoding; THRIFT-3880",
     )
+    .needs(&["bool-text", "containers"])
     .server(|| {
         both_ways("boolList", "BoolList", [(bool_list(&[true, false, false]), "true,false,false")])
     })
@@ -123,6 +127,7 @@ pub(super) const CHECKS: &[Check] = &[
         "An integer means to the program what it does on the wire.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding",
     )
+    .needs(&["integers", "ascii"])
     .server(|| {
         both_ways(
             "i64",
@@ -136,6 +141,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A double is big-endian in the binary protocol, and little-endian in the compact one.",
         "thrift-compact-protocol.md, Double encoding; THRIFT-1639",
     )
+    .needs(&["doubles", "ascii"])
     .server(|| {
         both_ways(
             "double",
@@ -149,6 +155,7 @@ pub(super) const CHECKS: &[Check] = &[
         "The program gets the bytes of a binary value, in JSON decoded from base64.",
         "thrift-binary-protocol.md, Binary encoding; TJSONProtocol.h, item 4",
     )
+    .needs(&["binary"])
     .server(|| {
         both_ways(
             "binary",
@@ -162,6 +169,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A uuid's bytes are in the order of its text.",
         "thrift-binary-protocol.md, Universal unique identifier encoding; THRIFT-5925",
     )
+    .needs(&["uuid", "ascii"])
     .server(|| both_ways("uuid", "Uuid", [(Value::Uuid(UUID), &*UUID.to_string())]))
     .client(OfClient::Sends(|call| converts(call, "Uuid"))),
 ];

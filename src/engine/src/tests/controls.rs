@@ -49,7 +49,7 @@ fn on_wrong_replies<const S: usize, const C: usize>(
     bench.definition.checks = peer::checks();
     let mut right_servers = right_servers.into_iter();
     bench.platform.program(PEER_PROGRAM, move |command| {
-        match command.args.iter().any(|arg| arg.starts_with("--check")) {
+        match command.args.iter().any(|arg| arg == "--check=wrong-value") {
             true => Script::listens(0).prints(5, Stream::Stderr, "WRONG ON PURPOSE a reply\n"),
             false => right_servers.next().expect("no further control"),
         }
@@ -73,7 +73,7 @@ fn passes() -> Script {
 fn a_client_has_noticed_a_wrong_reply_only_if_it_passes_on_right_ones() {
     let judged = |client| on_wrong_replies([Script::listens(0)], [fails(), client]).0;
     assert_eq!(judged(passes()), "0: passed");
-    let skipped = "skipped: not tested: the client fails on right replies too: client exited 1";
+    let skipped = "skipped: not tested: blocked by `usual-replies`";
     assert_eq!(judged(fails()), skipped);
 }
 

@@ -1,5 +1,6 @@
 //! The rules of the engine, on the fake platform.
 
+mod checks;
 mod controls;
 mod crowding;
 mod events;

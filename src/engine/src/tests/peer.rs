@@ -9,7 +9,7 @@ use thrift_cross_matrix::PEER_PROGRAM;
 use thrift_cross_vocabulary::{CheckSpec, ClientMust, Level};
 
 pub(super) fn checks() -> Vec<CheckSpec> {
-    let must = |name| CheckSpec {
+    let basic = |name| CheckSpec {
         name,
         level: Level::Must,
         rule: "A rule.",
@@ -19,7 +19,9 @@ pub(super) fn checks() -> Vec<CheckSpec> {
         tests_servers: true,
         client_must: Some(ClientMust::Pass),
         server_flags: &[],
+        client_needs: Vec::new(),
     };
+    let must = |name| CheckSpec { client_needs: vec![basic("usual-replies")], ..basic(name) };
     vec![
         must("unknown-fields"),
         must("uuid"),
@@ -37,7 +39,7 @@ fn outcome(peer_is: &str, check: &str, peer: Script, other: Script) -> Outcome {
     let mut bench = Bench::new(Rules::FUCHSIA, [peer_target]);
     bench.definition.checks = checks();
     let other_is = if peer_is == "server" { "a-client" } else { "a-server" };
-    // A second start is the one with right replies.
+    // A second start is the control, with usual replies.
     bench
         .platform
         .scripts(PEER_PROGRAM, [peer, Script::listens(0)])
@@ -91,12 +93,6 @@ fn a_client_has_to_pass_on_unusual_replies_and_fail_on_wrong_ones() {
         ("wrong-value", wrong, 127, "127: client exited 127"),
         ("wrong-value", "", 0, skipped),
         ("wrong-value", "", 1, "1: client exited 1"),
-        (
-            "wrong-value",
-            &format!("{wrong}NOT TESTED it waits\n"),
-            1,
-            "skipped: not tested: it waits",
-        ),
     ] {
         assert_eq!(of_client(check, printed, status).summary(), expected, "{check} {printed}");
     }

@@ -2,13 +2,13 @@
 
 use super::cause::Cause;
 use super::link::{Link, Trouble};
-use crate::connection::{bytes_at_violation, shown_bytes};
+use crate::connection::{bytes_at_violation, seal, shown_bytes};
 use crate::net::tls;
 use crate::options::ClientOptions;
 use thrift_cross_conformance::{Expect, Outgoing, Step};
 use thrift_cross_vocabulary::{Finding, FindingKind};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset, show};
-use thrift_cross_wire::{Envelope, Kind, Received, Transport, Value, Violation};
+use thrift_cross_wire::{Encoder, Envelope, Kind, Received, Transport, Value, Violation};
 
 /// A step that did not go as it must.
 pub struct Miss {
@@ -31,6 +31,8 @@ pub struct Caller<'a> {
     link: Option<Link>,
     pub has_connected: bool,
     pub has_read_reply: bool,
+    /// How often the server has let the time limit pass.
+    pub silences: usize,
     /// To a oneway call. That takes time, which only a check has.
     pub awaits_late_replies: bool,
 }
@@ -43,6 +45,7 @@ impl<'a> Caller<'a> {
             link: None,
             has_connected: false,
             has_read_reply: false,
+            silences: 0,
             awaits_late_replies: false,
         }
     }
@@ -64,11 +67,7 @@ impl<'a> Caller<'a> {
         let multiplexed = self.options.common.stack().multiplexed;
         let outgoing = |step: &Step| {
             link.last_sequence += 1;
-            let sequence = step.sequence.unwrap_or(link.last_sequence);
-            let mut call = Outgoing::new(step.call.to_message(sequence, multiplexed));
-            vary(&mut call);
-            (step.vary)(&mut call);
-            call
+            step.outgoing(link.last_sequence, multiplexed, vary)
         };
         let calls: Vec<_> = steps.iter().map(outgoing).collect();
         let (bytes, sent) = link.send(steps[0].call.method.name, &calls);
@@ -80,8 +79,23 @@ impl<'a> Caller<'a> {
                 self.link = Some(exchange.link);
                 Ok(bytes)
             }
-            Err(trouble) => exchange.miss(trouble, bytes),
+            Err(trouble) => {
+                self.silences += usize::from(matches!(trouble, Trouble::Silence { .. }));
+                exchange.miss(trouble, bytes)
+            }
         }
+    }
+
+    /// Whether the server would get anything other than the step's call in the usual form.
+    pub fn changes_bytes(&self, step: &Step, vary: fn(&mut Outgoing)) -> bool {
+        let stack = self.options.common.stack();
+        let on_the_wire = |call: Outgoing| {
+            let mut encoder = Encoder::for_calls(stack, "", "");
+            let sealed = seal(&encoder, &call);
+            (encoder.carry(sealed, &call.form), call.is_split)
+        };
+        let usual = Outgoing::new(step.call.to_message(1, stack.multiplexed));
+        on_the_wire(step.outgoing(1, stack.multiplexed, vary)) != on_the_wire(usual)
     }
 
     /// On failure, leaves the step at fault first among those pending.
@@ -178,6 +192,7 @@ impl Exchange<'_> {
             (None, Trouble::Violation(violation)) if violation.message.is_some() => {
                 bytes_at_violation(violation)
             }
+            (None, Trouble::ReplyToOneway(reply)) => reply.clone(),
             (None, _) => self.link.received_so_far(),
         };
         let kind = if is_silence { FindingKind::NoAnswer } else { FindingKind::Failed };

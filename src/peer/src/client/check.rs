@@ -1,99 +1,183 @@
-//! Puts a server to one conformance check, as far as its first miss.
+//! Puts a server to one conformance check.
+//!
+//! The checks that it needs come first, and then its own calls in the usual form. What fails there
+//! is a finding of an earlier check, and not of this one. They cannot wait until after a miss, which
+//! may leave the server dead or stuck.
 
-use super::caller::{Caller, Failure, Miss};
-use super::link::Trouble;
+use super::caller::{Caller, Failure};
+use super::optional::lacking_method;
 use crate::SETUP_FAILED;
 use crate::connection::shown_bytes;
 use crate::options::ClientOptions;
 use crate::output::warn;
-use std::mem::discriminant;
 use thrift_cross_conformance::{Check, Expect, Step};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
-use thrift_cross_wire::service::Reply;
+
+/// With this many behind it a check is given up as blocked, so that the client ends in time.
+const MOST_SILENCES: usize = 3;
 
 /// Prints one finding, and gives the exit status.
-pub fn run(check: &Check, steps: &[Step], mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
+pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
     caller.awaits_late_replies = true;
-    let (finding, status) = examine(check, steps, &mut caller, options);
+    let mut checker = Checker { caller, options };
+    let (finding, status) = match checker.judge(check) {
+        Outcome::Held => (Finding::new(FindingKind::Tested, check.name), 0),
+        Outcome::NotTested(why) => (Finding::new(FindingKind::NotTested, why), 0),
+        Outcome::BlockedBy(other) => (Finding::new(FindingKind::Blocked, other.name), 0),
+        Outcome::Broken(breach)
+            if checker.caller.has_connected
+                && (check.level == Level::Should || breach.step.is_advisory) =>
+        {
+            (Finding { kind: FindingKind::Should, ..breach.finding }, 0)
+        }
+        Outcome::Broken(breach) => (breach.finding, breach.status),
+    };
+    let is_about_silence = finding.kind == FindingKind::NoAnswer;
     warn(finding);
+    // The runner has to know of a silence, since a crowded machine may have caused it.
+    if checker.caller.silences > 0 && !is_about_silence {
+        warn(Finding::new(FindingKind::NoAnswer, "to a call on the way there"));
+    }
     status
 }
 
-fn examine(
-    check: &Check,
-    steps: &[Step],
-    caller: &mut Caller<'_>,
-    options: &ClientOptions,
-) -> (Finding, u8) {
-    // The other steps only lead up to the one that matters, or follow it.
-    if steps.iter().any(|step| step.is_among(&options.skip)) {
-        return (Finding::new(FindingKind::NotTested, "--skip leaves out one of its calls"), 0);
-    }
-    // A call that comes after an odd one mostly fails because of that one.
-    let mut odd_call: Option<Vec<u8>> = None;
-    for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
-        let step = &together[0];
-        let (mut finding, status) = match caller.call(together, check.vary) {
-            Ok(bytes) => {
-                odd_call =
-                    (step.expect != Expect::Answer || step.call.method.is_oneway).then_some(bytes);
-                continue;
-            }
-            Err(Failure::Miss(miss)) if lacks_method(caller, &miss) => {
-                let mut subject = format!("the server has no {}", miss.step.call.method.name);
-                if miss.reply.as_ref().is_some_and(|reply| !reply.says_unknown_method()) {
-                    subject += &format!(", or a broken one: it replied {}", miss.finding.received);
-                }
-                return (Finding::new(FindingKind::NotTested, subject), 0);
-            }
-            Err(Failure::Miss(miss)) => (miss.finding, miss.step.call.method.group.bit()),
-            Err(Failure::NoConnection(cause)) => {
-                let subject = format_args!("connecting to {}", options.common.address());
-                (
-                    Finding {
-                        fault: cause.to_string(),
-                        ..Finding::new(FindingKind::Failed, subject)
-                    },
-                    SETUP_FAILED,
-                )
-            }
-        };
-        if let Some(bytes) = odd_call {
-            finding.subject += ", after the call that is tested";
-            let joint = if finding.bytes.is_empty() { "" } else { ", and then " };
-            finding.bytes = format!("{}{joint}{}", shown_bytes(&bytes), finding.bytes);
+enum Outcome {
+    Held,
+    NotTested(String),
+    BlockedBy(&'static Check),
+    Broken(Box<Breach>),
+}
+
+/// The first step of a check that did not go as it must.
+struct Breach {
+    step: Step,
+    finding: Finding,
+    status: u8,
+}
+
+struct Checker<'a> {
+    caller: Caller<'a>,
+    options: &'a ClientOptions,
+}
+
+impl Checker<'_> {
+    fn judge(&mut self, check: &Check) -> Outcome {
+        let stack = self.options.common.stack();
+        let steps = check.server_steps();
+        if let Some(skipped) = self.left_out(&steps) {
+            return skipped;
         }
-        return match caller.has_connected && (check.level == Level::Should || step.is_advisory) {
-            true => (Finding { kind: FindingKind::Should, ..finding }, 0),
-            false => (finding, status),
-        };
+        let needs = check.needed_of_server(stack);
+        let broken_need = self.first_broken(needs.iter().copied());
+        if let Some(foundation) = broken_need.filter(|need| need.is_foundation()) {
+            return Outcome::BlockedBy(foundation);
+        }
+
+        // A call in the usual form may fail for a still earlier check, which is the one to name.
+        let usual_forms = check.usual_forms(&steps, stack);
+        let mut owners: Vec<_> = usual_forms.iter().flatten().map(|(owner, _)| *owner).collect();
+        owners.dedup_by_key(|owner| owner.name);
+        let of_owners: Vec<_> = owners.iter().flat_map(|it| it.needed_of_server(stack)).collect();
+        let is_among = |checks: &[&Check], it: &Check| checks.iter().any(|one| one.name == it.name);
+        let further = Check::all().filter(|it| is_among(&of_owners, it) && !is_among(&needs, it));
+        let mut blocker = broken_need.or_else(|| self.first_broken(further));
+
+        let mut usable = Vec::new();
+        for (step, usual) in steps.iter().zip(&usual_forms) {
+            match usual {
+                Some((owner, usual)) if !self.passes(usual) => blocker = blocker.or(Some(owner)),
+                _ => usable.push(step.clone()),
+            }
+        }
+        let Some(blocker) = blocker else { return self.take_steps(check, &steps) };
+
+        let is_testable = usable.len() == steps.len()
+            || (steps.iter().all(Step::stands_alone)
+                && usable.iter().any(|step| self.caller.changes_bytes(step, check.vary)));
+        if !is_testable || self.caller.silences >= MOST_SILENCES {
+            return Outcome::BlockedBy(blocker);
+        }
+        match self.take_steps(check, &usable) {
+            Outcome::Broken(breach)
+                if broken_need.is_some() || !self.still_passes(check, &breach) =>
+            {
+                Outcome::BlockedBy(blocker)
+            }
+            outcome => outcome,
+        }
     }
-    (Finding::new(FindingKind::Tested, check.name), 0)
-}
 
-fn lacks_method(caller: &mut Caller<'_>, miss: &Miss) -> bool {
-    miss.step.call.method.is_optional
-        && (is_unimplemented(miss)
-            || caller.lacks_method(miss)
-            || meets_unknown_methods_so(caller, miss))
-}
-
-/// What generated code makes of a method that is in the IDL, and not in the handler.
-fn is_unimplemented(miss: &Miss) -> bool {
-    match &miss.reply {
-        Some(Reply::Exception { kind, .. }) => *kind != Some(Reply::PROTOCOL_ERROR),
-        Some(Reply::Result(result)) => result.fields().is_empty(),
-        None => false,
+    /// Whether the breach's call passes in the usual form even now. The earlier fault may have left
+    /// the server unable to answer anything.
+    fn still_passes(&mut self, check: &Check, breach: &Breach) -> bool {
+        let steps = std::slice::from_ref(&breach.step);
+        match check.usual_forms(steps, self.options.common.stack()).pop().flatten() {
+            Some((_, usual)) => self.passes(&usual),
+            None => false,
+        }
     }
-}
 
-/// Whether the server has given no reply, and gives none for a method that it cannot know either.
-/// That is wrong too, but a matter for another check.
-fn meets_unknown_methods_so(caller: &mut Caller<'_>, miss: &Miss) -> bool {
-    let troubles_match = |other: &Trouble| discriminant(other) == discriminant(&miss.trouble);
-    miss.reply.is_none()
-        && matches!(
-            caller.call(std::slice::from_ref(&miss.step), |call| call.message.head.name += "Unknown"),
-            Err(Failure::Miss(other)) if other.reply.is_none() && troubles_match(&other.trouble)
-        )
+    fn passes(&mut self, usual: &Step) -> bool {
+        self.caller.hang_up();
+        self.caller.silences < MOST_SILENCES
+            && self.caller.call(std::slice::from_ref(usual), |_| {}).is_ok()
+    }
+
+    fn first_broken(
+        &mut self,
+        mut checks: impl Iterator<Item = &'static Check>,
+    ) -> Option<&'static Check> {
+        checks.find(|check| {
+            let steps = check.server_steps();
+            self.left_out(&steps).is_none()
+                && matches!(
+                    self.take_steps(check, &steps),
+                    Outcome::Broken(breach) if !breach.step.is_advisory
+                )
+        })
+    }
+
+    /// A check's other steps only lead up to the one that `--skip` names, or follow it.
+    fn left_out(&self, steps: &[Step]) -> Option<Outcome> {
+        let is_left_out = steps.iter().any(|step| step.is_among(&self.options.skip));
+        is_left_out.then(|| Outcome::NotTested("--skip leaves out one of its calls".into()))
+    }
+
+    /// Takes the steps on a new connection, as far as the first miss.
+    fn take_steps(&mut self, check: &Check, steps: &[Step]) -> Outcome {
+        self.caller.hang_up();
+        // A call that comes after an odd one mostly fails because of that one.
+        let mut odd_call: Option<Vec<u8>> = None;
+        for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
+            let step = &together[0];
+            let mut breach = match self.caller.call(together, check.vary) {
+                Ok(bytes) => {
+                    let is_odd = step.expect != Expect::Answer || step.call.method.is_oneway;
+                    odd_call = is_odd.then_some(bytes);
+                    continue;
+                }
+                Err(Failure::Miss(miss)) => match lacking_method(&mut self.caller, &miss) {
+                    Some(words) => return Outcome::NotTested(words),
+                    None => {
+                        let status = miss.step.call.method.group.bit();
+                        Breach { step: miss.step, finding: miss.finding, status }
+                    }
+                },
+                Err(Failure::NoConnection(cause)) => {
+                    let subject = format_args!("connecting to {}", self.options.common.address());
+                    let failed = Finding::new(FindingKind::Failed, subject);
+                    let finding = Finding { fault: cause.to_string(), ..failed };
+                    Breach { step: step.clone(), finding, status: SETUP_FAILED }
+                }
+            };
+            if let Some(bytes) = odd_call {
+                let Finding { subject, bytes: shown, .. } = &mut breach.finding;
+                *subject += ", after the call that is tested";
+                let joint = if shown.is_empty() { "" } else { ", and then " };
+                *shown = format!("{}{joint}{shown}", shown_bytes(&bytes));
+            }
+            return Outcome::Broken(breach.into());
+        }
+        Outcome::Held
+    }
 }

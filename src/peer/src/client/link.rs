@@ -1,12 +1,13 @@
 //! Calls and replies over one connection, with a limit on every wait.
 
-use crate::connection::{Connection, ConnectionError, SPLIT_PAUSE, pieces, shown_bytes};
+use crate::connection::{Connection, ConnectionError, SPLIT_PAUSE, pieces, seal, shown_bytes};
 use crate::net::{Address, Stream, tls};
 use crate::options::ClientOptions;
 use crate::output::warn;
 use std::io;
 use std::time::Duration;
 use thrift_cross_conformance::Outgoing;
+use thrift_cross_wire::service::show;
 use thrift_cross_wire::{Decoded, Decoder, Direction, Encoder, Received, Violation};
 
 /// Silence is counted in these, so that a pause of the whole run counts as one at most.
@@ -34,7 +35,7 @@ pub enum Trouble {
     #[error("expected nothing after the reply, found {0}")]
     Surplus(String),
     #[error("the server replied to a oneway call")]
-    ReplyToOneway,
+    ReplyToOneway(String),
     #[error("the response says that the server closes the connection")]
     Closes,
 }
@@ -93,7 +94,7 @@ impl Link {
     ) -> (Vec<u8>, Result<(), Trouble>) {
         self.subject = method;
         let carry = |call: &Outgoing| {
-            let sealed = self.connection.seal(call);
+            let sealed = seal(&self.connection.encoder, call);
             self.connection.encoder.carry(sealed, &call.form)
         };
         let joined = |first: Vec<u8>, second| [first, second].concat();
@@ -152,7 +153,8 @@ impl Link {
         }
         match event {
             Ok(Some(Decoded::HttpEnd { keep_alive })) => self.is_open &= keep_alive,
-            Ok(Some(_)) => return Err(Trouble::ReplyToOneway),
+            Ok(Some(Decoded::Message(reply))) => return Err(reply_to_oneway(&reply)),
+            Ok(Some(_)) => return Err(Trouble::EmptyFrame),
             Ok(None) if required => return Err(Trouble::HungUp),
             // The server may take the closed half for a broken request, and say so.
             Err(_) if !self.is_open && self.connection.decoder.unfinished().is_none() => {}
@@ -166,7 +168,7 @@ impl Link {
     /// An asynchronous server may reply to a oneway call after it has answered the next.
     pub fn await_silence(&mut self) -> Result<(), Trouble> {
         match self.next_event(TICKS_OF_SILENCE) {
-            Ok(Some(Decoded::Message(_))) => Err(Trouble::ReplyToOneway),
+            Ok(Some(Decoded::Message(reply))) => Err(reply_to_oneway(&reply)),
             Ok(Some(_)) => Err(Trouble::EmptyFrame),
             Err(violation @ Trouble::Violation(_)) => Err(violation),
             // If it has hung up, the next call finds that.
@@ -208,4 +210,8 @@ impl Link {
         }
         Err(Trouble::Silence { seconds: f64::from(most_ticks) / f64::from(TICKS_A_SECOND) })
     }
+}
+
+fn reply_to_oneway(reply: &Received) -> Trouble {
+    Trouble::ReplyToOneway(show(&reply.message))
 }

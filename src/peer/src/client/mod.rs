@@ -5,6 +5,7 @@ mod cause;
 mod check;
 mod examiner;
 mod link;
+mod optional;
 
 use crate::net::tls;
 use crate::options::ClientOptions;
@@ -23,8 +24,10 @@ pub fn run(options: &ClientOptions) -> Result<u8, SetupError> {
     let tls = tls::Config::client(&options.common.tls, &options.common.host)?;
     let caller = || Caller::new(options, tls.as_ref());
     if let Some(check) = options.common.check()? {
-        let steps = check.of_server.ok_or(SetupError::CheckOfOtherSide(check.name, "clients"))?;
-        return Ok(check::run(check, &steps(), caller(), options));
+        if check.of_server.is_none() {
+            return Err(SetupError::CheckOfOtherSide(check.name, "clients"));
+        }
+        return Ok(check::run(check, caller(), options));
     }
     let mut steps = usual_calls(options.common.stack().multiplexed);
     steps.retain(|step| !step.is_among(&options.skip));

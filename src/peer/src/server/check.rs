@@ -1,16 +1,12 @@
 //! Puts a client to one conformance check, and prints findings as it goes.
 
-use crate::connection::{Connection, ConnectionError, bytes_at_violation, shown_bytes};
+use crate::connection::{Connection, bytes_at_violation, seal, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 use thrift_cross_conformance::{Check, OfClient, Outgoing};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::{Method, show};
-use thrift_cross_wire::{Decoded, Form, Received, Value};
-
-/// How long a client may wait on after a wrong reply.
-const PATIENCE: Duration = Duration::from_secs(1);
+use thrift_cross_wire::{Form, Head, Received, Value};
 
 pub struct ClientCheck {
     check: &'static Check,
@@ -25,7 +21,6 @@ struct State {
     /// About the latest changed reply, if that is not yet printed.
     unprinted: Option<Finding>,
     printed: Vec<FindingKind>,
-    awaits_reaction: bool,
 }
 
 impl ClientCheck {
@@ -68,17 +63,18 @@ impl ClientCheck {
     pub fn vary(&self, reply: &mut Outgoing, connection: &Connection) {
         let on_the_wire = |out: &Outgoing| {
             let Form { empty_frame_first, extra_flushes, http, .. } = out.form;
-            (connection.seal(out), out.is_split, empty_frame_first, extra_flushes, http)
+            (seal(&connection.encoder, out), out.is_split, empty_frame_first, extra_flushes, http)
         };
         let usual = on_the_wire(reply);
-        let method = reply.message.head.name.clone();
+        let usual_head = reply.message.head.clone();
         (self.check.vary)(reply);
         if on_the_wire(reply) != usual {
             let is_wrong = matches!(self.test, OfClient::Notices);
             let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
+            let sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
+            let method = usual_head.name;
             let finding = Finding::new(kind, format_args!("the reply to {method}"));
-            self.state().varied =
-                Some(Finding { sent: show(&reply.message), method: Some(method), ..finding });
+            self.state().varied = Some(Finding { sent, method: Some(method), ..finding });
         }
     }
 
@@ -87,33 +83,12 @@ impl ClientCheck {
         let Some(finding) = state.varied.take() else { return };
         let is_wrong = finding.kind == FindingKind::WrongOnPurpose;
         let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..finding });
-        state.awaits_reaction = is_wrong;
         state.unprinted = repeated.filter(|_| !is_wrong);
     }
 
     /// A client that fails has most likely failed on the last reply that it got.
     pub fn connection_ended(&self) {
         self.state().unprinted.take().inspect(|finding| warn(finding));
-    }
-
-    /// The client's next move. One that drops a wrong reply and waits for another would wait until
-    /// it is killed. It is hung up on, which leaves open whether it fails for that or for the reply.
-    pub fn await_reaction(
-        &self,
-        connection: &mut Connection,
-    ) -> Result<Option<Decoded>, ConnectionError> {
-        if !std::mem::take(&mut self.state().awaits_reaction) {
-            return connection.next_event();
-        }
-        connection.stream.set_timeout(Some(PATIENCE))?;
-        let event = connection.next_event();
-        connection.stream.set_timeout(None)?;
-        if event.as_ref().is_err_and(ConnectionError::is_timeout) {
-            let subject = "the client neither went on nor hung up within 1 s of a wrong reply";
-            warn(Finding::new(FindingKind::NotTested, subject));
-            return Ok(None);
-        }
-        event
     }
 }
 
@@ -127,4 +102,20 @@ impl State {
         warn(finding);
         None
     }
+}
+
+/// What a check has changed in a reply's head, which its values do not show.
+fn head_changes(usual: &Head, sent: &Head) -> String {
+    let mut changes = String::new();
+    if sent.name != usual.name {
+        changes += &format!(", with the name {} in place of {}", sent.name, usual.name);
+    }
+    if sent.sequence != usual.sequence {
+        changes +=
+            &format!(", with the sequence id {} in place of {}", sent.sequence, usual.sequence);
+    }
+    if sent.kind != usual.kind {
+        changes += &format!(", with the type {:?} in place of {:?}", sent.kind, usual.kind);
+    }
+    changes
 }

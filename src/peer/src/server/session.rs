@@ -2,7 +2,7 @@
 
 use super::check::ClientCheck;
 use crate::connection::{
-    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_violation, pieces, shown_bytes,
+    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_violation, pieces, seal, shown_bytes,
 };
 use crate::net::Stream;
 use crate::options::{ServerOptions, ServerType};
@@ -60,7 +60,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn run(&mut self) -> Result<(), ConnectionError> {
-        while let Some(event) = self.next_event()? {
+        while let Some(event) = self.connection.next_event()? {
             match event {
                 Decoded::Message(received) => {
                     self.answer(received)?;
@@ -80,13 +80,6 @@ impl Session<'_> {
             }
         }
         Ok(())
-    }
-
-    fn next_event(&mut self) -> Result<Option<Decoded>, ConnectionError> {
-        match self.check {
-            Some(check) => check.await_reaction(&mut self.connection),
-            None => self.connection.next_event(),
-        }
     }
 
     fn answer(&mut self, received: Received) -> Result<(), Violation> {
@@ -171,7 +164,7 @@ impl Session<'_> {
 
     fn add_reply(&mut self, mut reply: Outgoing) {
         self.check.inspect(|check| check.vary(&mut reply, &self.connection));
-        let sealed = self.connection.seal(&reply);
+        let sealed = seal(&self.connection.encoder, &reply);
         if self.replies.is_empty() {
             self.replies = sealed;
         } else {
@@ -186,8 +179,10 @@ impl Session<'_> {
             self.event("handlerError", call);
             let method = Method::split_name(&call.name, self.stack.multiplexed).1;
             let reply = Outgoing::new(exception.to_message(method, call.sequence));
-            self.replies
-                .extend(self.connection.seal(&Outgoing { form: self.form.clone(), ..reply }));
+            self.replies.extend(seal(
+                &self.connection.encoder,
+                &Outgoing { form: self.form.clone(), ..reply },
+            ));
         }
     }
 

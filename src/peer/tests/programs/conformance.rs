@@ -37,7 +37,12 @@ const OF_EITHER: &[(&str, Flaw)] = &[
         }),
     ),
     ("unknown-fields", ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Bool))),
-    ("unknown-binary-field", ChokesOn(|it| has_unknown(it, |value| value.as_str().is_none()))),
+    (
+        "unknown-binary-field",
+        ChokesOn(|it| {
+            has_unknown(it, |value| value.wire_type() == Type::String && value.as_str().is_none())
+        }),
+    ),
     (
         "unknown-nested-fields",
         ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Set)),
@@ -91,6 +96,7 @@ const OF_EITHER: &[(&str, Flaw)] = &[
 
 const OF_SERVERS: &[(&str, Flaw)] = &[
     ("void", Writes(b"Void\0\0\0\x01\0", b"Void\0\0\0\x01")),
+    ("successive-calls", HangsUp),
     ("bools", Writes(b"\x02\0\0\x01", b"\x02\0\0\xff")),
     (
         "integers",
@@ -123,7 +129,7 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
     ("negative-sequence-ids", Sends(|reply, _| reply.head.sequence &= i32::MAX)),
     ("repeated-sequence-ids", Sends(|reply, _| reply.head.sequence = reply.head.sequence.max(1))),
     ("declared-exceptions", Writes(b"\x0c\0\x02\x08", b"\x0c\0\x01\x08")),
-    ("undeclared-exception", Sends(|reply, _| reply.head.sequence = 1)),
+    ("undeclared-exception", Sends(|reply, _| reply.head.sequence %= 77)),
     ("unknown-method", ChokesOnBytes(b"Unknown")),
     ("unknown-method-type", Writes(b"\x08\0\x02\0\0\0\x01", b"")),
     ("empty-method-name", ChokesOn(|it| it.received.message.head.name.is_empty())),
@@ -133,9 +139,14 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
     ("oneway-as-call", AnswersOneway(|head| head.kind == Kind::Call)),
     ("unknown-oneway", AnswersOneway(|head| head.name != "testOneway")),
     ("back-to-back", ChokesOn(|it| it.has_followers)),
-    ("pipelining", ChokesOn(|it| it.has_followers)),
+    ("pipelining", ChokesOn(|it| it.has_followers && it.received.message.head.kind == Kind::Call)),
     ("missing-fields", ChokesOnValue(|it| it.field(9).is_some() && it.field(1).is_none())),
-    ("missing-argument", ChokesOn(|it| it.received.message.body.fields().len() < 6)),
+    (
+        "missing-argument",
+        ChokesOn(|it| {
+            contains(&it.raw, "testMulti") && it.received.message.body.fields().len() < 6
+        }),
+    ),
     ("binary-old-head", ChokesOn(|it| it.raw[0] != 0x80)),
     ("binary-bad-version", AnswersAnything),
     ("binary-negative-length", AnswersAnything),
@@ -227,13 +238,13 @@ fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
     form.envelope = Some(Envelope::Header(Header { sequence: Some(0), ..Header::default() }));
 }
 
-fn read(output: &str) -> Findings {
+pub fn read(output: &str) -> Findings {
     let mut findings = Findings::default();
     output.lines().for_each(|line| findings.read_line(line));
     findings
 }
 
-fn ending(has_passed: bool) -> ClientEnding {
+pub fn ending(has_passed: bool) -> ClientEnding {
     if has_passed { ClientEnding::Passed } else { ClientEnding::Failed }
 }
 

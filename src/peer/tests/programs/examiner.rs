@@ -37,7 +37,7 @@ fn a_mismatch_shows_what_was_sent_and_received() {
                        expected: {success: -0.0}\n  received: {success: 0.0}\n";
     ending.expect(1, signed_zero);
     ending.expect(1, "found 0.0\n  method:   testDouble\n  offset:   25\n");
-    ending.expect(1, "(70001 bytes), which differs from byte 70000 on");
+    ending.expect(1, "(70003 bytes), which differs from byte 70002 on");
     assert!(ending.output.lines().all(|line| line.len() < 250), "{}", ending.output);
 }
 
@@ -127,7 +127,7 @@ fn a_server_from_before_the_uuid_type_passes() {
 #[test]
 fn the_client_goes_on_after_a_hang_up() {
     let ending = client_behind("", |call, real| (!contains(call, "testNest")).then(|| real(call)));
-    ending.expect(2, "and 2 failed");
+    ending.expect(2, "and 3 failed");
 }
 
 #[test]

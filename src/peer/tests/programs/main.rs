@@ -6,6 +6,7 @@ mod concurrency;
 mod conformance;
 mod examiner;
 mod flawed;
+mod one_finding;
 mod pairs;
 mod splitting;
 mod strictness;

@@ -6,6 +6,7 @@
 use crate::support::{Ending, Server, run};
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ const RECORD_OVERHEAD: usize = 17;
 
 struct Record {
     length: usize,
-    /// When it arrived, counted from before the client started.
+    /// When it arrived, counted from the start of its connection.
     after: Duration,
 }
 
@@ -42,24 +43,34 @@ fn forward(mut from: &TcpStream, mut to: &TcpStream, start: Instant) -> Vec<Reco
     records
 }
 
+/// Of the last connection, since the checks that this one needs come first.
 fn overhear(server_flags: &str, client_flags: &str) -> Overheard {
     let server = Server::start(&format!("--ssl {server_flags}"));
-    let server_side = server.connect();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
-    let start = Instant::now();
-    let relay = thread::spawn(move || {
-        let client_side = listener.accept().unwrap().0;
-        client_side.set_nodelay(true).unwrap();
-        server_side.set_nodelay(true).unwrap();
-        thread::scope(|scope| {
-            let from_server = scope.spawn(|| forward(&server_side, &client_side, start));
-            (forward(&client_side, &server_side, start), from_server.join().unwrap())
-        })
+    let server_port = server.port;
+    let (sender, connections) = mpsc::channel();
+    thread::spawn(move || {
+        for client_side in listener.incoming().flatten() {
+            let start = Instant::now();
+            let server_side = TcpStream::connect(("127.0.0.1", server_port)).unwrap();
+            client_side.set_nodelay(true).unwrap();
+            server_side.set_nodelay(true).unwrap();
+            let (done, records) = mpsc::channel();
+            sender.send(records).unwrap();
+            thread::spawn(move || {
+                thread::scope(|scope| {
+                    let from_server = scope.spawn(|| forward(&server_side, &client_side, start));
+                    let from_client = forward(&client_side, &server_side, start);
+                    // Only the last connection is asked for.
+                    let _ = done.send((from_client, from_server.join().unwrap()));
+                })
+            });
+        }
     });
     let client = run(&format!("client --ssl --port={port} --skip=large {client_flags}"));
     assert_eq!(client.status, Some(0), "{}", client.output);
-    let (from_client, from_server) = relay.join().unwrap();
+    let (from_client, from_server) = connections.try_iter().last().unwrap().recv().unwrap();
     Overheard { client, from_client, from_server }
 }
 

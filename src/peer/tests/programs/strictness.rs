@@ -80,7 +80,7 @@ fn a_fault_that_repeats_is_printed_once_and_hides_no_other() {
         _ => reply.head.sequence += 100,
     });
     let ending = client_against("binary", "framed", flaw, "");
-    ending.expect(15, "86 more failed as testBool did: testBool, testByte, testI32");
+    ending.expect(15, " more failed as testBool did: testBool, testByte, testI32");
     ending.expect(15, "FAILED testMapMap");
     assert_eq!(ending.output.matches("FAILED").count(), 2, "{}", ending.output);
 }

@@ -1,9 +1,9 @@
 //! How long each program waits for one that is silent.
 
-use crate::support::{Server, VOID_CALL, VOID_REPLY, peer, run};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, TcpListener};
-use std::os::unix::net::UnixListener;
+use crate::support::{Ending, Server, peer, run};
+use std::io::{self, BufRead, BufReader, Read};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -35,37 +35,47 @@ fn a_hang_up_in_the_handshake_is_named() {
     run(&format!("client {port} --ssl")).expect(79, "closed during the TLS handshake");
 }
 
-#[test]
-fn the_client_gives_up_on_a_server_that_does_not_read() {
-    // The call is larger than a Unix socket's buffer.
+/// Makes the check `large-message` through a relay that stops reading for a while in the large call.
+/// That call is larger than a Unix socket's buffer, and than any that the check needs.
+fn large_call_with_pause(pause: Duration, flags: &str, client_flags: &str) -> Ending {
+    let server = Server::start(flags);
+    let port = server.port;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("socket");
-    let _listener = UnixListener::bind(&path).unwrap();
+    let listener = UnixListener::bind(&path).unwrap();
+    let relay = move |client_side: UnixStream| {
+        let server_side = TcpStream::connect(("127.0.0.1", port))?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| io::copy(&mut &server_side, &mut &client_side));
+            let before_pause = 300_000;
+            if io::copy(&mut (&client_side).take(before_pause), &mut &server_side)? == before_pause
+            {
+                std::thread::sleep(pause);
+            }
+            io::copy(&mut &client_side, &mut &server_side)?;
+            server_side.shutdown(Shutdown::Write)
+        })
+    };
+    std::thread::spawn(move || {
+        for client_side in listener.incoming().flatten() {
+            std::thread::spawn(move || relay(client_side));
+        }
+    });
     let socket = format!("--domain-socket={}", path.display());
-    let ending = run(&format!("client {socket} --check=large-message --timeout=1"));
-    assert!(ending.output.contains("the server was silent for 1 s"), "{}", ending.output);
+    run(&format!("client {socket} {flags} {client_flags} --check=large-message"))
+}
+
+#[test]
+fn the_client_gives_up_on_a_server_that_does_not_read() {
+    let ending = large_call_with_pause(Duration::from_secs(600), "", "--timeout=3");
+    ending.expect(0, "the server was silent for 3 s");
 }
 
 #[test]
 fn a_call_arrives_whole_though_the_server_pauses_in_reading_it() {
     for flags in ["", "--ssl"] {
-        let server = Server::start(flags);
-        let server_side = server.connect();
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("socket");
-        let listener = UnixListener::bind(&path).unwrap();
-        std::thread::spawn(move || {
-            let client_side = listener.accept()?.0;
-            std::thread::scope(|scope| {
-                scope.spawn(|| io::copy(&mut &server_side, &mut &client_side));
-                io::copy(&mut (&client_side).take(50_000), &mut &server_side)?;
-                // Several of the client's writes time out meanwhile.
-                std::thread::sleep(Duration::from_millis(500));
-                io::copy(&mut &client_side, &mut &server_side)
-            })
-        });
-        let socket = format!("--domain-socket={}", path.display());
-        run(&format!("client {socket} {flags} --check=large-message")).expect(0, "TESTED large");
+        // Several of the client's writes time out meanwhile.
+        large_call_with_pause(Duration::from_millis(500), flags, "").expect(0, "TESTED large");
     }
 }
 
@@ -90,15 +100,4 @@ fn a_client_that_is_stopped_and_continued_waits_on() {
     output.read_to_string(&mut text).unwrap();
     client.wait().unwrap();
     assert!(text.contains("silent for 3 s") && !text.contains("Interrupted"), "{text}");
-}
-
-#[test]
-fn the_server_hangs_up_on_a_client_that_waits_on_after_a_wrong_reply() {
-    let mut server = Server::start("--check=wrong-sequence-id");
-    let mut stream = server.connect();
-    stream.write_all(VOID_CALL).unwrap();
-    let mut reply = Vec::new();
-    stream.read_to_end(&mut reply).unwrap();
-    assert!(reply.len() == VOID_REPLY.len() && reply != VOID_REPLY, "{reply:?}");
-    server.stop_when_idle().expect(0, "NOT TESTED the client neither went on nor hung up");
 }

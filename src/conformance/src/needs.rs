@@ -1,0 +1,122 @@
+//! Which checks have to hold before another can be judged, so that one fault gives one finding.
+//!
+//! A check is only ever blocked by an earlier one. So the earliest that a fault breaks reports it.
+
+use crate::{Check, Expect, OfClient, Outgoing, Step};
+use thrift_cross_vocabulary::Level;
+use thrift_cross_wire::Stack;
+
+/// A server that breaks one of these can be put to no later check.
+const FOUNDATIONS: [&str; 3] = ["void", "successive-calls", "http-keep-alive"];
+
+impl Check {
+    pub fn is_foundation(&self) -> bool {
+        FOUNDATIONS.contains(&self.name)
+    }
+
+    /// The checks that a server on these layers must pass first, the most basic first.
+    pub fn needed_of_server(&self, stack: Stack) -> Vec<&'static Check> {
+        let is_needed = |other: &&Check| other.is_foundation() || self.depends_on(other);
+        let needed = self.earlier().filter(is_needed);
+        needed.filter(|other| other.of_server.is_some() && other.applies_to(stack)).collect()
+    }
+
+    /// The checks that a client must pass first on each of this one's layers, the most basic first.
+    pub(crate) fn needed_of_client(&self) -> Vec<&'static Check> {
+        let is_needed = |other: &&Check| {
+            let has_every_layer = self.protocols.iter().all(|it| other.protocols.contains(it))
+                && self.transports.iter().all(|it| other.transports.contains(it));
+            let must_pass = matches!(other.of_client, Some(OfClient::Accepts | OfClient::Sends(_)));
+            (other.name == Self::USUAL_REPLIES || self.depends_on(other))
+                && has_every_layer
+                && must_pass
+        };
+        self.earlier().filter(is_needed).collect()
+    }
+
+    /// For each of `steps`, the first earlier *must* that makes its call in the usual form, and
+    /// that check's step.
+    pub fn usual_forms(&self, steps: &[Step], stack: Stack) -> Vec<Option<(&'static Check, Step)>> {
+        let mut found = vec![None; steps.len()];
+        for earlier in self.earlier().filter(|it| it.can_block() && it.applies_to(stack)) {
+            if found.iter().all(Option::is_some) {
+                break;
+            }
+            for usual in earlier.server_steps().into_iter().filter(|it| earlier.is_usual(it)) {
+                for (step, found) in steps.iter().zip(&mut found) {
+                    if found.is_none() && step.has_call_of(&usual) {
+                        *found = Some((earlier, usual.clone()));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// A broken *should* must not hide a *must*, and a server with flags of its own is another.
+    fn can_block(&self) -> bool {
+        self.level == Level::Must && self.server_flags.is_empty()
+    }
+
+    fn is_usual(&self, step: &Step) -> bool {
+        step.expect == Expect::Answer
+            && step.sequence.is_none()
+            && !step.is_joined_to_next
+            && !self.varies(step)
+    }
+
+    fn varies(&self, step: &Step) -> bool {
+        let usual = Outgoing::new(step.call.to_message(step.sequence.unwrap_or(1), false));
+        step.outgoing(1, false, self.vary) != usual
+    }
+
+    fn earlier(&self) -> impl Iterator<Item = &'static Check> {
+        Check::all().take_while(|other| other.name != self.name)
+    }
+
+    fn depends_on(&self, other: &Check) -> bool {
+        self.needs.iter().any(|&name| {
+            name == other.name || Check::named(name).is_some_and(|need| need.depends_on(other))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_check_needs_only_earlier_ones_and_no_must_needs_a_should() {
+        for check in Check::all() {
+            for &name in check.needs {
+                let need = check.earlier().find(|earlier| earlier.name == name);
+                let need = need.unwrap_or_else(|| panic!("{} needs a later {name}", check.name));
+                assert!(need.can_block() || check.level == Level::Should, "{}", check.name);
+            }
+        }
+        assert!(FOUNDATIONS.iter().all(|name| Check::named(name).is_some_and(Check::can_block)));
+    }
+
+    /// Otherwise a server that is wrong on a value would be found wrong on the form.
+    #[test]
+    fn each_call_in_an_unusual_form_has_been_made_in_the_usual_one() {
+        let mut lacking = Vec::new();
+        for check in Check::all() {
+            let stack = Stack::named(check.protocols[0], check.transports[0]).unwrap();
+            let steps = check.server_steps();
+            for (step, usual) in steps.iter().zip(check.usual_forms(&steps, stack)) {
+                if step.expect == Expect::Answer && check.varies(step) && usual.is_none() {
+                    lacking.push(format!("{}: {}", check.name, step.call));
+                }
+            }
+        }
+        assert!(lacking.is_empty(), "{lacking:#?}");
+    }
+
+    #[test]
+    fn a_client_must_first_pass_on_usual_replies() {
+        for check in Check::all().filter(|it| it.of_client.is_some()).skip(1) {
+            assert_eq!(check.needed_of_client()[0].name, Check::USUAL_REPLIES, "{}", check.name);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! How the conformance checks of one target share servers and controls.
+
+use super::{Bench, parallel, peer, summaries, target};
+use crate::Ending::{Exited, Signalled};
+use crate::fake::Script;
+use crate::{Command, Reason, Rules, Stream};
+use serde_json::{Value, json};
+use thrift_cross_matrix::PEER_PROGRAM;
+
+const PASSED: &str = "0: passed";
+
+/// The program `a` in one role, against the peer with each of `checks` in the other.
+fn bench(peer_is: &str, checks: &[&str]) -> Bench {
+    let other_is = if peer_is == "server" { "client" } else { "server" };
+    let of_check = |(position, check): (usize, &&str)| {
+        let command = json!({"command": [PEER_PROGRAM, format!("--check={check}")]});
+        target(&format!("check{position}"), json!({peer_is: command, other_is: null}))
+    };
+    let tested = target("a", json!({peer_is: null}));
+    let targets: Vec<Value> = checks.iter().enumerate().map(of_check).chain([tested]).collect();
+    let mut bench = Bench::new(Rules::LINUX, targets);
+    bench.definition.checks = peer::checks();
+    bench
+}
+
+fn check_of(command: &Command) -> &str {
+    command.args[0].strip_prefix("--check=").unwrap()
+}
+
+fn client_prints(text: &str, status: i32) -> Script {
+    Script::exits(10, status).prints(1, Stream::Stderr, text)
+}
+
+fn tested() -> Script {
+    client_prints("TESTED it\n", 0)
+}
+
+#[test]
+fn checks_share_a_server_unasked_also_after_one_that_was_not_tested() {
+    let bench = bench("client", &["uuid", "unknown-fields", "empty-frame"]);
+    bench.platform.scripts("a-server", [Script::listens(0)]);
+    let lacking = client_prints("NOT TESTED it lacks m\n", 0);
+    bench.platform.scripts(PEER_PROGRAM, [tested(), lacking, tested()]);
+    assert_eq!(summaries(&bench.run()), [PASSED, "skipped: not tested: it lacks m", PASSED]);
+    assert_eq!(bench.starts_of("a-server"), 1);
+}
+
+#[test]
+fn what_a_shared_server_shows_counts_only_on_a_fresh_one_and_is_no_rerun() {
+    let findings = [("FAILED m\n", 1), ("SHOULD m\n", 0), ("BLOCKED BY void\n", 0)];
+    for (text, status) in findings {
+        let bench = bench("client", &["uuid", "empty-frame"]);
+        bench.platform.scripts("a-server", [Script::listens(0)]);
+        bench.platform.scripts(PEER_PROGRAM, [tested(), client_prints(text, status), tested()]);
+        let second = bench.run().remove(1);
+        assert_eq!(second.reasons(), [Reason::First, Reason::Confirmation]);
+        assert_eq!((second.summary(), second.reruns()), (PASSED.into(), 0));
+        assert_eq!(second.attempts[1].finding(), None);
+        assert_eq!(bench.starts_of("a-server"), 2);
+    }
+}
+
+#[test]
+fn a_server_that_dies_of_a_more_basic_check_fails_only_that_one() {
+    let bench = bench("client", &["uuid"]);
+    bench.platform.scripts("a-server", [Script::listens(0).ends(5, Signalled(11))]);
+    bench.platform.scripts(PEER_PROGRAM, [client_prints("BLOCKED BY void\n", 0)]);
+    assert_eq!(bench.one().summary(), "skipped: not tested: blocked by `void`");
+}
+
+/// Two cases at once, of which the first's client has these scripts in turn.
+fn beside_another<const N: usize>(check: &str, clients: [Script; N]) -> (String, Vec<Reason>) {
+    let mut bench = bench("client", &[check]).with(parallel(2));
+    let other = json!([target("b", json!({"protocols": ["other"]}))]).to_string();
+    bench.definition.targets.push(thrift_cross_matrix::Source::new("more.json", other));
+    bench.platform.scripts("a-server", [Script::listens(0)]).scripts(PEER_PROGRAM, clients);
+    bench.platform.scripts("b-server", [Script::listens(0)]);
+    bench.platform.scripts("b-client", [Script::exits(9000, 0)]);
+    let outcome = bench.run().remove(0);
+    (outcome.summary(), outcome.reasons())
+}
+
+#[test]
+fn a_silence_that_load_may_have_caused_gives_no_broken_should_and_no_skip() {
+    for text in ["SHOULD m\nNO ANSWER m\n", "BLOCKED BY void\nNO ANSWER m\n"] {
+        let silent = Script::exits(3000, 0).prints(1, Stream::Stderr, text);
+        let starved = beside_another("empty-frame", [silent.clone().busy(0.1, 0.2), tested()]);
+        assert_eq!(starved, (PASSED.into(), vec![Reason::First, Reason::Crowded]));
+        assert_eq!(beside_another("empty-frame", [silent]).1, [Reason::First]);
+    }
+}
+
+fn serve_checks(bench: &Bench) {
+    bench.platform.program(PEER_PROGRAM, |command| {
+        let heading =
+            if check_of(command) == "wrong-value" { "WRONG ON PURPOSE" } else { "TESTED" };
+        Script::listens(0).prints(3, Stream::Stderr, format!("{heading} a reply\n"))
+    });
+}
+
+#[test]
+fn a_client_that_fails_on_usual_replies_is_put_to_that_control_once() {
+    let bench = bench("server", &["uuid", "unknown-fields", "empty-frame", "wrong-value"]);
+    serve_checks(&bench);
+    bench.platform.scripts("a-client", [Script::exits(10, 1)]);
+    assert_eq!(summaries(&bench.run()), ["skipped: not tested: blocked by `usual-replies`"; 4]);
+    assert_eq!(bench.starts_of("a-client"), 4 + 1);
+}
+
+#[test]
+fn a_client_that_cannot_fail_is_no_finding_of_the_other_checks() {
+    let bench = bench("server", &["uuid", "wrong-value"]);
+    serve_checks(&bench);
+    bench.platform.scripts("a-client", [Script::exits(10, 0)]);
+    bench.platform.set_unanswered(Script::exits(1, 0));
+    assert_eq!(summaries(&bench.run()), ["skipped: not tested: blocked by `usual-replies`"; 2]);
+}
+
+#[test]
+fn a_client_that_hangs_or_crashes_after_a_wrong_reply_fails() {
+    let crash = Script::default().ends(10, Signalled(11));
+    for (client, words) in [(Script::default(), "did not end"), (crash, "crashed")] {
+        let bench = bench("server", &["wrong-value"]);
+        serve_checks(&bench);
+        bench.platform.scripts("a-client", [client, Script::exits(10, 0)]);
+        let summary = bench.one().summary();
+        assert!(summary.contains(&format!(": the client {words} after a reply")), "{summary}");
+    }
+}
+
+#[test]
+fn the_failure_that_a_check_asks_for_is_not_run_again_for_load() {
+    let bench = bench("server", &["wrong-value", "uuid"]).with(parallel(2));
+    serve_checks(&bench);
+    let starved = Script::default().ends(1000, Exited(1)).busy(0.1, 0.9);
+    bench.platform.scripts("a-client", [starved, Script::exits(2000, 0)]);
+    let outcome = bench.run().remove(0);
+    assert_eq!((outcome.summary(), outcome.reasons()), (PASSED.into(), vec![Reason::First]));
+}

@@ -1,0 +1,98 @@
+//! One fault of a server breaks one check, however many others come across it.
+
+use crate::conformance::{ending, read};
+use crate::flawed::Flaw::{self, *};
+use crate::flawed::FlawedServer;
+use crate::support::{contains, run};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use thrift_cross_conformance::Check;
+use thrift_cross_vocabulary::Conclusion;
+use thrift_cross_wire::{Stack, Value};
+
+fn conclude(check: &Check, flaw: Flaw) -> Conclusion {
+    let stack = Stack::named("binary", "buffered").unwrap();
+    let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
+    let client = run(&format!("client --check={} --port={}", check.name, server.port));
+    read(&client.output).conclude_of_server(ending(client.status == Some(0)))
+}
+
+/// Of each check of a server on binary and buffered.
+struct Table(BTreeMap<&'static str, Conclusion>);
+
+impl Table {
+    fn of(flaw: Flaw) -> Self {
+        let stack = Stack::named("binary", "buffered").unwrap();
+        let checks = Check::all().filter(|it| it.of_server.is_some() && it.applies_to(stack));
+        Self(checks.map(|check| (check.name, conclude(check, flaw))).collect())
+    }
+
+    fn names(&self, is_it: impl Fn(&Conclusion) -> bool) -> Vec<&'static str> {
+        self.0.iter().filter(|(_, it)| is_it(it)).map(|(name, _)| *name).collect()
+    }
+
+    fn broken(&self) -> Vec<&'static str> {
+        self.names(|it| matches!(it, Conclusion::Failed(_) | Conclusion::BrokeShould(_)))
+    }
+}
+
+fn blocked_by(name: &str) -> Conclusion {
+    Conclusion::BlockedBy(name.into())
+}
+
+fn without_sign(value: Value) -> Value {
+    if let Value::I8(number) = value { Value::I8(number & i8::MAX) } else { value }
+}
+
+#[test]
+fn a_wrong_integer_blocks_the_calls_that_hold_one_and_leaves_the_others_to_judge_by() {
+    let table = Table::of(Misreads(without_sign));
+    assert_eq!(table.broken(), ["integers"]);
+    assert_eq!(table.0["structs"], blocked_by("integers"));
+    assert_eq!(table.0["split-bytes"], Conclusion::AsEnded);
+}
+
+#[test]
+fn a_fault_after_a_nested_struct_is_one_of_structs() {
+    let table = Table::of(Writes(b"\0\x08\0\x03", b"\0\x08\0\x0e"));
+    assert_eq!(table.broken(), ["structs"]);
+}
+
+#[test]
+fn a_first_fault_hides_no_second() {
+    let both = ChokesOn(|it| contains(&it.raw, "testNest") || it.received.bytes()[2] == 0x5a);
+    assert_eq!(Table::of(both).broken(), ["binary-unused-byte", "structs"]);
+}
+
+#[test]
+fn a_server_that_serves_nothing_passes_nothing() {
+    for flaw in [ChokesOn(|_| true), KnowsOnly(|_| false)] {
+        let table = Table::of(flaw);
+        assert_eq!(table.broken(), ["void"]);
+        assert_eq!(table.names(|it| *it != blocked_by("void")), ["void"]);
+    }
+}
+
+#[test]
+fn a_server_that_an_earlier_fault_has_ruined_is_not_blamed_for_what_follows() {
+    static IS_RUINED: AtomicBool = AtomicBool::new(false);
+    let flaw = ChokesOn(|it| {
+        IS_RUINED.fetch_or(contains(&it.raw, "testNest"), Ordering::Relaxed);
+        IS_RUINED.load(Ordering::Relaxed)
+    });
+    let conclusion = |name| {
+        IS_RUINED.store(false, Ordering::Relaxed);
+        conclude(Check::named(name).unwrap(), flaw)
+    };
+    assert!(matches!(conclusion("structs"), Conclusion::Failed(_)));
+    assert_eq!(conclusion("fields-out-of-order"), blocked_by("structs"));
+}
+
+#[test]
+fn a_reply_to_a_oneway_call_is_shown() {
+    let flaw = AnswersOneway(|_| true);
+    let Conclusion::Failed(finding) = conclude(Check::named("oneway").unwrap(), flaw) else {
+        panic!("the reply was not found");
+    };
+    assert_eq!(finding.received, "{}");
+}
