@@ -165,12 +165,26 @@ fn the_plain_reference_server_fails_a_client_that_falls_back_to_binary() {
 }
 
 #[test]
-fn the_manual_lists_every_check_as_it_is() {
-    let manual = include_str!("../docs/conformance.md");
-    for Check { name, level, rule, .. } in Check::all() {
-        let row = manual
-            .lines()
-            .find(|line| line.starts_with(&format!("| `{name}` | {} |", level.as_str())));
-        assert!(row.is_some_and(|row| row.replace('`', "").contains(rule)), "{name}: {rule}");
+fn the_rules_are_listed_without_a_matrix() {
+    let project = Project::new([]);
+    project.write("tests.json", "not a matrix");
+    let text = expect(&project, 0, "list --conformance --rules").stdout;
+    for line in ["nul (must; server)", "unknown-fields (must; server and client)"] {
+        assert!(has_line(&text, line), "{text}");
+    }
+    let lines = expect(&project, 0, "list --conformance --rules --format json").stdout;
+    assert_eq!(lines.lines().count(), Check::all().count());
+    for (line, check) in lines.lines().zip(Check::all()) {
+        let listed: Value = serde_json::from_str(line).unwrap();
+        assert_eq!(listed["name"], check.name);
+        assert_eq!(listed["level"], check.level.as_str());
+        assert_eq!(listed["rule"], check.rule);
+        assert_eq!(listed["source"], check.source);
+        assert_eq!(listed["needs"], json!(check.needs));
+        assert!(text.contains(&format!("\n  {}\n  source: {}\n", check.rule, check.source)));
+    }
+    for flag in ["--server=lib", "--config=tests.json"] {
+        let refused = expect(&project, 1, &format!("list --conformance --rules {flag}"));
+        assert!(refused.stderr.contains("prints every check"), "{refused:?}");
     }
 }

@@ -1,6 +1,7 @@
 //! `thrift-cross list`: the selected cases, and the commands that they would run.
 
 use crate::config::MatrixArgs;
+use crate::list_checks::ListedCheck;
 use crate::output::buffered_stdout;
 use serde::Serialize;
 use serde_json::Number;
@@ -9,6 +10,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
+use thrift_cross_conformance::Check;
 use thrift_cross_engine::text::{printable, printable_json};
 use thrift_cross_matrix::{Address, Case, Role};
 
@@ -16,6 +18,11 @@ use thrift_cross_matrix::{Address, Case, Role};
 pub struct ListArgs {
     #[arg(long, value_enum, default_value = "names", help = "What to print for each case")]
     format: Format,
+
+    /// With --conformance, print each check's level, rule and source in place of the cases.
+    /// It reads no tests.json
+    #[arg(long, requires = "conformance")]
+    rules: bool,
 
     #[command(flatten)]
     matrix: MatrixArgs,
@@ -72,6 +79,9 @@ fn seconds(duration: Duration) -> Option<Number> {
 }
 
 pub fn main(args: &ListArgs) -> anyhow::Result<ExitCode> {
+    if args.rules {
+        return list_rules(args);
+    }
     let matrix = args.matrix.load()?;
     let mut out = buffered_stdout();
     let address = Address::placeholder();
@@ -81,6 +91,23 @@ pub fn main(args: &ListArgs) -> anyhow::Result<ExitCode> {
             Format::Json => printable_json(serde_json::to_string(&Listed::new(case, &address))?),
         };
         writeln!(out, "{line}")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list_rules(args: &ListArgs) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(
+        args.matrix.source_args().is_empty()
+            && args.matrix.selection.to_args() == ["--conformance"],
+        "--rules prints every check, so it takes no flag that names a matrix or selects cases"
+    );
+    let mut out = buffered_stdout();
+    for check in Check::all().map(ListedCheck::new) {
+        match args.format {
+            Format::Names => writeln!(out, "{check}")?,
+            Format::Json => writeln!(out, "{}", serde_json::to_string(&check)?)?,
+        }
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

@@ -8,6 +8,7 @@ mod explain;
 mod init;
 mod junit_file;
 mod list;
+mod list_checks;
 mod merge;
 mod output;
 mod recording;
