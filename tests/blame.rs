@@ -28,17 +28,10 @@ fn set_wrong(project: &Project, wrong: &str) {
     project.write("tests.json", json!(targets.map(|it| with(it, values.clone()))).to_string());
 }
 
-/// Repeats `run` until the budget, which a busy machine can use up, has sufficed.
+/// The summary, and the blame of the only case.
 fn diagnosed(project: &Project, status: i32, words: &str) -> (String, Value) {
-    let mut last = None;
-    support::eventually("a diagnosis within the budget", || {
-        let ran = expect(project, status, words);
-        let blame = project.json("results.json")["details"][0]["blame"].clone();
-        let has_side = blame["side"].as_str().is_some_and(|side| side != "unknown");
-        last = Some((ran.stdout, blame));
-        has_side
-    });
-    last.unwrap()
+    let ran = expect(project, status, words);
+    (ran.stdout, project.json("results.json")["details"][0]["blame"].take())
 }
 
 #[test]
@@ -69,7 +62,7 @@ fn the_suite_says_it_on_the_cases_standard_error() {
 }
 
 #[test]
-fn explain_reads_every_socket_and_asks_the_witnesses() {
+fn explain_reads_every_socket_and_tries_each_side_with_ref() {
     let project = project("testNest");
     for socket in ["ip", "domain", "abstract", "ip-ssl"] {
         let text = expect(&project, 0, &format!("explain bad-good_compact_framed-{socket}")).stdout;
@@ -82,13 +75,17 @@ fn explain_reads_every_socket_and_asks_the_witnesses() {
 }
 
 #[test]
-fn explain_shows_a_pass_and_keeps_a_programs_arguments_from_the_witness() {
-    let (project, words) = (Project::empty(), "explain --builtin ref-ref_json_http-ip");
+fn explain_shows_a_pass_and_keeps_a_programs_arguments_from_ref() {
+    let project = Project::empty();
+    let words = "explain --builtin ref-ref_json_http-ip";
     let text = expect(&project, 0, words).stdout;
     assert_has(&text, "ref-ref_json_http-ip: passed\n");
     assert!(text.contains("{thing: ") && !text.contains("at fault"), "{text}");
     let text = expect(&project, 0, &format!("{words} --server-arg=--wrong-reply=testMap")).stdout;
     assert_has(&text, "this client passes with ref as its server");
+    // This server with ref as its client would be the same case again.
+    assert!(!text.contains("with ref as its client"), "{text}");
+    assert_has(&text, r#"{"0":{"map":["i32","i32",4,{"0":-2,"#);
     assert_has(&expect(&project, 1, "explain --builtin").stderr, "name the cases");
 }
 
@@ -102,7 +99,7 @@ fn a_server_on_an_agent_is_diagnosed() {
 }
 
 #[test]
-fn known_failures_are_grouped_and_another_blame_is_a_change() {
+fn known_failures_are_grouped_and_another_blame_is_only_shown() {
     let project = project("testI64");
     project.write("known_failures_Linux.json", r#"["bad-good_*"]"#);
     let text = expect(&project, 0, "explain -o --socket ip,domain").stdout;
@@ -113,7 +110,7 @@ fn known_failures_are_grouped_and_another_blame_is_a_change() {
     assert_has(&diagnosed(&project, 0, &words).0, "at fault: server bad (1 case)");
     project.write("before/results.json", project.read("results.json"));
     set_wrong(&project, "testI32");
-    let (summary, _) = diagnosed(&project, 0, &format!("{words} --baseline before"));
+    let (summary, _) = diagnosed(&project, 0, &format!("{words} --baseline before --strict"));
     assert_has(&summary, "it was the fault of server bad at testI64 in the baseline");
 }
 
@@ -126,14 +123,57 @@ fn a_run_that_passes_starts_nothing_more() {
 }
 
 #[test]
-fn a_diagnosis_that_hangs_is_given_up_and_leaves_the_verdict() {
+fn a_recording_has_the_cases_own_time_limit_and_leaves_the_verdict() {
     let client =
         json!({"command": ["sh", "-c", "test -e once && exec sleep 600; touch once; exit 4"]});
-    let project = Project::new([with(
-        target("a", "serve", "call"),
-        json!({"client": client, "timeout": 600}),
-    )]);
-    assert_has(&expect(&project, 1, "run").stdout, "thrift-cross explain a-a_binary_buffered-ip");
+    let project =
+        Project::new([with(target("a", "serve", "call"), json!({"client": client, "timeout": 3}))]);
+    let summary = expect(&project, 1, "run").stdout;
+    assert_has(&summary, "the recorded attempt had another verdict: client timed out after 3 s");
     assert_eq!(project.json("results.json")["results"][0][7], 4);
     assert_eq!(project.processes(), [0; 0]);
+}
+
+#[test]
+fn every_case_of_a_cause_points_to_its_blame() {
+    let project = project("testI64");
+    expect(&project, 1, "run --socket ip,domain,abstract --junit junit.xml");
+    let junit = project.read("junit.xml");
+    assert_eq!(junit.matches("at fault: server bad\n").count(), 3, "{junit}");
+    assert_eq!(junit.matches(", which has the same cause").count(), 2, "{junit}");
+    assert_eq!(
+        project.read(thrift_cross_results::REPORT_PAGE).matches("at fault: server bad").count(),
+        3
+    );
+
+    let printed = expect(&project, 1, "suite run --test-filter *-domain --test-filter *-ip").stdout;
+    assert_eq!(printed.matches("at fault: server bad").count(), 1, "{printed}");
+    assert_has(&printed, "for whose fault it is, see bad-good_compact_framed-");
+}
+
+#[test]
+fn an_error_line_that_a_passing_case_prints_too_is_not_quoted() {
+    // With one job the failure comes first in one order of the transports, and last in the other.
+    for failing in ["framed", "http"] {
+        let noise = r"err:Error:\x20no\x20settings";
+        let client = format!("{noise} call if:{failing}:err:sum\\x20failed if:{failing}:exit:1");
+        let server = format!("{noise} serve");
+        let transports = json!({"transports": ["framed", "http"]});
+        let project = Project::new([with(target("a", &server, &client), transports)]);
+        let summary = expect(&project, 1, "run -j1").stdout;
+        assert_has(&summary, "client | sum failed");
+        assert!(!summary.contains("no settings"), "{summary}");
+    }
+}
+
+#[test]
+fn the_suites_extra_attempts_wait_for_its_cases() {
+    let transports = json!({"transports": ["buffered", "framed", "http"]});
+    let client = "note:starts call if:buffered:exit:1";
+    let project = Project::new([with(target("a", "serve", client), transports)]);
+    expect(&project, 1, "suite run --parallel 1");
+    let starts = project.read("starts");
+    let is_failing: Vec<_> = starts.lines().map(|flags| flags.contains("buffered")).collect();
+    let between = &is_failing[1..is_failing.len() - 1];
+    assert!(is_failing[0] && is_failing.ends_with(&[true]) && !between.contains(&true), "{starts}");
 }

@@ -172,7 +172,7 @@ fn add_reference(definition: &mut Definition) {
     definition.targets.push(reference_source(definition));
 }
 
-/// The second witness of a diagnosis.
+/// The reference peer, with which a diagnosis tries each side.
 pub fn reference(definition: &Definition) -> Option<Reference> {
     Reference::read(&reference_source(definition))
 }

@@ -11,8 +11,8 @@ use thrift_cross_diagnosis::{Diagnoser, Diagnosis, Subject};
 use thrift_cross_engine::text::printable;
 use thrift_cross_engine::{Engine, EventKind, RunOptions, Status};
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
-use thrift_cross_matrix::{Case, Matrix, Reference};
-use thrift_cross_report::fault_groups;
+use thrift_cross_matrix::{Case, Matrix, PerRole, Reference};
+use thrift_cross_report::blame_groups;
 use thrift_cross_results::{Turn, WriteError, capture_name, replace_file};
 use thrift_cross_suite::Arguments;
 
@@ -73,7 +73,8 @@ pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
     let cases: Vec<_> = engine.matrix().cases().collect();
 
-    let (mut all, mut saved) = (Vec::new(), Ok(()));
+    let mut all = Vec::new();
+    let mut saved = Ok(());
     let work = async {
         let options = RunOptions {
             parallel: args.jobs,
@@ -123,7 +124,11 @@ async fn explain<'a>(
     run.await;
     let judged = all.iter_mut().filter_map(|it| match &it.status {
         Status::Judged(verdict) => {
-            Some((Subject { case: it.case, verdict: verdict.clone() }, &mut it.diagnosis))
+            let usual_lines = PerRole::default();
+            Some((
+                Subject { case: it.case, verdict: verdict.clone(), usual_lines },
+                &mut it.diagnosis,
+            ))
         }
         _ => None,
     });
@@ -178,7 +183,7 @@ fn print(all: &[Explained<'_>], args: &ExplainArgs) -> io::Result<()> {
     if args.only_known_failures {
         let blamed =
             || all.iter().filter_map(|it| Some((it.case.id(), it.diagnosis.blame.as_ref()?)));
-        for group in fault_groups(blamed()) {
+        for group in blame_groups(blamed()) {
             lines.extend(group.lines(usize::MAX).into_iter().chain([String::new()]));
         }
         lines.extend(all.iter().filter(|it| it.diagnosis.blame.is_none()).map(Explained::headline));

@@ -23,7 +23,8 @@ pub async fn diagnose(
     }
     let subject = |position: usize| {
         let case = diagnoser.engine.matrix().find(&judged[position].id.name())?;
-        Some((position, Subject { case, verdict: verdicts.remove(&position)? }))
+        let usual_lines = recorder.usual_lines(case.id());
+        Some((position, Subject { case, verdict: verdicts.remove(&position)?, usual_lines }))
     };
     let (positions, subjects): (Vec<_>, Vec<_>) =
         chosen.into_iter().filter_map(subject).take(MOST_CASES).unzip();

@@ -1,208 +1,184 @@
-//! Runs the extra attempts, within a budget.
+//! The extra attempts of one case. They follow each other, and each has the case's own limits.
 
-use crate::budget::Budget;
-use crate::judge::{Reading, judge};
+use crate::analysis::{Reading, analyse};
+use crate::decision::{Evidence, Observation, WithRef, as_reported, self_evident};
 use crate::recording::Recording;
-use crate::weigh::{Evidence, Observation, as_reported, blame_of, self_evident};
 use std::time::Duration;
-use thrift_cross_engine::{Engine, EventKind, RunOptions, Verdict};
-use thrift_cross_matrix::{Case, Reference, Role};
-use thrift_cross_results::{Blame, Turn};
+use thrift_cross_engine::{Engine, EventKind, RunOptions, Status, Verdict};
+use thrift_cross_matrix::{Address, Case, PerRole, Reference, Role};
+use thrift_cross_results::{Blame, Turn, UsualLines};
 use thrift_cross_wire::Stack;
 
-/// The most cases of one run that are diagnosed unasked.
-pub const MOST_CASES: usize = 64;
-/// How much of a conversation goes into the results, before and after the turn at fault.
-const KEPT_TURNS: [usize; 2] = [30, 10];
+/// How much of a conversation goes into the results, around the turn at fault.
+const TURNS_BEFORE: usize = 30;
+const TURNS_AFTER: usize = 10;
+/// The limits on bytes and turns end a decoding far sooner, unless it is slow in some other way.
+const DECODING_TIME: Duration = Duration::from_secs(20);
 
 /// A case, and the verdict that it has had.
 pub struct Subject<'a> {
     pub case: &'a Case,
     pub verdict: Verdict,
+    /// What its two programs print in passing cases, as far as that is known.
+    pub usual_lines: PerRole<UsualLines>,
 }
 
 #[derive(Debug, Default)]
 pub struct Diagnosis {
-    /// `None` for a case that passed, or for which there was no time.
+    /// `None` for a case that passed, that was not taken, or whose diagnosis was interrupted.
     pub blame: Option<Blame>,
-    /// All that was recorded, where the blame has only a part.
+    /// All that was read, where the blame has only a part.
     pub conversation: Vec<Turn>,
     /// The recording as pcapng. Only on Linux.
     pub capture: Option<Vec<u8>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Diagnoser<'a> {
-    pub engine: &'a Engine,
-    /// Those of the run that gave the verdicts.
-    pub options: &'a RunOptions,
-    pub reference: Option<&'a Reference>,
+pub(crate) struct Attempts<'a> {
+    engine: &'a Engine,
+    options: RunOptions,
+    reference: Option<&'a Reference>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Purpose {
-    Again,
-    WithoutTls,
-    /// That side, against the reference peer.
-    Witness(Role),
-}
-
-struct Extra {
-    subject: usize,
-    purpose: Purpose,
-    case: Case,
-}
-
-fn reading(case: &Case) -> Reading {
-    let [server, client] = Role::BOTH.map(|role| case.flags(role, &[]));
-    let stacks = [server, client].map(|flags| Stack::named(flags.protocol, flags.transport));
-    match stacks {
-        _ if case.without_tls().is_some() => Reading::Tls,
-        // A server takes what its client speaks, and answers alike.
-        [Some(_), Some(stack)] => Reading::Thrift(stack),
-        _ => Reading::Opaque,
-    }
-}
-
-impl Diagnoser<'_> {
-    /// One for each subject. The earlier ones come first where the `budget` is short.
-    pub async fn diagnose(
-        &self,
-        subjects: &[Subject<'_>],
-        budget: Option<&Budget>,
-    ) -> Vec<Diagnosis> {
-        let mut evidence: Vec<_> = subjects.iter().map(|_| None::<Evidence>).collect();
-        let mut diagnoses: Vec<_> = subjects.iter().map(|_| Diagnosis::default()).collect();
-        let mut extras: Vec<_> =
-            subjects.iter().enumerate().flat_map(|(at, it)| self.extras(at, it)).collect();
-        extras.sort_by_key(|extra| matches!(extra.purpose, Purpose::Witness(_)));
-
-        let mut take = |extra: &Extra, recording: Recording| {
-            let Subject { case, verdict } = &subjects[extra.subject];
-            let judgement = judge(&recording, reading(&extra.case), verdict.timed_out());
-            #[cfg(target_os = "linux")]
-            if extra.purpose == Purpose::Again && !recording.entries.is_empty() {
-                diagnoses[extra.subject].capture = crate::linux::pcapng(&recording).ok();
-            }
-            let has_begun = recording.verdict.is_some() || !recording.entries.is_empty();
-            let seen = Observation { verdict: recording.verdict, judgement };
-            let no_witness = self.witnesses(case).err();
-            let evidence = &mut evidence[extra.subject];
-            if !has_begun && evidence.is_none() {
-                return;
-            }
-            let evidence =
-                evidence.get_or_insert_with(|| Evidence { no_witness, ..Evidence::default() });
-            match extra.purpose {
-                Purpose::Again => evidence.again = seen,
-                Purpose::WithoutTls => evidence.without_tls = Some(seen),
-                Purpose::Witness(role) => evidence.witnesses[role as usize] = Some(seen),
-            }
-        };
-        self.record(&extras, budget, &mut take).await;
-
-        for ((subject, evidence), diagnosis) in subjects.iter().zip(evidence).zip(&mut diagnoses) {
-            conclude(subject, evidence, diagnosis);
-        }
-        diagnoses
-    }
-
-    fn extras(&self, subject: usize, Subject { case, verdict }: &Subject<'_>) -> Vec<Extra> {
-        if self_evident(verdict).is_some() {
-            return Vec::new();
-        }
-        let mut cases = vec![(Purpose::Again, (*case).clone())];
-        if !verdict.passed() && !case.tests_refusals() {
-            let plain = case.without_tls().filter(|_| self.options.server_place.is_none());
-            cases.extend(plain.map(|plain| (Purpose::WithoutTls, plain)));
-            let witnesses = Role::BOTH.map(Purpose::Witness).into_iter();
-            cases.extend(witnesses.zip(self.witnesses(case).into_iter().flatten()));
-        }
-        cases.into_iter().map(|(purpose, case)| Extra { subject, purpose, case }).collect()
-    }
-
-    /// The case's server and its client, each against the reference peer.
-    fn witnesses(&self, case: &Case) -> Result<[Case; 2], &'static str> {
-        if self.options.server_place.is_some() {
-            return Err("the server is not the runner's to replace");
-        }
-        let reference = self.reference.ok_or("the package has no ref")?;
-        match Role::BOTH.map(|role| reference.in_place_of(role.other(), case)) {
-            [Some(server), Some(client)] => Ok([server, client]),
-            _ => Err("ref lacks this protocol, transport or socket"),
-        }
-    }
-
-    /// Gives `take` each recording as it ends, and the unfinished ones when the budget is spent.
-    async fn record(
-        &self,
-        extras: &[Extra],
-        budget: Option<&Budget>,
-        mut take: impl FnMut(&Extra, Recording),
-    ) {
-        let machine = self.engine.machine();
-        let spending = budget.map(|budget| budget.spend(machine));
-        let time = spending.as_ref().map(|it| it.left);
-        if extras.is_empty() || time == Some(Duration::ZERO) {
-            return;
-        }
+impl<'a> Attempts<'a> {
+    pub fn new(engine: &'a Engine, options: &RunOptions, reference: Option<&'a Reference>) -> Self {
         let options = RunOptions {
             records_traffic: true,
             run_known_failures: true,
             retry_count: 0,
             reuse_servers: false,
-            ..self.options.clone()
+            ..options.clone()
         };
-        let cases: Vec<_> = extras.iter().map(|extra| &extra.case).collect();
-        let mut recordings: Vec<_> = extras.iter().map(|_| Some(Recording::default())).collect();
-        let run = self.engine.run(&cases, &options, |event| {
-            let recording = &mut recordings[event.index];
-            recording.iter_mut().for_each(|it| it.add_event(machine.now(), event.kind));
-            if let Some(whole) =
-                recording.take_if(|_| matches!(event.kind, EventKind::CaseFinished(_)))
+        Self { engine, options, reference }
+    }
+
+    pub async fn diagnose(&self, subject: &Subject<'_>) -> Diagnosis {
+        let Subject { case, verdict, .. } = subject;
+        if let Some(clue) = self_evident(verdict) {
+            return Diagnosis { blame: Some(clue.into_blame()), ..Diagnosis::default() };
+        }
+        let Some(recording) = self.record(case).await else { return Diagnosis::default() };
+        let capture = capture(&recording);
+        let again = self.read(subject, case, recording).await;
+        if verdict.passed() {
+            return Diagnosis { blame: None, conversation: again.analysis.turns, capture };
+        }
+        let (mut blame, mut conversation, turn) = if case.tests_refusals() {
+            (as_reported(verdict).into_blame(), again.analysis.turns, None)
+        } else {
+            let evidence = self.gather(subject, again).await;
+            let (blame, turn) = evidence.decide(verdict);
+            (blame, evidence.readable().analysis.turns.clone(), turn)
+        };
+        if self.engine.is_interrupted() {
+            return Diagnosis::default();
+        }
+        if let Some(turn) = turn.and_then(|turn| conversation.get_mut(turn)) {
+            turn.at_fault = true;
+        }
+        let middle = turn.unwrap_or(conversation.len());
+        let end = conversation.len().min(middle + TURNS_AFTER);
+        blame.conversation = conversation[middle.saturating_sub(TURNS_BEFORE)..end].into();
+        Diagnosis { blame: Some(blame), conversation, capture }
+    }
+
+    async fn gather(&self, subject: &Subject<'_>, again: Observation) -> Evidence {
+        let mut evidence = Evidence { again, ..Evidence::default() };
+        let plain = subject.case.without_tls().filter(|_| self.options.server_place.is_none());
+        if let Some(plain) = &plain {
+            evidence.without_tls = self.observe(subject, plain).await;
+        }
+        // The reference peer knows no other service, so every program of one would fail with it.
+        let decoded = evidence.without_tls.as_ref().unwrap_or(&evidence.again);
+        if !decoded.analysis.is_thrift_test {
+            return evidence;
+        }
+        let case = plain.as_ref().filter(|_| evidence.rests_on_plain()).unwrap_or(subject.case);
+        let variants = match self.with_ref(case) {
+            Ok(variants) => variants,
+            Err(reason) => return Evidence { no_ref: Some(reason), ..evidence },
+        };
+        for role in Role::BOTH {
+            evidence.with_ref[role] = if self.has_same(role.other(), case, &variants[role]) {
+                WithRef::SameCase
+            } else {
+                let seen = self.observe(subject, &variants[role]).await;
+                seen.map_or(WithRef::NotTried, |seen| WithRef::Tried(Box::new(seen)))
+            };
+        }
+        evidence
+    }
+
+    /// For each side of `case`, a case in which the reference peer is the other side.
+    fn with_ref(&self, case: &Case) -> Result<PerRole<Case>, &'static str> {
+        if self.options.server_place.is_some() {
+            return Err("the server is not the runner's to replace");
+        }
+        let reference = self.reference.ok_or("the package has no ref")?;
+        let variant = |role: Role| {
+            let variant = reference.in_place_of(role.other(), case);
+            variant.ok_or("ref lacks this protocol, transport or socket")
+        };
+        Ok(PerRole { server: variant(Role::Server)?, client: variant(Role::Client)? })
+    }
+
+    /// Whether both cases start the very same program as their `role`.
+    fn has_same(&self, role: Role, one: &Case, other: &Case) -> bool {
+        let added = self.options.added_to(role);
+        let argv = |case: &Case| case.argv(role, &Address::placeholder(), added);
+        argv(one) == argv(other) && one.side(role).agent() == other.side(role).agent()
+    }
+
+    async fn observe(&self, subject: &Subject<'_>, case: &Case) -> Option<Observation> {
+        Some(self.read(subject, case, self.record(case).await?).await)
+    }
+
+    /// `None` if the attempt was interrupted or skipped.
+    async fn record(&self, case: &Case) -> Option<Recording> {
+        let machine = self.engine.machine();
+        let mut recording = Recording::default();
+        let mut verdict = None;
+        let cases = [case];
+        let run = self.engine.run(&cases, &self.options, |event| {
+            recording.add_event(machine.now(), event.kind);
+            if let EventKind::CaseFinished(outcome) = event.kind
+                && let Status::Judged(judged) = &outcome.status
             {
-                take(&extras[event.index], whole);
+                verdict = Some(judged.clone());
             }
         });
-        let time_up = async {
-            match time {
-                Some(time) => machine.sleep(time).await,
-                None => futures_lite::future::pending().await,
-            }
-        };
-        futures_lite::future::or(time_up, Box::pin(run)).await;
-        let ended = machine.now();
-        for (extra, recording) in extras.iter().zip(recordings) {
-            if let Some(mut recording) = recording {
-                recording.ended = ended;
-                take(extra, recording);
-            }
-        }
+        Box::pin(run).await;
+        recording.verdict = verdict?;
+        Some(recording)
+    }
+
+    async fn read(&self, subject: &Subject<'_>, case: &Case, recording: Recording) -> Observation {
+        let machine = self.engine.machine();
+        let deadline = machine.now() + DECODING_TIME;
+        let is_late = || machine.now() > deadline;
+        let analysis = analyse(&recording, reading(case), &subject.usual_lines, &is_late).await;
+        Observation { verdict: recording.verdict, analysis }
     }
 }
 
-fn conclude(subject: &Subject<'_>, evidence: Option<Evidence>, diagnosis: &mut Diagnosis) {
-    diagnosis.blame = self_evident(&subject.verdict).map(blame_of);
-    // Without the case's own attempt, a witness has nothing to bear out.
-    let has_run = |it: &Evidence| !it.again.judgement.finding.sentence.is_empty();
-    let Some(evidence) = evidence.filter(has_run) else { return };
-    let judgement = &evidence.readable().judgement;
-    diagnosis.conversation = judgement.turns.clone();
-    if subject.verdict.passed() {
-        return;
+fn reading(case: &Case) -> Reading {
+    let stacks = PerRole::from_fn(|role| {
+        let flags = case.flags(role, &[]);
+        Stack::named(flags.protocol, flags.transport)
+    });
+    match stacks {
+        _ if case.without_tls().is_some() => Reading::Tls,
+        // A server takes what its client speaks, and answers alike.
+        PerRole { server: Some(_), client: Some(stack) } => Reading::Thrift(stack),
+        _ => Reading::Opaque,
     }
-    let mut blame = match subject.case.tests_refusals() {
-        true => blame_of(as_reported(&subject.verdict)),
-        false => evidence.weigh(&subject.verdict),
-    };
-    let turns = &mut diagnosis.conversation;
-    let marked =
-        judgement.finding.turn.filter(|_| blame.sentence.contains(&judgement.finding.sentence));
-    if let Some(turn) = marked.and_then(|turn| turns.get_mut(turn)) {
-        turn.at_fault = true;
-    }
-    let middle = marked.unwrap_or(turns.len());
-    let kept = middle.saturating_sub(KEPT_TURNS[0])..turns.len().min(middle + KEPT_TURNS[1]);
-    blame.conversation = turns[kept].into();
-    diagnosis.blame = Some(blame);
+}
+
+#[cfg(target_os = "linux")]
+fn capture(recording: &Recording) -> Option<Vec<u8>> {
+    crate::linux::pcapng(recording).ok().filter(|_| !recording.entries.is_empty())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn capture(_: &Recording) -> Option<Vec<u8>> {
+    None
 }

@@ -1,10 +1,35 @@
 //! One connection as a bystander follows it: who has said what, and who is owed an answer.
 
 use std::collections::VecDeque;
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
-use thrift_cross_matrix::Role;
-use thrift_cross_wire::service::Call;
-use thrift_cross_wire::{Decoder, Direction, Stack};
+use thrift_cross_matrix::{PerRole, Role};
+use thrift_cross_wire::service::{Call, Reply, Unset};
+use thrift_cross_wire::{Decoder, Direction, Encoding, Stack};
+
+/// Why a server might refuse a call that is well-formed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unusual {
+    NotAsDeclared,
+    LacksArgument,
+    LacksService,
+    LacksHeader,
+    OtherSequenceInHeader,
+    LacksVersion,
+}
+
+impl Display for Unusual {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NotAsDeclared => "is not as ThriftTest declares it",
+            Self::LacksArgument => "lacks an argument",
+            Self::LacksService => "names no service",
+            Self::LacksHeader => "has no header",
+            Self::OtherSequenceInHeader => "has another sequence id in its header",
+            Self::LacksVersion => "has no version",
+        })
+    }
+}
 
 /// A call that has been read.
 #[derive(Clone, Debug)]
@@ -12,15 +37,35 @@ pub(crate) struct Asked {
     pub number: usize,
     pub turn: usize,
     pub method: String,
+    /// The length of the service's name and its colon, which the reply leaves out.
+    pub service_bytes: usize,
     pub sequence: i32,
-    /// `None` if the service does not say what its answer is.
+    /// `None` if ThriftTest does not say what its answer is.
     pub call: Option<Call>,
+    pub encoding: Encoding,
+    pub has_version: bool,
     pub bytes: Vec<u8>,
     pub sent: Duration,
     /// From when on an answer can be expected, after the sleep that oneway calls ask for.
     pub due: Duration,
-    /// Why a server might refuse it, though it is well-formed.
-    pub oddity: Option<&'static str>,
+    pub unusual: Option<Unusual>,
+}
+
+impl Asked {
+    /// The place in this call that matches `offset` in its reply.
+    pub fn offset_like(&self, offset: usize) -> usize {
+        // The compact protocol needs a further byte for the result's field id, which is 0.
+        let longer_id = usize::from(self.encoding == Encoding::Compact);
+        (offset + self.service_bytes).saturating_sub(longer_id)
+    }
+
+    /// Whether the right answer is the first argument.
+    pub fn expects_echo(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| {
+            matches!(call.answer(Unset::LeftOut), Some(Reply::Result(result))
+                if result.field(0) == call.arguments.field(1))
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,10 +82,15 @@ impl End {
 }
 
 pub(crate) struct Connection {
-    /// Of what the server and the client send. `None` after a fault, or if it cannot be read.
-    pub decoders: [Option<Decoder>; 2],
-    pub sent_bytes: [u64; 2],
-    pub last_sent: [Duration; 2],
+    /// Of what each side sends. `None` after a violation, or if it cannot be read.
+    pub decoders: PerRole<Option<Decoder>>,
+    pub sent_bytes: PerRole<u64>,
+    /// The inflated bytes of an unfinished message, when they were last counted.
+    pub held_bytes: PerRole<usize>,
+    pub last_sent: PerRole<Duration>,
+    pub last_sender: Option<Role>,
+    /// How often one side has sent something after the other.
+    pub changes_of_sender: usize,
     pub unanswered: VecDeque<Asked>,
     /// The last that was answered, to whose reply any stray bytes belong.
     pub answered: Option<Asked>,
@@ -48,25 +98,39 @@ pub(crate) struct Connection {
     pub oneway: Option<Asked>,
     /// HTTP requests less responses, once there has been one.
     pub open_requests: Option<isize>,
-    /// HTTP has said that this connection is not to be used again.
-    pub is_spent: [bool; 2],
+    /// That side has said in HTTP that this connection is not to be used again.
+    pub is_spent: PerRole<bool>,
     /// The first close or reset, unless that came with stopping the server.
     pub end: Option<End>,
 }
 
 impl Connection {
     pub fn new(stack: Option<Stack>, at: Duration) -> Self {
-        let decoder = |direction| stack.map(|stack| Decoder::new(stack, direction));
+        let decoder = |direction| Some(Decoder::new(stack?, direction).with_optional_version());
         Self {
-            decoders: [Direction::Replies, Direction::Calls].map(decoder),
-            sent_bytes: [0; 2],
-            last_sent: [at; 2],
+            decoders: PerRole {
+                server: decoder(Direction::Replies),
+                client: decoder(Direction::Calls),
+            },
+            sent_bytes: PerRole::default(),
+            held_bytes: PerRole::default(),
+            last_sent: PerRole { server: at, client: at },
+            last_sender: None,
+            changes_of_sender: 0,
             unanswered: VecDeque::new(),
             answered: None,
             oneway: None,
             open_requests: None,
-            is_spent: [false; 2],
+            is_spent: PerRole::default(),
             end: None,
+        }
+    }
+
+    pub fn count_sent(&mut self, from: Role, bytes: usize, at: Duration) {
+        self.sent_bytes[from] += bytes as u64;
+        self.last_sent[from] = at;
+        if self.last_sender.replace(from) == Some(from.other()) {
+            self.changes_of_sender += 1;
         }
     }
 
@@ -85,9 +149,14 @@ impl Connection {
         self.end.is_some_and(|end| end.by == Role::Client) && self.unanswered.is_empty()
     }
 
+    /// Its end, if that was the server's doing.
+    pub fn ended_by_server(&self) -> Option<End> {
+        self.end.filter(|end| end.by == Role::Server)
+    }
+
     /// How many bytes of an unfinished message `role` has sent, and its method if that shows.
     pub fn unfinished(&self, role: Role) -> Option<(usize, Option<String>)> {
-        let unfinished = self.decoders[role as usize].as_ref()?.unfinished()?;
+        let unfinished = self.decoders[role].as_ref()?.unfinished()?;
         let named = unfinished.head.map(|head| bare_name(&head.name).into());
         Some((unfinished.bytes.len(), named.or_else(|| method_in(unfinished.bytes))))
     }

@@ -1,87 +1,192 @@
 //! Reads a recording into calls and replies, and notes what is wrong with each.
 
-use crate::connection::{Asked, Connection, End, bare_name, method_in};
-use crate::finding::{Finding, marked_bytes};
-use crate::recording::{Action, Entry, Recording};
+use crate::clue::Clue;
+use crate::connection::{Asked, Connection, End, Unusual, bare_name, method_in};
+use crate::excerpt::Notation;
+use crate::recording::{Action, Entry, MOST_BYTES, Recording};
+use futures_lite::future::yield_now;
 use std::collections::BTreeMap;
+use std::mem;
 use std::time::Duration;
+use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
-use thrift_cross_results::Turn;
+use thrift_cross_results::{BlameKind, Turn};
 use thrift_cross_wire::service::{self, Call, Method, Reply};
 use thrift_cross_wire::{
-    Decoded, Encoding, Envelope, Kind, Received, Stack, Value, Violation, hex,
+    Decoded, Envelope, Kind, Received, Stack, Value, Violation, ViolationKind,
 };
 
-/// How many bytes of each message stand beside its values.
-const TURN_BYTES: usize = 48;
+pub(crate) const MOST_TURNS: usize = 20_000;
+/// The receiver has answered, the sender has gone on, and the receiver has answered again.
+const CHANGES_THAT_SHOW_ACCEPTANCE: usize = 3;
+
+/// Which service a conversation is held to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Service {
+    #[default]
+    ThriftTest,
+    /// Its answers cannot be judged, even where a method has the name of one of ThriftTest's.
+    Other,
+}
+
+/// Bytes that some libraries refuse and others read.
+pub(crate) struct Borderline {
+    pub clue: Clue,
+    connection: usize,
+    /// The connection's count when they were sent.
+    changes_of_sender: usize,
+    is_over_limit: bool,
+    /// The decoder could not go on after them.
+    pub hides_the_rest: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct Conversation {
     /// `None` if the bytes cannot be read.
     stack: Option<Stack>,
+    pub service: Service,
     pub turns: Vec<Turn>,
     pub connections: BTreeMap<usize, Connection>,
-    /// The first thing that the server and the client got wrong, with its turn.
-    pub faults: [Option<Finding>; 2],
-    /// The server's first fault in each method. A client may have put up with the earlier ones.
-    pub server_faults: BTreeMap<String, Finding>,
-    /// The server's first fault is a wrong value, which excuses no wrong bytes after it.
+    /// The first thing that each side got wrong.
+    pub mistakes: PerRole<Option<Clue>>,
+    /// The first of each side.
+    pub borderline: PerRole<Option<Borderline>>,
+    /// The server's first mistake in each method. A client may have put up with the earlier ones.
+    pub server_mistakes: BTreeMap<String, Clue>,
+    /// The server's first mistake is a wrong value, which excuses no wrong bytes after it.
     pub is_wrong_value: bool,
     /// The first thing that is allowed, but that the other side may not have put up with.
-    pub doubt: Option<Finding>,
+    pub doubt: Option<Clue>,
+    /// The server has answered a call without a version in kind.
+    pub both_lack_version: bool,
+    /// The kinds of unusual call that the server has answered.
+    accepted_calls: Vec<Unusual>,
     /// The method and the turn of each.
     pub calls: Vec<(String, usize)>,
     pub right_answers: usize,
-    /// Answers of which the service does not say whether they are right.
-    pub unjudged_answers: usize,
     /// The call whose answer took longest, and how long.
     pub slowest: Option<(Duration, Asked)>,
     /// How long some call was waiting for its answer, in all.
     pub server_time: Duration,
+    /// The recording or its decoding has reached a limit, so the end is missing.
+    pub is_cut: bool,
+    decoded_bytes: usize,
     last_answer: Duration,
     /// Until when oneway calls have told the server to sleep.
     asleep_until: Duration,
 }
 
 impl Conversation {
-    pub fn read(recording: &Recording, stack: Option<Stack>) -> Self {
-        let mut conversation = Self { stack, ..Self::default() };
+    /// Other tasks get their turn after each message. It stops early once `is_late` says so.
+    pub async fn read(
+        recording: &Recording,
+        stack: Option<Stack>,
+        is_late: &dyn Fn() -> bool,
+    ) -> Self {
+        let conversation = Self::read_as(Service::ThriftTest, recording, stack, is_late).await;
+        if conversation.calls.iter().all(|(method, _)| Method::named(method).is_some()) {
+            return conversation;
+        }
+        drop(conversation);
+        Self::read_as(Service::Other, recording, stack, is_late).await
+    }
+
+    async fn read_as(
+        service: Service,
+        recording: &Recording,
+        stack: Option<Stack>,
+        is_late: &dyn Fn() -> bool,
+    ) -> Self {
+        let mut this = Self { stack, service, ..Self::default() };
         for entry in &recording.bursts() {
-            let known = conversation.connections.remove(&entry.connection);
+            let known = this.connections.remove(&entry.connection);
             let mut connection = known.unwrap_or_else(|| Connection::new(stack, entry.at));
             let client_runs = recording.client_ended.is_none_or(|ended| entry.at <= ended);
-            conversation.follow(&mut connection, entry, client_runs);
-            conversation.connections.insert(entry.connection, connection);
+            this.follow(&mut connection, entry, client_runs);
+            loop {
+                // A few compressed bytes can hold any number of messages.
+                this.is_cut =
+                    this.decoded_bytes > MOST_BYTES || this.turns.len() >= MOST_TURNS || is_late();
+                if this.is_cut || !this.decode_one(&mut connection, entry) {
+                    break;
+                }
+                yield_now().await;
+            }
+            this.connections.insert(entry.connection, connection);
+            if this.is_cut {
+                break;
+            }
         }
-        conversation
+        this.is_cut |= recording.is_full;
+        this
     }
 
-    /// Whether a further call was made and answered.
-    pub fn goes_on_after(&self, turn: Option<usize>) -> bool {
-        let later = self.turns.iter().skip(turn.unwrap_or(usize::MAX));
-        let mut speakers: Vec<_> =
-            later.filter(|it| !it.bytes.is_empty()).map(|it| &it.from).collect();
-        speakers.dedup();
-        speakers.len() > 3
+    /// Whether the receiver went on after these bytes, on their connection.
+    pub fn is_accepted(&self, bytes: &Borderline) -> bool {
+        let changes = self.connections[&bytes.connection].changes_of_sender;
+        // A message that is too large for the decoder is too large for the recording too.
+        changes >= bytes.changes_of_sender + CHANGES_THAT_SHOW_ACCEPTANCE
+            || (bytes.is_over_limit && self.is_cut)
     }
 
-    fn say(&mut self, from: Role, text: String, bytes: &[u8]) -> usize {
-        let bytes = hex(bytes, TURN_BYTES);
+    /// What the server may have minded in `asked`. What it has answered before does not count.
+    pub fn excuse_for(&self, asked: &Asked) -> Option<Unusual> {
+        asked.unusual.filter(|unusual| !self.accepted_calls.contains(unusual))
+    }
+
+    fn notation_of_connection(&self) -> Notation {
+        self.stack.map_or(Notation::Hex, Notation::of_connection)
+    }
+
+    fn notation_of_messages(&self) -> Notation {
+        self.stack.map_or(Notation::Hex, |stack| Notation::of_message(stack.encoding))
+    }
+
+    fn add_turn(&mut self, from: Role, text: String, bytes: String) -> usize {
         self.turns.push(Turn { from: from.as_str().into(), text, bytes, at_fault: false });
         self.turns.len() - 1
     }
 
-    fn accuse(&mut self, role: Role, finding: Finding) {
-        let turn = Some(self.turns.len().saturating_sub(1));
-        let finding = Finding { turn, ..finding };
-        if let Some(method) = finding.method.clone().filter(|_| role == Server) {
-            self.server_faults.entry(method).or_insert_with(|| finding.clone());
-        }
-        self.faults[role as usize].get_or_insert(finding);
+    /// A turn whose bytes are shown as they were on the connection.
+    fn say(&mut self, from: Role, text: String, bytes: &[u8]) -> usize {
+        self.add_turn(from, text, self.notation_of_connection().start_of(bytes))
     }
 
-    fn note_doubt(&mut self, finding: Finding) {
-        self.doubt.get_or_insert(finding);
+    fn say_message(&mut self, from: Role, title: &str, received: &Received) -> usize {
+        self.decoded_bytes += received.bytes().len();
+        let message = &received.message;
+        let values = match self.service {
+            Service::Other if message.head.kind != Kind::Exception => message.body.to_string(),
+            _ => service::show(message),
+        };
+        let bytes = Notation::of_message(received.encoding).start_of(received.bytes());
+        self.add_turn(from, format!("{title}: {} {values}", message.head.name), bytes)
+    }
+
+    fn at_last_turn(&self, clue: Clue) -> Clue {
+        Clue { turn: self.turns.len().checked_sub(1), ..clue }
+    }
+
+    fn note_mistake(&mut self, role: Role, clue: Clue) {
+        let clue = self.at_last_turn(clue);
+        if let Some(method) = clue.method.clone().filter(|_| role == Server) {
+            self.server_mistakes.entry(method).or_insert_with(|| clue.clone());
+        }
+        self.mistakes[role].get_or_insert(clue);
+    }
+
+    fn note_doubt(&mut self, clue: Clue) {
+        self.doubt.get_or_insert(clue);
+    }
+
+    fn borderline(&self, connection: &Connection, entry: &Entry, clue: Clue) -> Borderline {
+        Borderline {
+            clue: self.at_last_turn(clue),
+            connection: entry.connection,
+            changes_of_sender: connection.changes_of_sender,
+            is_over_limit: false,
+            hides_the_rest: false,
+        }
     }
 
     fn follow(&mut self, connection: &mut Connection, entry: &Entry, client_runs: bool) {
@@ -93,17 +198,17 @@ impl Conversation {
             Action::Sent(bytes)
                 if from == Server && (!client_runs || connection.is_abandoned()) =>
             {
-                self.say(
-                    from,
-                    format!("sends {} bytes, after the client has left", bytes.len()),
-                    bytes,
-                );
+                let text = format!("sends {} bytes, after the client has left", bytes.len());
+                self.say(from, text, bytes);
             }
             Action::Sent(bytes) => self.take_bytes(connection, entry, bytes),
             Action::Closed | Action::Reset => {
                 let end = End { by: from, at, is_reset: entry.action == Action::Reset };
-                if from == Server && !end.is_reset {
-                    self.end_http_body(connection, entry);
+                // An HTTP response without a length ends with its connection.
+                if let (Server, Action::Closed, Some(decoder)) =
+                    (from, &entry.action, &mut connection.decoders.server)
+                {
+                    decoder.close();
                 }
                 let verb = if end.is_reset { "resets" } else { "closes" };
                 self.say(from, format!("{verb} connection {number}"), &[]);
@@ -113,102 +218,118 @@ impl Conversation {
         }
     }
 
-    /// A response without a length ends with its connection. Anything else that is unfinished
-    /// stays so, since who is to blame for that depends on who left first.
-    fn end_http_body(&mut self, connection: &mut Connection, entry: &Entry) {
-        let slot = &mut connection.decoders[Server as usize];
-        let Some(decoder) = slot else { return };
-        decoder.close();
-        let events: Vec<_> = std::iter::from_fn(|| decoder.next_event().ok()?).collect();
-        events.into_iter().for_each(|event| self.take_event(connection, entry, event));
-    }
-
     fn take_bytes(&mut self, connection: &mut Connection, entry: &Entry, bytes: &[u8]) {
-        let (from, side) = (entry.from, entry.from as usize);
-        let start = connection.sent_bytes[side];
-        connection.sent_bytes[side] += bytes.len() as u64;
-        connection.last_sent[side] = entry.at;
-        let is_between_calls = connection.unfinished(Client).is_none();
-        if from == Client && connection.is_spent[Server as usize] && is_between_calls {
-            self.reuse_spent(connection, start, bytes);
+        let from = entry.from;
+        if from == Client && connection.is_spent.server && connection.unfinished(Client).is_none() {
+            self.reuse_spent(connection, bytes);
         }
-        let Some(decoder) = &mut connection.decoders[side] else {
-            self.say(from, format!("sends {} bytes", bytes.len()), bytes);
-            return;
-        };
-        decoder.push(bytes);
-        while let Some(next) = connection.decoders[side].as_mut().map(|it| it.next_event()) {
-            match next {
-                Ok(Some(event)) => self.take_event(connection, entry, event),
-                Ok(None) => break,
-                Err(fault) => self.take_fault(connection, from, &fault, (start, bytes)),
-            }
+        connection.count_sent(from, bytes.len(), entry.at);
+        match &mut connection.decoders[from] {
+            Some(decoder) => decoder.push(bytes),
+            None => drop(self.say(from, format!("sends {} bytes", bytes.len()), bytes)),
         }
     }
 
-    fn reuse_spent(&mut self, connection: &mut Connection, offset: u64, bytes: &[u8]) {
-        connection.is_spent[Server as usize] = false;
-        connection.is_spent[Client as usize] = true;
+    /// Gives whether `entry` may hold more.
+    fn decode_one(&mut self, connection: &mut Connection, entry: &Entry) -> bool {
+        let Some(decoder) = &mut connection.decoders[entry.from] else { return false };
+        match (decoder.next_event(), &entry.action) {
+            (Ok(Some(event)), _) => {
+                self.take_event(connection, entry, event);
+                return true;
+            }
+            // An unfinished message can be far larger than its compressed bytes, and stays in memory.
+            (Ok(None), _) if self.stack.is_some_and(|stack| stack.zlib) => {
+                let held = decoder.unfinished().map_or(0, |it| it.bytes.len());
+                self.decoded_bytes += held;
+                self.decoded_bytes -= mem::replace(&mut connection.held_bytes[entry.from], held);
+            }
+            (Err(violation), Action::Sent(bytes)) => {
+                self.take_violation(connection, entry, &violation, bytes);
+            }
+            // Who is to blame for what a close leaves unfinished depends on who left first.
+            _ => {}
+        }
+        false
+    }
+
+    fn reuse_spent(&mut self, connection: &mut Connection, bytes: &[u8]) {
+        connection.is_spent = PerRole { server: false, client: true };
         self.say(Client, "writes on after the last HTTP response".into(), bytes);
         let sentence = format!(
             "call {} went to a connection that the last HTTP response had ended, by HTTP/1.0 or \
              Connection: close",
             self.calls.len() + 1
         );
-        let (method, bytes) = (method_in(bytes), marked_bytes(Client, bytes, 0).into());
-        self.accuse(
-            Client,
-            Finding { method, offset: Some(offset), bytes, ..Finding::shown(Client, sentence) },
-        );
+        let clue = Clue {
+            kind: BlameKind::SpentConnection,
+            method: method_in(bytes),
+            offset: Some(connection.sent_bytes.client),
+            bytes: Notation::Text.around(Client, bytes, 0).into(),
+            ..Clue::shown(Client, sentence)
+        };
+        self.note_mistake(Client, clue);
     }
 
-    /// `piece` is what has just arrived, with its offset on the connection.
-    fn take_fault(
+    /// `piece` is what has just arrived.
+    fn take_violation(
         &mut self,
         connection: &mut Connection,
-        from: Role,
-        fault: &Violation,
-        piece: (u64, &[u8]),
+        entry: &Entry,
+        violation: &Violation,
+        piece: &[u8],
     ) {
-        let head = fault.message.as_ref().and_then(|it| it.head.as_ref());
-        let named = head.map(|head| bare_name(&head.name).to_owned());
+        let from = entry.from;
+        let message = violation.message.as_deref();
+        let piece_start = connection.sent_bytes[from] - piece.len() as u64;
+        let in_piece = violation.offset.checked_sub(piece_start).map(|at| at as usize);
         let asked = connection.unanswered.front().or(connection.answered.as_ref());
-        let mut finding = match asked.filter(|_| from == Server) {
-            Some(asked) => Finding::of_fault(
-                from,
-                fault,
-                Some(&asked.method),
-                asked.number,
-                Some(&asked.bytes),
-            ),
+        let mut clue = match asked.filter(|_| from == Server) {
+            Some(asked) => Clue::of_reply(asked, violation),
             None => {
-                let start = fault.offset.saturating_sub(piece.0) as usize;
-                let unread = piece.1.get(start..).unwrap_or_default();
-                let method = named
-                    .or_else(|| method_in(&fault.message.as_ref()?.bytes))
-                    .or_else(|| method_in(unread));
-                Finding::of_fault(from, fault, method.as_deref(), self.calls.len() + 1, None)
+                let head = message.and_then(|it| it.head.as_ref());
+                let method = head
+                    .map(|head| bare_name(&head.name).to_owned())
+                    .or_else(|| method_in(&message?.bytes))
+                    .or_else(|| method_in(piece.get(in_piece.unwrap_or(0)..)?));
+                let number = self.calls.len() + 1;
+                let notation = self.notation_of_messages();
+                Clue::of_violation(from, violation, method.as_deref(), number, notation)
             }
         };
-        let within = fault.offset.checked_sub(piece.0).filter(|&at| at <= piece.1.len() as u64);
-        if let (None, Some(at)) = (&fault.message, within) {
-            finding.bytes.extend(marked_bytes(from, piece.1, at as usize));
-        }
-        let bytes = fault.message.as_ref().map_or(piece.1, |it| &it.bytes);
-        self.say(from, format!("breaks the protocol: {fault}"), bytes);
-        // An HTTP error may be the right answer to what the client has sent so far.
-        let is_refusal = from == Server && fault.expected.starts_with("HTTP status");
-        match asked.and_then(|asked| asked.oddity.map(|oddity| (asked, oddity))) {
-            Some((asked, oddity)) if is_refusal => self.doubt_call(asked, oddity),
-            _ if from == Server
-                && connection.unanswered.is_empty()
-                && connection.unfinished(Client).is_some() =>
-            {
-                self.note_doubt(Finding { accused: None, ..finding });
+        let text = format!("breaks the protocol: {violation}");
+        match message {
+            Some(message) => {
+                self.decoded_bytes += message.bytes.len();
+                self.add_turn(from, text, self.notation_of_messages().start_of(&message.bytes));
             }
-            _ => self.accuse(from, finding),
+            None => {
+                let notation = self.notation_of_connection();
+                clue.bytes
+                    .extend(in_piece.into_iter().flat_map(|at| notation.around(from, piece, at)));
+                self.say(from, text, piece);
+            }
         }
-        connection.decoders[from as usize] = None;
+        let excuse = asked.and_then(|asked| Some((asked, self.excuse_for(asked)?)));
+        let answers_half_a_call = from == Server
+            && connection.unanswered.is_empty()
+            && connection.unfinished(Client).is_some();
+        match (violation.kind, excuse) {
+            // An HTTP error may be the right answer to what the client has sent.
+            (ViolationKind::HttpStatus, Some((asked, excuse))) => self.doubt_call(asked, excuse),
+            _ if answers_half_a_call => self.note_doubt(Clue { against: None, ..clue }),
+            (kind @ (ViolationKind::Irregular | ViolationKind::OverLimit), _) => {
+                let bytes = Borderline {
+                    is_over_limit: kind == ViolationKind::OverLimit,
+                    hides_the_rest: true,
+                    ..self.borderline(connection, entry, clue)
+                };
+                self.borderline[from].take_if(|earlier| !earlier.hides_the_rest);
+                self.borderline[from].get_or_insert(bytes);
+            }
+            _ => self.note_mistake(from, clue),
+        }
+        connection.decoders[from] = None;
     }
 
     fn take_event(&mut self, connection: &mut Connection, entry: &Entry, event: Decoded) {
@@ -217,144 +338,151 @@ impl Conversation {
             Decoded::Message(received) if from == Client => {
                 self.take_call(connection, entry.at, &received)
             }
-            Decoded::Message(received) => self.take_reply(connection, entry.at, &received),
+            Decoded::Message(received) => self.take_reply(connection, entry, &received),
             Decoded::EmptyFrame => {
                 let turn = Some(self.say(from, "sends an empty frame".into(), &[0; 4]));
                 let sentence = format!(
                     "the {from} sent an empty frame, which many libraries take for the end"
                 );
-                self.note_doubt(Finding { turn, ..Finding::suspected(from, sentence) });
+                self.note_doubt(Clue { turn, ..Clue::suspected(from, sentence) });
             }
             Decoded::AwaitsContinue => {}
             Decoded::HttpEnd { keep_alive } => {
                 *connection.open_requests.get_or_insert(0) += if from == Client { 1 } else { -1 };
-                connection.is_spent[from as usize] |= !keep_alive;
+                connection.is_spent[from] |= !keep_alive;
             }
         }
     }
 
     fn take_call(&mut self, connection: &mut Connection, at: Duration, received: &Received) {
-        let (head, number) = (&received.message.head, self.calls.len() + 1);
+        let head = &received.message.head;
+        let number = self.calls.len() + 1;
         let method = bare_name(&head.name).to_owned();
-        let values = service::show(&received.message);
-        let turn =
-            self.say(Client, format!("call {number}: {} {values}", head.name), received.bytes());
+        let turn = self.say_message(Client, &format!("call {number}"), received);
         self.calls.push((method.clone(), turn));
         let multiplexed = self.stack.is_some_and(|stack| stack.multiplexed);
-        let known = Method::called(&head.name, multiplexed);
+        let known =
+            Method::called(&head.name, multiplexed).filter(|_| self.service == Service::ThriftTest);
         let read = known.map(|known| match head.kind {
             Kind::Oneway if !known.is_oneway => {
                 Err(received.fault_of_kind("a call", "a oneway call"))
             }
             _ => Call::read(received, multiplexed),
         });
-        if let Some(Err(fault)) = &read {
-            self.accuse(Client, Finding::of_fault(Client, fault, Some(&method), number, None));
+        if let Some(Err(violation)) = &read {
+            let notation = Notation::of_message(received.encoding);
+            let clue = Clue::of_violation(Client, violation, Some(&method), number, notation);
+            self.note_mistake(Client, clue);
         }
         let call = read.and_then(Result::ok);
         let asked = Asked {
             number,
             turn,
+            service_bytes: head.name.len() - method.len(),
             method,
             sequence: head.sequence,
-            oddity: self.oddity(received, call.as_ref()),
+            unusual: self.unusual(received, call.as_ref()),
             call,
+            encoding: received.encoding,
+            has_version: !received.lacks_version(),
             bytes: received.bytes().into(),
             sent: at,
             due: at.max(self.asleep_until),
         };
-        if head.kind == Kind::Oneway || known.is_some_and(|known| known.is_oneway) {
-            if let Some(&Value::I32(seconds @ 0..)) = received.message.body.field(1) {
-                self.asleep_until = asked.due + Duration::from_secs(seconds as u64);
-            }
+        let is_test_oneway = known.is_some_and(|known| known.is_oneway);
+        if is_test_oneway && let Some(&Value::I32(seconds @ 0..)) = received.message.body.field(1) {
+            self.asleep_until = asked.due + Duration::from_secs(seconds as u64);
+        }
+        if is_test_oneway || head.kind == Kind::Oneway {
             connection.oneway = Some(Asked { due: asked.due.max(self.asleep_until), ..asked });
         } else {
             connection.unanswered.push_back(asked);
         }
     }
 
-    fn oddity(&self, received: &Received, call: Option<&Call>) -> Option<&'static str> {
+    fn unusual(&self, received: &Received, call: Option<&Call>) -> Option<Unusual> {
         let stack = self.stack?;
         let has_header = matches!(received.envelope, Envelope::Header(_));
         Some(match call {
-            None => "names no method of ThriftTest",
-            Some(call) if !call.is_complete() => "lacks an argument",
+            None if self.service == Service::ThriftTest => Unusual::NotAsDeclared,
+            Some(call) if !call.is_complete() => Unusual::LacksArgument,
             _ if stack.multiplexed && !received.message.head.name.contains(':') => {
-                "names no service"
+                Unusual::LacksService
             }
-            _ if stack.header && !has_header => "has no header",
-            _ if received.check_header_sequence().is_err() => {
-                "has another sequence id in its header"
-            }
-            _ if received.encoding == Encoding::Binary && received.bytes()[0] < 0x80 => {
-                "has no version"
-            }
+            _ if stack.header && !has_header => Unusual::LacksHeader,
+            _ if received.check_header_sequence().is_err() => Unusual::OtherSequenceInHeader,
+            _ if received.lacks_version() => Unusual::LacksVersion,
             _ => return None,
         })
     }
 
-    fn doubt_call(&mut self, asked: &Asked, oddity: &str) {
-        let sentence = format!("{}, call {}: it {oddity}", asked.method, asked.number);
-        self.note_doubt(Finding::suspected(Client, sentence).at(&asked.method, asked.turn));
+    fn doubt_call(&mut self, asked: &Asked, unusual: Unusual) {
+        let sentence = format!("{}, call {}: it {unusual}", asked.method, asked.number);
+        self.note_doubt(Clue::suspected(Client, sentence).at(&asked.method, asked.turn));
     }
 
-    fn take_reply(&mut self, connection: &mut Connection, at: Duration, received: &Received) {
+    fn take_reply(&mut self, connection: &mut Connection, entry: &Entry, received: &Received) {
         let head = &received.message.head;
-        let asked = connection.take_call(bare_name(&head.name), head.sequence);
-        let number = asked.as_ref().map_or_else(String::new, |asked| format!(" {}", asked.number));
-        let values = service::show(&received.message);
-        let turn =
-            self.say(Server, format!("reply{number}: {} {values}", head.name), received.bytes());
-        let Some(asked) = asked else {
+        let Some(asked) = connection.take_call(bare_name(&head.name), head.sequence) else {
+            let turn = self.say_message(Server, "reply", received);
             let sentence = format!("{}: a reply that no call had asked for", head.name);
-            let finding = Finding::shown(Server, sentence).at(&head.name, turn);
+            let clue = Clue::shown(Server, sentence).at(&head.name, turn);
             // The server may have made a call of what is none, or not yet a whole one.
-            match connection.decoders[Client as usize].is_some()
-                && connection.unfinished(Client).is_none()
-            {
-                true => self.accuse(Server, finding),
-                false => self.note_doubt(Finding { accused: None, ..finding }),
+            match connection.decoders.client.is_some() && connection.unfinished(Client).is_none() {
+                true => self.note_mistake(Server, clue),
+                false => self.note_doubt(Clue { against: None, ..clue }),
             }
             return;
         };
-        self.server_time += at.saturating_sub(asked.due.max(self.last_answer));
-        self.last_answer = at;
-        self.judge_reply(&asked, received, turn);
-        let took = at.saturating_sub(asked.due);
+        let turn = self.say_message(Server, &format!("reply {}", asked.number), received);
+        if self.service == Service::Other {
+            // Some libraries send a oneway call as an ordinary one, and only the IDL tells.
+            connection.unanswered.retain(|earlier| earlier.number > asked.number);
+        }
+        if received.lacks_version() && !asked.has_version {
+            self.both_lack_version = true;
+        } else if received.lacks_version() && self.borderline.server.is_none() {
+            let violation = received.fault(0, "the version word 80 01", "the old head");
+            let clue = Clue::of_reply(&asked, &violation).of_kind(BlameKind::BrokenMessage);
+            self.borderline.server = Some(self.borderline(connection, entry, clue));
+        }
+        self.server_time += entry.at.saturating_sub(asked.due.max(self.last_answer));
+        self.last_answer = entry.at;
+        self.check_reply(&asked, received, turn);
+        let took = entry.at.saturating_sub(asked.due);
         if self.slowest.as_ref().is_none_or(|(longest, _)| took > *longest) {
             self.slowest = Some((took, asked.clone()));
         }
         connection.answered = Some(asked);
     }
 
-    fn judge_reply(&mut self, asked: &Asked, received: &Received, turn: usize) {
+    fn check_reply(&mut self, asked: &Asked, received: &Received, turn: usize) {
         let Asked { method, number, sequence, .. } = asked;
-        let reply = Reply::read(method, *sequence, received);
         let is_refused = received.message.head.kind == Kind::Exception;
-        let judged = match &asked.call {
-            Some(call) if call.is_complete() => call.judge(*sequence, received),
-            None if !is_refused => {
-                self.unjudged_answers += 1;
-                return;
-            }
-            _ => return self.doubt_call(asked, asked.oddity.unwrap_or_default()),
+        let excuse = self.excuse_for(asked);
+        if !is_refused {
+            self.accepted_calls.extend(excuse);
+        }
+        let Some(call) = asked.call.as_ref().filter(|call| call.is_complete()) else {
+            return asked.unusual.into_iter().for_each(|unusual| self.doubt_call(asked, unusual));
         };
-        let Err(fault) = judged else {
+        let Err(violation) = call.judge(*sequence, received) else {
             self.right_answers += 1;
             return;
         };
-        let is_optional = asked.call.as_ref().is_some_and(|call| call.method.is_optional);
-        match asked.oddity {
-            Some(oddity) if is_refused => self.doubt_call(asked, oddity),
-            _ if is_optional && reply.as_ref().is_ok_and(Reply::says_unknown_method) => {
+        let reply = Reply::read(method, *sequence, received);
+        match excuse {
+            Some(excuse) if is_refused => self.doubt_call(asked, excuse),
+            _ if call.method.is_optional
+                && reply.as_ref().is_ok_and(Reply::says_unknown_method) =>
+            {
                 let sentence =
                     format!("{method}, reply {number}: the server does not know this method");
-                self.note_doubt(Finding::suspected(Server, sentence).at(method, turn));
+                self.note_doubt(Clue::suspected(Server, sentence).at(method, turn));
             }
             _ => {
-                self.is_wrong_value |= reply.is_ok() && self.faults[Server as usize].is_none();
-                let call = Some(&asked.bytes[..]);
-                self.accuse(Server, Finding::of_fault(Server, &fault, Some(method), *number, call));
+                self.is_wrong_value |= reply.is_ok() && self.mistakes.server.is_none();
+                self.note_mistake(Server, Clue::of_reply(asked, &violation));
             }
         }
     }

@@ -1,22 +1,25 @@
 //! Says whose fault a failure is. It runs after the verdict, and cannot change it.
 //!
-//! A [`Diagnoser`] runs the case again through a recording relay, and each side against the
-//! reference peer. Each recording is read into a conversation, which gives a finding. The findings
-//! are then weighed into one [`thrift_cross_results::Blame`].
+//! A [`Diagnoser`] runs the case again through a recording relay, and then each side with the
+//! reference peer. Each recording is read into a conversation, whose analysis gives a clue. The
+//! clues together decide the [`thrift_cross_results::Blame`].
 
+mod analysis;
 mod attempts;
 mod budget;
+mod clue;
 mod connection;
 mod conversation;
-mod finding;
-mod judge;
+mod decision;
+mod diagnoser;
+mod excerpt;
 #[cfg(target_os = "linux")]
 mod linux;
 mod recording;
 #[cfg(test)]
 mod tests;
 mod tls;
-mod weigh;
 
-pub use attempts::{Diagnoser, Diagnosis, MOST_CASES, Subject};
+pub use attempts::{Diagnosis, Subject};
 pub use budget::Budget;
+pub use diagnoser::{Diagnoser, MOST_CASES};

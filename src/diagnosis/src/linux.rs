@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::net::Ipv4Addr;
 use std::time::{Duration, SystemTime};
+use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
 
 const SERVER_PORT: u16 = 9090;
@@ -32,7 +33,7 @@ enum Segment<'a> {
 struct Capture {
     file: PcapNgWriter<Vec<u8>>,
     /// The next sequence numbers of each connection's server and client.
-    sequences: HashMap<usize, [u32; 2]>,
+    sequences: HashMap<usize, PerRole<u32>>,
     /// The time of day at which the recording's clock was zero.
     epoch: Duration,
 }
@@ -64,14 +65,15 @@ pub(crate) fn pcapng(recording: &Recording) -> Written<Vec<u8>> {
 
 impl Capture {
     fn add(&mut self, entry: &Entry, from: Role, segment: Segment<'_>) -> Written<()> {
-        let ports = [SERVER_PORT, FIRST_CLIENT_PORT | entry.connection as u16];
+        let ports =
+            PerRole { server: SERVER_PORT, client: FIRST_CLIENT_PORT | entry.connection as u16 };
         let sequences = self.sequences.entry(entry.connection).or_default();
-        let (own, other, host) =
-            (from as usize, from.other() as usize, Ipv4Addr::LOCALHOST.octets());
+        let other = from.other();
+        let host = Ipv4Addr::LOCALHOST.octets();
         let mut packet = PacketBuilder::ipv4(host, host, 64).tcp(
-            ports[own],
+            ports[from],
             ports[other],
-            sequences[own],
+            sequences[from],
             u16::MAX,
         );
         if sequences[other] > 0 {
@@ -83,7 +85,7 @@ impl Capture {
             Segment::Fin => (packet.fin(), &[][..], 1),
             Segment::Reset => (packet.rst(), &[][..], 0),
         };
-        sequences[own] += length;
+        sequences[from] += length;
         let mut data = Vec::new();
         packet.write(&mut data, bytes)?;
         self.file.write_pcapng_block(EnhancedPacketBlock {

@@ -1,11 +1,15 @@
 //! What passed between two programs in one attempt, and how that attempt ended.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
-use thrift_cross_engine::{EventKind, Fault, Status, Verdict};
+use thrift_cross_engine::text::printable;
+use thrift_cross_engine::{EventKind, Fault, Verdict};
 use thrift_cross_matrix::Role;
 use thrift_cross_relay::Traffic;
-use thrift_cross_results::{Truncation, error_line};
+use thrift_cross_results::{Truncation, UsualLines};
 
+/// Of what is recorded, and again of what is decoded from it.
 pub(crate) const MOST_BYTES: usize = 8 << 20;
 /// What an entry counts for besides its bytes, which bounds their number.
 const ENTRY_BYTES: usize = 64;
@@ -35,12 +39,14 @@ pub(crate) struct Recording {
     /// It has reached its size, and lacks what came later.
     pub is_full: bool,
     pub client_ended: Option<Duration>,
-    /// When it was last added to, or given up.
+    /// When it was last added to.
     pub ended: Duration,
-    /// `None` if it was given up before there was one.
-    pub verdict: Option<Verdict>,
+    pub verdict: Verdict,
     client_output: Vec<u8>,
     later_output: Option<Truncation>,
+    /// The latest pieces, each with the time at which it was read.
+    server_output: VecDeque<(Duration, Vec<u8>)>,
+    server_output_bytes: usize,
 }
 
 impl Recording {
@@ -56,12 +62,12 @@ impl Recording {
                 let new = || Truncation::new(OUTPUT_BYTES, OUTPUT_BYTES);
                 self.client_output.extend(self.later_output.get_or_insert_with(new).push(bytes));
             }
-            EventKind::CaseFinished(outcome) => {
+            EventKind::Output { role: Role::Server, bytes, .. } => {
+                self.add_server_output(at, bytes)
+            }
+            EventKind::CaseFinished(_) => {
                 self.client_output
                     .extend(self.later_output.iter_mut().flat_map(|it| it.take_tail().1));
-                if let Status::Judged(verdict) = &outcome.status {
-                    self.verdict = Some(verdict.clone());
-                }
             }
             _ => {}
         }
@@ -84,6 +90,16 @@ impl Recording {
         self.entries.push(Entry { at, connection, from, action });
     }
 
+    pub fn add_server_output(&mut self, at: Duration, bytes: &[u8]) {
+        while self.server_output_bytes > OUTPUT_BYTES
+            && let Some((_, oldest)) = self.server_output.pop_front()
+        {
+            self.server_output_bytes -= oldest.len();
+        }
+        self.server_output_bytes += bytes.len();
+        self.server_output.push_back((at, bytes.into()));
+    }
+
     /// The entries, with the pieces joined that one side has sent in one go.
     pub fn bursts(&self) -> Vec<Entry> {
         let mut bursts: Vec<Entry> = Vec::new();
@@ -100,8 +116,19 @@ impl Recording {
         bursts
     }
 
-    pub fn client_error(&self) -> Option<String> {
-        error_line(&String::from_utf8_lossy(&self.client_output))
+    pub fn client_error(&self, usual: &UsualLines) -> Option<String> {
+        usual.error_line(&printable(&self.client_output))
+    }
+
+    /// An error that the server printed in this time, and not before.
+    pub fn server_error(&self, time: Range<Duration>, usual: &UsualLines) -> Option<String> {
+        let printed = |time: Range<Duration>| {
+            let pieces = self.server_output.iter().filter(|(at, _)| time.contains(at));
+            printable(&pieces.flat_map(|(_, bytes)| bytes).copied().collect::<Vec<_>>())
+        };
+        let mut usual = usual.clone();
+        usual.add(&printed(Duration::ZERO..time.start));
+        usual.error_line(&printed(time))
     }
 }
 

@@ -79,18 +79,11 @@ impl Engine {
     /// Runs `cases`, starting them in order if `parallel` is set. Several runs may be under way at once.
     ///
     /// `sink` is called as things happen. It must not wait: no program's output is read meanwhile.
-    pub async fn run(&self, cases: &[&Case], options: &RunOptions, sink: impl FnMut(Event<'_>)) {
-        self.run_with_sequel(cases, options, sink, async || ()).await;
-    }
-
-    /// Awaits `sequel` whenever a server's cases have finished. It counts as one of the `parallel`
-    /// cases, and may start a run of its own.
-    pub async fn run_with_sequel(
+    pub async fn run(
         &self,
         cases: &[&Case],
         options: &RunOptions,
         mut sink: impl FnMut(Event<'_>),
-        sequel: impl AsyncFn(),
     ) {
         let run = &Run {
             machine: &*self.local.scheduler.machine,
@@ -130,8 +123,7 @@ impl Engine {
                     alongside(&mut running, self.interruption.unless_raised(admission)).await;
                 let started = run.machine.now();
                 let record = move |()| self.durations.record(kind, run.machine.now() - started);
-                running
-                    .push(case_run::run_in_turn(run, jobs, slots).map(record).then(|()| sequel()));
+                running.push(case_run::run_in_turn(run, jobs, slots).map(record));
             }
         }
         while running.next().await.is_some() {}

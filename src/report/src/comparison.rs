@@ -1,7 +1,7 @@
 //! What has changed since an earlier run.
 
 use crate::category::Category;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use thrift_cross_matrix::CaseId;
 use thrift_cross_results::{CaseResult, Results};
 
@@ -20,7 +20,7 @@ fn other_outcome(earlier: &CaseResult, now: &CaseResult) -> Option<String> {
     match (earlier.details.stage, now.details.stage) {
         _ if earlier.passed => Some("passed".into()),
         (Some(then), Some(now)) if then != now => Some(format!("failed {then}")),
-        _ => other_blame(earlier, now),
+        _ => None,
     }
 }
 
@@ -80,6 +80,10 @@ impl Baseline {
                 (false, true) => comparison.newly_passing.push(position),
                 _ => {}
             }
+            let blames: Option<Vec<_>> = earlier.iter().map(|it| other_blame(it, case)).collect();
+            if let Some([blame, ..]) = blames.as_deref() {
+                comparison.changed_blames.insert(position, format!("it {blame} in {}", self.name));
+            }
         }
         comparison
     }
@@ -92,4 +96,6 @@ pub(crate) struct Comparison {
     pub in_common: usize,
     pub newly_failing: Vec<usize>,
     pub newly_passing: Vec<usize>,
+    /// What the blame was before. It is only shown, since a diagnosis decides no exit status.
+    pub changed_blames: BTreeMap<usize, String>,
 }

@@ -2,7 +2,6 @@
 //! Each `testsuite` follows its schema, `surefire-test-report-3.0.xsd`.
 
 use crate::category::{Category, message, symptom};
-use crate::faults::blame_lines;
 use crate::logs::Quoter;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::safe;
@@ -35,8 +34,8 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     };
     let quoted = results.judged.iter().filter(|case| is_quoted(case)).count();
     let mut quoter = Quoter::new(report.folder, quoted);
-    for case in &results.judged {
-        let mut test = TestCase::new(safe(&case.id.name()), status(report, case));
+    for (position, case) in results.judged.iter().enumerate() {
+        let mut test = TestCase::new(safe(&case.id.name()), status(report, position));
         test.set_time(duration(case.details.seconds));
         if is_quoted(case) {
             let logs = Role::BOTH.into_iter().zip(quoter.quote(case));
@@ -113,7 +112,8 @@ fn serialize(
     })
 }
 
-fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
+fn status(report: &Report<'_>, position: usize) -> TestCaseStatus {
+    let case = &report.results.judged[position];
     // The schema has no `rerunFailure` after an `error`.
     let kind = match case.details.could_not_run {
         true => NonSuccessKind::Error,
@@ -129,7 +129,9 @@ fn status(report: &Report<'_>, case: &CaseResult) -> TestCaseStatus {
         Category::New => {
             let mut failure = TestCaseStatus::non_success(kind);
             let rerun = format!("rerun: {}", report.rerun_command(case));
-            let text = [vec![message(case)], blame_lines(case), vec![rerun]].concat().join("\n");
+            let text = [vec![message(case)], report.blame_lines(position), vec![rerun]]
+                .concat()
+                .join("\n");
             failure.set_message(safe(&message(case))).set_type(safe(&symptom(case)));
             failure.set_description(safe(&text));
             failure

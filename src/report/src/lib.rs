@@ -2,14 +2,15 @@
 //! then a summary with causes, JUnit XML and a web page. It also merges shards, and derives the
 //! known failures from a run.
 
+mod blame_groups;
 mod category;
 mod comparison;
 mod conformance;
 mod expected_failures;
-mod faults;
 mod junit;
 mod logs;
 mod merge;
+mod output;
 mod page;
 mod patterns;
 mod progress;
@@ -20,10 +21,10 @@ mod stdio;
 mod summary;
 mod triage;
 
+pub use blame_groups::{BlameGroup, blame_groups};
 pub use category::strict_failures;
 pub use comparison::Baseline;
 pub use expected_failures::ExpectedFailures;
-pub use faults::{FaultGroup, fault_groups};
 pub use junit::write_unfinished_junit;
 pub use merge::{MergeError, Merged, Shards, check_output};
 pub use progress::Progress;

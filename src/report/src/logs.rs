@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use thrift_cross_engine::text::printable;
 use thrift_cross_matrix::Role;
-use thrift_cross_results::{CaseResult, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS};
+use thrift_cross_results::{CaseResult, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, looks_like_error};
 
 /// What one report may quote of all logs together, so that it stays quick to open.
 const QUOTED_BYTES: usize = 8 << 20;
@@ -58,7 +58,9 @@ fn last_output(folder: &Path, case: &CaseResult, role: Role, lines: usize) -> Ve
     let printed = output
         .lines()
         .rev()
-        .filter(|line| !line.trim().is_empty() && !line.starts_with(NOTE_STARTS));
+        .filter(|line| !line.trim().is_empty() && !line.starts_with(NOTE_STARTS))
+        // Such a line would be the error line, if passing cases did not print it too.
+        .filter(|line| !looks_like_error(line));
     let mut last: Vec<_> = printed.take(lines).map(String::from).collect();
     last.reverse();
     last

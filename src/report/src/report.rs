@@ -4,14 +4,10 @@ use crate::category::{Category, counted, fails_strict_run};
 use crate::comparison::{Baseline, Comparison};
 use crate::conformance::Table;
 use crate::triage::Triage;
-use crate::{junit, logs, page, summary};
-use std::io::{self, Write};
+use std::collections::HashMap;
 use std::path::{self, Path};
 use thrift_cross_engine::{shell_path, shell_word};
-use thrift_cross_results::{
-    CaseResult, KNOWN_FAILURES_LOG, REPORT_PAGE, Results, SubsetKind, UNEXPECTED_LOG, WriteError,
-    remove_if_present, replace_file,
-};
+use thrift_cross_results::{CaseResult, Results, SubsetKind};
 
 /// Where a single case is run again, so that the results being looked into stay as they are.
 const RERUN_FOLDER: &str = "log/rerun";
@@ -24,6 +20,8 @@ pub struct Report<'a> {
     /// The output folder.
     pub(crate) folder: &'a Path,
     pub(crate) triage: Triage<'a>,
+    /// For each failure whose cause has a diagnosed example, the position of that example.
+    blamed_examples: HashMap<usize, usize>,
     pub(crate) comparison: Option<Comparison>,
     pub(crate) conformance: Option<Table>,
 }
@@ -31,10 +29,18 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     pub fn new(results: &'a Results, folder: &'a Path, baseline: Option<Baseline>) -> Self {
         let comparison = baseline.map(|baseline| baseline.compare(&results.judged));
+        let triage = Triage::new(&results.judged);
+        // The largest cause comes last, so that it stays where causes overlap.
+        let causes = triage.causes.iter().rev();
+        let blamed_examples = causes
+            .filter(|cause| results.judged[cause.example].details.blame.is_some())
+            .flat_map(|cause| cause.failures.iter().map(|&case| (case, cause.example)))
+            .collect();
         Self {
             results,
             folder,
-            triage: Triage::new(&results.judged),
+            triage,
+            blamed_examples,
             comparison,
             conformance: Table::new(results),
         }
@@ -49,30 +55,21 @@ impl<'a> Report<'a> {
         is_whole && !self.results.judged.iter().any(fails)
     }
 
-    /// The joined logs and the page, in `log/`. `other_failure` is a reason outside the results
-    /// for which the run fails.
-    pub fn write_files(&self, strict: bool, other_failure: Option<&str>) -> Result<(), WriteError> {
-        for (file, category) in
-            [(UNEXPECTED_LOG, Category::New), (KNOWN_FAILURES_LOG, Category::Known)]
-        {
-            let path = self.folder.join(file);
-            match self.cases(category).next() {
-                Some(_) => {
-                    replace_file(&path, |out| logs::join(self.folder, self.cases(category), out))
-                }
-                None => remove_if_present(&path),
-            }?;
-        }
-        let headline = page::Headline::new(self, strict, other_failure);
-        replace_file(&self.folder.join(REPORT_PAGE), |out| page::write(self, headline, out))
-    }
-
-    pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
-        junit::write(self, out)
-    }
-
-    pub fn write_summary(&self, strict: bool, out: &mut dyn Write) -> io::Result<()> {
-        summary::write(self, strict, out)
+    /// Who is at fault in the case at this position. A case that was not diagnosed itself points
+    /// to the example of its cause.
+    pub(crate) fn blame_lines(&self, position: usize) -> Vec<String> {
+        let own = |case: &CaseResult| Some(case.details.blame.as_ref()?.lines(&case.id));
+        let judged = &self.results.judged;
+        let of_example = || {
+            let example = &judged[*self.blamed_examples.get(&position)?];
+            let source =
+                format!("that was found in {}, which has the same cause", example.id.name());
+            Some(own(example)?.into_iter().take(2).chain([source]).collect())
+        };
+        let mut lines = own(&judged[position]).or_else(of_example).unwrap_or_default();
+        let changed = self.comparison.as_ref().and_then(|it| it.changed_blames.get(&position));
+        lines.extend(changed.cloned());
+        lines
     }
 
     pub(crate) fn cases(

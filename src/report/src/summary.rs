@@ -1,8 +1,8 @@
 //! What the terminal says after a run. The most useful part comes last, where the eye is.
 
+use crate::blame_groups::blame_groups;
 use crate::category::{Category, counted, counted_changes, message, strict_counts};
 use crate::conformance::{Cell, Mark, Table};
-use crate::faults::{blame_lines, fault_groups};
 use crate::logs::excerpt;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
@@ -30,7 +30,7 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     let changed = report.results.judged.iter().filter(|case| !case.details.changed.is_empty());
     let changed = changed.map(|case| format!("{}: {}", case.id.name(), message(case)));
     summary.list("Known failures that have changed", changed)?;
-    summary.known_faults()?;
+    summary.known_blames()?;
     summary.causes()?;
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
@@ -113,7 +113,8 @@ impl Summary<'_> {
 
     fn changes(&mut self) -> io::Result<()> {
         let Some(comparison) = &self.report.comparison else { return Ok(()) };
-        let (failing, passing) = (&comparison.newly_failing, &comparison.newly_passing);
+        let failing = &comparison.newly_failing;
+        let passing = &comparison.newly_passing;
         let change = match counted(comparison.in_common, "case", "cases") {
             _ if comparison.in_common == 0 => "no case in common".into(),
             common if failing.is_empty() && passing.is_empty() => {
@@ -124,11 +125,17 @@ impl Summary<'_> {
         self.line(&format!("\nSince {}: {change}.", comparison.title))?;
         let name = |&position: &usize| self.report.results.judged[position].id.name();
         self.list("Newly failing", failing.iter().map(name))?;
-        self.list("Newly passing", passing.iter().map(name))
+        self.list("Newly passing", passing.iter().map(name))?;
+        let blames = comparison.changed_blames.iter();
+        self.list(
+            "Blamed differently",
+            blames.map(|(at, change)| format!("{}: {change}", name(at))),
+        )
     }
 
     fn causes(&mut self) -> io::Result<()> {
-        let (triage, cases) = (&self.report.triage, &self.report.results.judged);
+        let triage = &self.report.triage;
+        let cases = &self.report.results.judged;
         let red = colour(Category::New);
         if !triage.causes.is_empty() {
             self.title(&format!("Causes ({}):", triage.causes.len()))?;
@@ -139,7 +146,7 @@ impl Summary<'_> {
                 let example = &cases[cause.example];
                 self.line(&format!("    example: {}: {}", example.id.name(), message(example)))?;
             }
-            self.evidence(&cases[cause.example], rank < EXAMPLES)?;
+            self.evidence(cause.example, rank < EXAMPLES)?;
         }
         if !triage.singles.is_empty() {
             self.title(&format!("Failures that fit no cause ({}):", triage.singles.len()))?;
@@ -148,7 +155,7 @@ impl Summary<'_> {
             let case = &cases[position];
             let name = red.apply_to(safe(&case.id.name()));
             writeln!(self.out, "  {name}: {}", safe(&message(case)))?;
-            self.evidence(case, rank < EXAMPLES)?;
+            self.evidence(position, rank < EXAMPLES)?;
         }
         let examples =
             triage.causes.iter().map(|cause| cause.example).chain(triage.singles.iter().copied());
@@ -157,16 +164,16 @@ impl Summary<'_> {
         let open = examples.map(|at| &cases[at]).find(is_open);
         if let Some(command) = open.and_then(|case| self.report.explain_command(case)) {
             self.line(&format!(
-                "\nTo find whose fault a failure is, with no time limit: {command}"
+                "\nTo see the whole conversation of a failure, and whose fault it is: {command}"
             ))?;
         }
         Ok(())
     }
 
-    fn known_faults(&mut self) -> io::Result<()> {
+    fn known_blames(&mut self) -> io::Result<()> {
         let blamed = self.report.cases(Category::Known);
         let groups =
-            fault_groups(blamed.filter_map(|it| Some((&it.id, it.details.blame.as_deref()?))));
+            blame_groups(blamed.filter_map(|it| Some((&it.id, it.details.blame.as_deref()?))));
         if !groups.is_empty() {
             self.title("Examples of the known failures, by fault (`explain -o` takes them all):")?;
         }
@@ -177,8 +184,13 @@ impl Summary<'_> {
     }
 
     /// Unless `in_full`, only who is at fault and in what.
-    fn evidence(&mut self, case: &CaseResult, in_full: bool) -> io::Result<()> {
-        let mut blame = blame_lines(case).into_iter().take(if in_full { usize::MAX } else { 2 });
+    fn evidence(&mut self, position: usize, in_full: bool) -> io::Result<()> {
+        let case = &self.report.results.judged[position];
+        let mut blame = self.report.blame_lines(position).into_iter().take(if in_full {
+            usize::MAX
+        } else {
+            2
+        });
         blame.try_for_each(|line| self.line(&format!("    {line}")))?;
         if !in_full {
             return Ok(());

@@ -20,15 +20,46 @@ impl From<Role> for AtFault {
     }
 }
 
+/// What went wrong.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum BlameKind {
+    /// A well-formed message holds something that the service does not allow there.
+    WrongValue,
+    BrokenMessage,
+    /// A frame, an HTTP message or compressed data is broken.
+    BrokenTransport,
+    HttpStatus,
+    /// The client wrote to a connection that HTTP had ended.
+    SpentConnection,
+    UnfinishedCall,
+    NoReply,
+    /// The server closed or reset the connection.
+    Closed,
+    TlsAlert,
+    /// The handshake failed without an alert that could be read.
+    TlsHandshake,
+    /// Nothing was sent for a long time after the handshake.
+    TlsSilence,
+    /// Only the sentence tells.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Blame {
     pub side: AtFault,
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: BlameKind,
     pub method: Option<String>,
     /// Within the message, or within the connection for a fault of its transport.
     pub offset: Option<u64>,
     pub sentence: String,
-    /// Lines: the bytes, how the connection ended, and what the witnesses say.
+    /// Lines: the bytes, how the connection ended, and how each side fares with the reference peer.
     #[serde(skip_serializing_if = "is_default")]
     pub evidence: Vec<String>,
     /// The part around the fault, or else the end.
@@ -46,7 +77,7 @@ pub struct Turn {
     /// `server` or `client`.
     pub from: String,
     pub text: String,
-    /// Its start, in hex.
+    /// Its start: as text for JSON and HTTP, and otherwise in hex.
     #[serde(skip_serializing_if = "is_default")]
     pub bytes: String,
     #[serde(skip_serializing_if = "is_default")]

@@ -1,6 +1,5 @@
 //! Composes the server's and the client's log of one attempt.
 
-use crate::error_line::error_line;
 use crate::truncation::Truncation;
 use std::io::Write;
 use std::mem;
@@ -120,10 +119,10 @@ impl ProgramLog {
         running
     }
 
-    pub fn error_line(&self) -> Option<String> {
+    /// What the program itself has printed.
+    pub fn printed(&self) -> Option<String> {
         let text = printable(&self.text);
-        let output = text.split_once(OUTPUT_STARTS)?.1.rsplit_once(OUTPUT_ENDS)?.0;
-        error_line(output)
+        Some(text.split_once(OUTPUT_STARTS)?.1.rsplit_once(OUTPUT_ENDS)?.0.into())
     }
 
     pub fn is_empty(&self) -> bool {

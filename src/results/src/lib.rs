@@ -21,10 +21,10 @@ mod stage;
 mod truncation;
 mod write;
 
-pub use blame::{AtFault, Blame, Turn};
+pub use blame::{AtFault, Blame, BlameKind, Turn};
 pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYTES};
 pub use check_record::CheckRecord;
-pub use error_line::{error_line, masked};
+pub use error_line::{UsualLines, looks_like_error, masked};
 pub use files::{WriteError, folder_of, link_target, remove_if_present, replace_file, update_file};
 pub use log_folder::{LogPolicy, capture_name};
 pub use model::{

@@ -3,6 +3,7 @@
 use crate::blame::Blame;
 use crate::case_log::{ProgramLog, date};
 use crate::check_record::CheckRecord;
+use crate::error_line::{ErrorLines, UsualLines};
 use crate::files::WriteError;
 use crate::log_folder::{CaseFiles, LogFolder, LogPolicy};
 use crate::model::{
@@ -32,7 +33,8 @@ struct OpenCase {
     files: CaseFiles,
     /// The server's and the client's part of the attempt in progress.
     attempt: PerRole<ProgramLog>,
-    error_lines: Option<Box<PerRole<String>>>,
+    /// In the last attempt.
+    printed: PerRole<String>,
 }
 
 impl OpenCase {
@@ -82,6 +84,7 @@ pub struct Recorder {
     /// The cases of every run so far, finished or not.
     announced: usize,
     open: BTreeMap<(RunId, usize), OpenCase>,
+    error_lines: ErrorLines,
     interner: Interner,
     command_positions: HashMap<Arc<str>, u32>,
 }
@@ -107,6 +110,7 @@ impl Recorder {
             runs: 0,
             announced: 0,
             open: BTreeMap::new(),
+            error_lines: ErrorLines::default(),
             interner: Interner::default(),
             command_positions: HashMap::new(),
         })
@@ -202,6 +206,11 @@ impl Recorder {
         self.announced = self.results.case_count();
     }
 
+    /// What the two programs of this case have printed in passing cases.
+    pub fn usual_lines(&self, id: &CaseId) -> PerRole<UsualLines> {
+        self.error_lines.usual(id)
+    }
+
     pub fn has_started(&self) -> bool {
         self.runs > 0
     }
@@ -260,7 +269,7 @@ impl Recorder {
                     stands_for_silent_agent: event.case.stands_for_silent_agent(),
                     files,
                     attempt: Default::default(),
-                    error_lines: None,
+                    printed: PerRole::default(),
                 },
             );
         }
@@ -285,10 +294,7 @@ impl Recorder {
                 for (role, log) in Role::BOTH.into_iter().zip(case.attempt.iter_mut()) {
                     log.judged(role, attempt);
                 }
-                let lines =
-                    || case.attempt.each_ref().map(|it| it.error_line().unwrap_or_default());
-                let lines = (!attempt.verdict.passed()).then(lines);
-                case.error_lines = lines.filter(|it| *it != PerRole::default()).map(Box::new);
+                case.printed = case.attempt.each_ref().map(|it| it.printed().unwrap_or_default());
                 return case.write_attempt(&mut self.logs, !attempt.verdict.passed());
             }
             EventKind::CaseFinished(outcome) => {
@@ -332,13 +338,15 @@ impl Recorder {
         match &outcome.status {
             Status::Judged(verdict) => {
                 let details = Details {
-                    error_lines: case.error_lines,
                     check: case.check,
                     silent_agent: case.stands_for_silent_agent,
                     ..self.details(verdict, outcome, expected)
                 };
                 let (passed, code) = (verdict.passed(), verdict.code());
                 self.results.judged.push(CaseResult { id, passed, code, logs, details });
+                if self.error_lines.add(&mut self.results.judged, &case.printed) {
+                    self.saver.start_over();
+                }
             }
             Status::Skipped(skip) => {
                 let reason = self.interner.text(&skip.to_string());

@@ -2,7 +2,7 @@
 
 use crate::case::CaseReport;
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use thrift_cross_diagnosis::{Budget, Diagnoser, MOST_CASES, Subject};
 use thrift_cross_engine::{EventKind, Status, Verdict};
 use thrift_cross_matrix::{Case, CaseId};
@@ -11,17 +11,32 @@ use thrift_cross_results::Recorder;
 #[derive(Default)]
 pub(crate) struct Diagnosed {
     pub budget: Budget,
-    examples: RefCell<HashSet<[String; 3]>>,
+    /// The name of the example for each server, client and verdict.
+    examples: RefCell<HashMap<[String; 3], String>>,
+}
+
+pub(crate) enum Choice {
+    Diagnose,
+    /// The case of this name has failed in the same way.
+    PointTo(String),
+    Leave,
 }
 
 impl Diagnosed {
     /// A case cannot wait for the causes of the whole run. So the example is the first case in
     /// which its server and client fail in this way.
-    pub(crate) fn takes(&self, case: &Case, verdict: &Verdict) -> bool {
+    pub(crate) fn choose(&self, case: &Case, verdict: &Verdict) -> Choice {
         let mut examples = self.examples.borrow_mut();
         let CaseId { server, client, .. } = case.id();
-        examples.len() < MOST_CASES
-            && examples.insert([server.to_string(), client.to_string(), verdict.to_string()])
+        let key = [server.to_string(), client.to_string(), verdict.to_string()];
+        match examples.get(&key) {
+            Some(example) if example != case.name() => Choice::PointTo(example.clone()),
+            None if examples.len() < MOST_CASES => {
+                examples.insert(key, case.name().into());
+                Choice::Diagnose
+            }
+            _ => Choice::Leave,
+        }
     }
 }
 
@@ -49,11 +64,20 @@ pub(crate) async fn explain(
     recorder: Option<&RefCell<Recorder>>,
 ) {
     recorder.inspect(|it| it.borrow_mut().save_before_diagnosis());
-    let subject = |it: &Failure<'_>| Subject { case: cases[it.index], verdict: it.verdict.clone() };
+    let subject = |failure: &Failure<'_>| {
+        let case = cases[failure.index];
+        let usual_lines = recorder.map(|it| it.borrow().usual_lines(case.id())).unwrap_or_default();
+        Subject { case, verdict: failure.verdict.clone(), usual_lines }
+    };
     let subjects: Vec<_> = failures.iter().map(subject).collect();
     let diagnoses = diagnoser.diagnose(&subjects, Some(&diagnosed.budget)).await;
     for (mut failure, diagnosis) in failures.into_iter().zip(diagnoses) {
-        let Some(blame) = diagnosis.blame else { continue };
+        let Some(blame) = diagnosis.blame else {
+            failure
+                .report
+                .remark("not diagnosed in this run; `thrift-cross explain` takes any case");
+            continue;
+        };
         failure.report.remark(&blame.lines(cases[failure.index].id()).join("\n"));
         if let Some(recorder) = recorder {
             recorder.borrow_mut().add_blame(failure.recorded, blame, diagnosis.capture.as_deref());

@@ -1,6 +1,6 @@
 //! One call of `Run`: which invocation each of the engine's events belongs to.
 
-use crate::blame::{Diagnosed, Failure, explain, failure};
+use crate::blame::{Choice, Diagnosed, Failure, explain, failure};
 use crate::case::CaseReport;
 use crate::socket_writer::UnreadOutput;
 use fidl::endpoints::Proxy;
@@ -11,10 +11,9 @@ use std::cell::RefCell;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
-use std::num::NonZeroUsize;
 use std::pin::pin;
 use thrift_cross_diagnosis::Diagnoser;
-use thrift_cross_engine::{Event, EventKind, RunOptions, Status, Verdict};
+use thrift_cross_engine::{Event, EventKind, Status, Verdict};
 use thrift_cross_matrix::{Case, Expected, Matrix};
 use thrift_cross_results::Recorder;
 
@@ -38,14 +37,13 @@ impl<'a> Run<'a> {
         listener: &'a ftest::RunListenerProxy,
         unread: &'a UnreadOutput<'a>,
     ) -> Self {
-        let (refused, open, to_diagnose) = Default::default();
         Self {
             invocations,
             listener,
             unread,
-            refused,
-            open,
-            to_diagnose,
+            refused: VecDeque::new(),
+            open: BTreeMap::new(),
+            to_diagnose: Vec::new(),
             finished: 0,
             failure: None,
         }
@@ -88,37 +86,38 @@ impl<'a> Run<'a> {
                 }
             }
             let may_fail = event.case.expected() == Expected::Either && !options.run_known_failures;
-            let is_example = |verdict: &Verdict| {
-                !may_fail && diagnosed.is_some_and(|it| it.takes(event.case, verdict))
-            };
+            let verdict = failure(event.kind).filter(|_| !may_fail);
+            let choice = verdict.zip(diagnosed).map(|(it, all)| (it, all.choose(event.case, it)));
             let recorded = || recorder.map_or(0, |it| it.borrow().results().judged.len() - 1);
             let mut this = this.borrow_mut();
             let position = positions[event.index];
-            if abort.is_some()
-                && let Err(error) = match failure(event.kind).filter(|it| is_example(it)) {
-                    Some(verdict) => {
-                        this.report_for_diagnosis(position, &event, recorded(), verdict)
-                    }
-                    None => this.report(position, event.kind, may_fail),
+            if abort.is_none() {
+                return;
+            }
+            let reported = match choice {
+                Some((verdict, Choice::Diagnose)) => {
+                    this.report_for_diagnosis(position, &event, recorded(), verdict)
                 }
-            {
-                (this.failure, abort) = (Some(error), None);
+                Some((_, Choice::PointTo(example))) => {
+                    this.point_to(position, &example);
+                    this.report(position, event.kind, may_fail)
+                }
+                _ => this.report(position, event.kind, may_fail),
+            };
+            if let Err(error) = reported {
+                this.failure = Some(error);
+                abort = None;
             }
         };
-        // A diagnosis takes the place of one case.
-        let options_for_one = RunOptions {
-            parallel: options.parallel.and(Some(NonZeroUsize::MIN)),
-            ..options.clone()
-        };
-        let diagnoser = Diagnoser { options: &options_for_one, ..diagnoser };
-        let diagnose = async || {
+        // Dropping this ends the programs. While it is not polled, none is stopped or started.
+        let mut programs = Box::pin(async {
+            engine.run(&cases, options, report).await;
+            // An extra attempt beside a case could change that case's verdict, so they come last.
             let failures = mem::take(&mut this.borrow_mut().to_diagnose);
             if let Some(diagnosed) = diagnosed.filter(|_| !failures.is_empty()) {
                 Box::pin(explain(failures, &cases, &diagnoser, diagnosed, recorder)).await;
             }
-        };
-        // Dropping this ends the programs. While it is not polled, none is stopped or started.
-        let mut programs = Box::pin(engine.run_with_sequel(&cases, options, report, diagnose));
+        });
         let first = future::select(future::select(closed, aborted), &mut programs).await;
         let was_closed = matches!(first, Either::Left((Either::Left(_), _)));
 
@@ -192,6 +191,14 @@ impl<'a> Run<'a> {
         case.write_event(event);
         remark.into_iter().for_each(|text| case.remark(text));
         status.map_or(Ok(()), |status| self.finish(position, status))
+    }
+
+    fn point_to(&mut self, position: usize, example: &str) {
+        if let Some(case) = self.open.get_mut(&position) {
+            case.remark(&format!(
+                "for whose fault it is, see {example}, which failed in the same way"
+            ));
+        }
     }
 
     /// Gives a failed case its result, and keeps its streams open.

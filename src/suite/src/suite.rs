@@ -102,7 +102,7 @@ impl Suite {
         Self { durations, ..self }
     }
 
-    /// The second witness of a diagnosis, where the matrix need not have it.
+    /// The reference peer for a diagnosis, where the matrix need not have it.
     pub fn with_reference(self, reference: Option<Reference>) -> Self {
         Self { reference, ..self }
     }

@@ -5,6 +5,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::time::Duration;
 use thrift_cross_engine::{Ending, Fault, Verdict};
+use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_relay::Traffic;
 use thrift_cross_wire::service::{Call, Unset, xtruct};
@@ -18,7 +19,7 @@ pub struct Pair {
     /// The call under way.
     pub call: Message,
     pub reply: Message,
-    encoders: [Encoder; 2],
+    encoders: PerRole<Encoder>,
     now: Duration,
     faults: Vec<Fault>,
     random: TestRunner,
@@ -52,7 +53,10 @@ impl Pair {
             recording: Recording::default(),
             call: empty(),
             reply: empty(),
-            encoders: [Encoder::for_replies(stack), Encoder::for_calls(stack, "localhost", "/")],
+            encoders: PerRole {
+                server: Encoder::for_replies(stack),
+                client: Encoder::for_calls(stack, "localhost", "/"),
+            },
             now: Duration::ZERO,
             faults: Vec::new(),
             random: TestRunner::new_with_rng(
@@ -77,6 +81,10 @@ impl Pair {
         self.recording.add(self.now, 0, from, traffic);
     }
 
+    pub fn print_on_server(&mut self, text: &str) {
+        self.recording.add_server_output(self.now, text.as_bytes());
+    }
+
     pub fn wait(&mut self, time: Duration) {
         self.now += time;
     }
@@ -91,7 +99,7 @@ impl Pair {
     /// That side's message on the wire, with `change` made inside its frame and compression.
     pub fn bytes(&mut self, from: Role, form: &Form, change: impl Fn(&mut Vec<u8>)) -> Vec<u8> {
         let message = if from == Client { &self.call } else { &self.reply };
-        let encoder = &mut self.encoders[from as usize];
+        let encoder = &mut self.encoders[from];
         let mut bytes = self.stack.encoding.encode(message, form);
         change(&mut bytes);
         let sealed = encoder.seal(bytes, message.head.sequence, form);
@@ -126,7 +134,11 @@ impl Pair {
     }
 
     pub fn time_out(&mut self) {
-        self.wait(TIMEOUT);
+        self.time_out_after(TIMEOUT);
+    }
+
+    pub fn time_out_after(&mut self, time: Duration) {
+        self.wait(time);
         self.faults.push(Fault::ClientTimedOut { timeout: TIMEOUT });
     }
 
@@ -142,15 +154,15 @@ impl Pair {
     }
 
     /// The client leaves, with status 1 unless it has failed otherwise.
-    pub fn finish(mut self) -> (Recording, Verdict) {
+    pub fn finish(mut self) -> Recording {
         self.add(Client, Traffic::Finished);
-        (self.recording.client_ended, self.recording.ended) = (Some(self.now), self.now);
+        self.recording.client_ended = Some(self.now);
+        self.recording.ended = self.now;
         self.add(Server, Traffic::Finished);
         if self.faults.is_empty() {
             self.faults.push(Fault::ClientFailed(Ending::Exited(1)));
         }
-        let verdict = Verdict { faults: self.faults };
-        self.recording.verdict = Some(verdict.clone());
-        (self.recording, verdict)
+        self.recording.verdict = Verdict { faults: self.faults };
+        self.recording
     }
 }

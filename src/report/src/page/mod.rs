@@ -7,12 +7,13 @@ use crate::category::{Category, message};
 use crate::conformance::Table;
 use crate::logs::excerpt;
 use crate::report::Report;
+use crate::triage;
 pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::io::{self, Write};
 use thrift_cross_matrix::{CaseId, Numbering, Role};
-use thrift_cross_results::{CaseResult, Logs, StrayRecord, Turn};
+use thrift_cross_results::{Logs, StrayRecord, Turn};
 
 const MARKUP: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -113,7 +114,11 @@ pub(crate) fn write(
             let (message, logs) = (case.reason.to_string(), log_paths(&case.id, &case.logs));
             Row(values, status, 0.0, None, Rest { message, logs, ..Rest::default() })
         });
-        results.judged.iter().zip(judged).map(|(case, &values)| row(case, values)).chain(others)
+        judged
+            .iter()
+            .enumerate()
+            .map(|(position, &values)| row(report, position, values))
+            .chain(others)
     };
     let revision = Some(&results.revision).filter(|revision| !revision.is_empty());
     let facts =
@@ -145,7 +150,8 @@ pub(crate) fn write(
     writeln!(out, "</script>\n<script type=\"module\">\n{SCRIPT}</script>")
 }
 
-fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
+fn row<'a>(report: &Report<'a>, position: usize, values: [u32; 5]) -> Row<'a> {
+    let case = &report.results.judged[position];
     let status = match Category::of(case) {
         Category::New => "new",
         Category::Flaky | Category::Rerun => "flaky",
@@ -158,10 +164,12 @@ fn row(case: &CaseResult, values: [u32; 5]) -> Row<'_> {
     let attempts =
         attempts.map(|one| (one.reason.to_string(), one.seconds, &*one.message)).collect();
     let logs = log_paths(&case.id, &case.logs);
-    let blame = details.blame.as_deref().map(|blame| ShownBlame {
-        lines: blame.lines(&case.id),
-        conversation: &blame.conversation,
-        capture: blame.capture.as_deref(),
+    let own = details.blame.as_deref();
+    let lines = report.blame_lines(position);
+    let blame = (!lines.is_empty()).then(|| ShownBlame {
+        lines,
+        conversation: own.map_or(&[], |blame| &blame.conversation),
+        capture: own.and_then(|blame| blame.capture.as_deref()),
     });
     let rest = Rest { message: message(case), attempts, strays: &details.strays, blame, logs };
     Row(values, status, details.seconds, details.commands, rest)
@@ -171,7 +179,7 @@ fn log_paths(id: &CaseId, logs: &Logs) -> Option<Vec<String>> {
     (*logs != Logs::Named).then(|| logs.paths(id).collect())
 }
 
-fn shown_cause<'a>(report: &Report<'_>, cause: &'a crate::Cause<'_>) -> Cause<'a> {
+fn shown_cause<'a>(report: &Report<'_>, cause: &'a triage::Cause<'_>) -> Cause<'a> {
     let example = &report.results.judged[cause.example];
     let output = Role::BOTH.map(|role| excerpt(report.folder, example, role, LINES_A_LOG));
     Cause { text: cause.to_string(), failures: &cause.failures, example: cause.example, output }

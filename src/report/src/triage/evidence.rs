@@ -1,7 +1,7 @@
 //! Splits and joins the causes that the matrix's values suggest, by blame and by error lines.
 
 use super::facet::Facet;
-use crate::faults::fault_key;
+use crate::blame_groups::BlameKey;
 use std::collections::{BTreeMap, HashSet};
 use thrift_cross_matrix::{DIMENSIONS, Role};
 use thrift_cross_results::{CaseResult, masked};
@@ -30,9 +30,17 @@ pub(super) fn error(case: &CaseResult) -> Option<(Role, String)> {
     Some((role, words.collect::<Vec<_>>().join(" ")))
 }
 
-fn blame(case: &CaseResult) -> Option<String> {
+/// What failures of one cause have in common.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Mark {
+    Blame(BlameKey),
+    /// With the target that printed it, where that matters.
+    ErrorLine(Option<String>, String),
+}
+
+fn blame(case: &CaseResult) -> Option<Mark> {
     let blame = case.details.blame.as_deref().filter(|blame| blame.names_a_side())?;
-    Some(fault_key(&case.id, blame))
+    Some(Mark::Blame(BlameKey::of(&case.id, blame)))
 }
 
 /// The failures of each error line, the commonest first.
@@ -60,7 +68,7 @@ impl<'a> Group<'a> {
     pub fn split(self, cases: &'a [CaseResult]) -> Vec<Self> {
         let shared = shared_terms(cases, &self.failures);
         let has_one = |role: Role| shared.iter().any(|(facet, _)| facet.names_target_of(role));
-        let mut faults: Vec<(Option<String>, Vec<usize>)> = Vec::new();
+        let mut parts: Vec<(Option<Mark>, Vec<usize>)> = Vec::new();
         for part in by_error(cases, &self.failures) {
             let error = error(&cases[part[0]]);
             // Each partner of one faulty program has its own words for that fault.
@@ -68,24 +76,24 @@ impl<'a> Group<'a> {
             let usual = part
                 .iter()
                 .find_map(|&case| blame(&cases[case]))
-                .or_else(|| telling.map(|it| it.1));
+                .or_else(|| telling.map(|(_, line)| Mark::ErrorLine(None, line)));
             for case in part {
-                let fault = blame(&cases[case]).or_else(|| usual.clone());
-                match faults.iter_mut().find(|(known, _)| *known == fault) {
+                let mark = blame(&cases[case]).or_else(|| usual.clone());
+                match parts.iter_mut().find(|(known, _)| *known == mark) {
                     Some((_, failures)) => failures.push(case),
-                    None => faults.push((fault, vec![case])),
+                    None => parts.push((mark, vec![case])),
                 }
             }
         }
         // Failures without evidence of their own stay with the largest part.
-        if let Some(at) = faults.iter().position(|it| it.0.is_none()).filter(|_| faults.len() > 1) {
-            let (_, mut silent) = faults.remove(at);
-            faults[0].1.append(&mut silent);
+        if let Some(at) = parts.iter().position(|it| it.0.is_none()).filter(|_| parts.len() > 1) {
+            let (_, mut silent) = parts.remove(at);
+            parts[0].1.append(&mut silent);
         }
-        if faults.len() == 1 {
+        if parts.len() == 1 {
             return vec![self];
         }
-        faults.into_iter().map(|(_, failures)| self.part(cases, &shared, failures)).collect()
+        parts.into_iter().map(|(_, failures)| self.part(cases, &shared, failures)).collect()
     }
 
     fn part(
@@ -111,13 +119,13 @@ impl<'a> Group<'a> {
 
     /// What another group of the same cause would have too: its blame, or an error of a program
     /// that its terms name.
-    fn marks(&self, cases: &[CaseResult]) -> HashSet<String> {
+    fn marks(&self, cases: &[CaseResult]) -> HashSet<Mark> {
         let blames = self.failures.iter().filter_map(|&case| blame(&cases[case]));
         let commonest = by_error(cases, &self.failures).first().and_then(|it| error(&cases[it[0]]));
         let own_error = commonest.and_then(|(role, line)| {
             let (_, target) = self.terms.iter().find(|(facet, _)| facet.names_target_of(role))?;
             let names_partner = self.terms.iter().any(|it| it.0.names_target_of(role.other()));
-            (!names_partner).then(|| format!("{target} says {line}"))
+            (!names_partner).then(|| Mark::ErrorLine(Some((*target).into()), line))
         });
         blames.chain(own_error).collect()
     }
@@ -125,7 +133,7 @@ impl<'a> Group<'a> {
 
 /// Makes one group of those that have the same evidence.
 pub(super) fn join<'a>(cases: &[CaseResult], groups: Vec<Group<'a>>) -> Vec<Group<'a>> {
-    let mut joined: Vec<(HashSet<String>, Group<'a>)> = Vec::new();
+    let mut joined: Vec<(HashSet<Mark>, Group<'a>)> = Vec::new();
     for group in groups {
         let marks = group.marks(cases);
         let Some((_, earlier)) = joined.iter_mut().find(|it| !it.0.is_disjoint(&marks)) else {

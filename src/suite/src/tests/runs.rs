@@ -58,7 +58,7 @@ fn a_failure_says_why_and_gives_both_commands() {
 }
 
 #[test]
-fn the_blame_follows_and_says_that_a_package_without_ref_has_no_witness() {
+fn the_blame_follows_the_result() {
     let fixture = Fixture::new(&["a"]);
     fixture.platform.scripts("a", [Script::exits(10, 64)]);
     let lines = [
@@ -66,8 +66,7 @@ fn the_blame_follows_and_says_that_a_package_without_ref_has_no_witness() {
         SERVER,
         CLIENT,
         "at fault: client a",
-        "client exited 64: unknown or set-up failed, and had never connected",
-        "there is no second witness: the package has no ref",
+        "client exited 64, and had never connected",
     ];
     assert_eq!(fixture.run(&["a"], parallel(1)), [Seen::quiet("a", Failed, &lines), OnFinished]);
 }
