@@ -84,3 +84,18 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     assert_eq!(fs::read_to_string(&path).unwrap(), "old");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+/// The folder is what a released version left of a `suite run --count 3` that was killed in its last round.
+#[test]
+fn what_a_killed_suite_has_stored_opens_whole() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/killed_suite");
+    let results = Results::read(folder.as_ref()).unwrap();
+    let codes: Vec<_> = results.judged.iter().map(|case| case.code).collect();
+    assert_eq!(codes, [0, 8, 0, 8]);
+    assert!(results.partial);
+    let last = &results.judged[3];
+    let log = last.logs.path(&last.id, Role::Client).unwrap();
+    assert_eq!(log, "log/a-a_binary_http-ip~2_client.log");
+    assert_eq!(last.details.commands, Some([2, 3]));
+    assert_eq!(results.commands.len(), 4);
+}
