@@ -96,7 +96,7 @@ fn a_stalled_or_flooding_pair_holds_up_no_other() {
         with(target(name, server, client), json!({"protocols": [name]}))
     };
     let pairs = [
-        pair("flood", "spawn:count await:done:1 exit:0", "mark:up pour:900000000000"),
+        pair("flood", "count hang", "spawn:mark:up+pour:900000000000 await:done:1 exit:5"),
         pair("good", "serve mark:done", "await:up:2 sleep:300 call call call mark:passed exit:4"),
         pair("stall", "listen await:done:1 exit:0", "mark:up pour:900000000000"),
     ];
@@ -110,10 +110,12 @@ fn a_stalled_or_flooding_pair_holds_up_no_other() {
         let kilobytes = status.split("RssAnon:").nth(1).and_then(|it| it.split_whitespace().next());
         assert!(kilobytes.unwrap().parse::<usize>().unwrap() < 50_000, "{status}");
         places.here.write("done", "\n");
-        let (ran, ended) = (places.wait_for(runner), "before it was told to stop");
+        places.there.write("done", "\n");
+        let ran = places.wait_for(runner);
+        let ended = "before it was told to stop";
         places.expect(
             &ran,
-            &[("flood-flood@x", ended), ("good-good@x", "exited 4"), ("stall-stall@x", ended)],
+            &[("flood-flood@x", "exited 5"), ("good-good@x", "exited 4"), ("stall-stall@x", ended)],
         );
     });
 }
