@@ -13,7 +13,7 @@ use crate::output_folder::OutputFolder;
 use crate::run_facts::{Subset, SubsetKind};
 use crate::saver::{Saver, Saving};
 use crate::stage::Stage;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{
@@ -77,8 +77,6 @@ pub struct Recorder {
     /// How many cases there are to choose from.
     offered: Option<usize>,
     saver: Saver,
-    /// Those with cases that were still running when a diagnosis began.
-    diagnosed_runs: BTreeSet<RunId>,
     started: Instant,
     runs: u64,
     /// The cases of every run so far, finished or not.
@@ -105,7 +103,6 @@ impl Recorder {
             error: None,
             offered: None,
             saver: Saver::default(),
-            diagnosed_runs: BTreeSet::new(),
             started: Instant::now(),
             runs: 0,
             announced: 0,
@@ -145,22 +142,13 @@ impl Recorder {
     pub fn record(&mut self, run: RunId, event: &Event<'_>) {
         let written = self.write_event(run, event);
         self.keep_error(written);
-        if matches!(event.kind, EventKind::CaseFinished(_)) && self.diagnosed_runs.contains(&run) {
-            self.save();
-        }
     }
 
     /// For a failure that fails its Suite although a list names it.
     pub fn count_last_failure(&mut self) {
         if let Some(CaseResult { details, .. }) = self.results.judged.last_mut() {
-            let was_excused = details.known_failure || details.known_flaky;
             details.known_failure = false;
             details.known_flaky = false;
-            // Beside a diagnosis, the case has just been saved as excused.
-            if was_excused && !self.diagnosed_runs.is_empty() {
-                self.saver.start_over();
-                self.save();
-            }
         }
     }
 
@@ -183,18 +171,12 @@ impl Recorder {
             let closed = self.close(case, &outcome, Expected::Pass);
             self.keep_error(closed);
         }
-        self.diagnosed_runs.remove(&run);
         self.save();
     }
 
-    /// Saves the verdicts so far, and from now on each further one of the runs that are under way.
-    /// A diagnosis reads what the programs sent, and a kill during it must lose no verdict.
-    pub fn save_before_diagnosis(&mut self) {
-        self.diagnosed_runs.extend(self.open.keys().map(|&(run, _)| run));
-        self.save();
-    }
-
-    fn save(&mut self) {
+    /// Saves the verdicts so far, unless that is left to the end. A diagnosis calls this first,
+    /// since it reads what the programs sent, and a kill during it must lose no verdict.
+    pub fn save(&mut self) {
         self.stamp();
         let saved = self.saver.save(&self.folder, &mut self.results, self.logs.distinct_cases());
         self.keep_error(saved);

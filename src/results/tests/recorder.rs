@@ -262,24 +262,20 @@ fn a_capped_folder_keeps_failures_while_they_fit() {
 }
 
 #[test]
-fn verdicts_are_saved_before_a_diagnosis_and_as_they_come_beside_it() {
-    for saving in [Saving::EachRun, Saving::EachRunAsPartial] {
-        let folder = tempfile::tempdir().unwrap();
-        let matrix = matrix("x");
-        let mut recorder = recorder(folder.path(), LogPolicy::All).saving(saving);
-        let read = || Results::read(folder.path()).map(|it| (it.judged.len(), it.partial)).unwrap();
-        let run = recorder.start_run(2, None);
-        let cases: Vec<_> = matrix.cases().collect();
-        let send = |recorder: &mut Recorder, index: usize, kind| {
-            recorder.record(run, &Event { index, case: cases[index], kind });
-        };
-        let outcome = Outcome { status: Status::Judged(Verdict::default()), attempts: Vec::new() };
-        send(&mut recorder, 0, EventKind::CaseStarted);
-        send(&mut recorder, 1, EventKind::CaseStarted);
-        send(&mut recorder, 0, EventKind::CaseFinished(&outcome));
-        recorder.save_before_diagnosis();
-        assert_eq!(read(), (1, true));
-        send(&mut recorder, 1, EventKind::CaseFinished(&outcome));
-        assert_eq!(read(), (2, saving == Saving::EachRunAsPartial));
-    }
+fn the_last_verdicts_are_saved_whole_before_a_diagnosis_and_again_after_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
+    let cases: Vec<_> = matrix.cases().collect();
+    let policy = LogPolicy::Failures { total_bytes: 0 };
+    let mut recorder = recorder(folder.path(), policy).saving(Saving::EachRun).offering(2);
+    let alone = || Results::read_file(&folder.path().join("results.json")).unwrap();
+    (0..510).for_each(|_| play(&mut recorder, cases[0], &[]));
+
+    let last = Player::start(&mut recorder, cases[1]);
+    let outcome = Outcome { status: Status::Judged(Verdict::default()), attempts: Vec::new() };
+    last.send(&mut recorder, EventKind::CaseFinished(&outcome));
+    recorder.save();
+    assert_eq!((alone().case_count(), alone().partial), (511, false));
+    recorder.end_run(last.run);
+    assert_eq!((alone().case_count(), alone().partial), (511, false));
 }

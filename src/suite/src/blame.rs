@@ -63,7 +63,7 @@ pub(crate) async fn explain(
     diagnosed: &Diagnosed,
     recorder: Option<&RefCell<Recorder>>,
 ) {
-    recorder.inspect(|it| it.borrow_mut().save_before_diagnosis());
+    recorder.inspect(|it| it.borrow_mut().save());
     let subject = |failure: &Failure<'_>| {
         let case = cases[failure.index];
         let usual_lines = recorder.map(|it| it.borrow().usual_lines(case.id())).unwrap_or_default();
