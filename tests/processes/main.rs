@@ -105,7 +105,7 @@ fn with_mount(arguments: &str, command: &Command) -> Option<Command> {
     let mounted = format!(r#"exec unshare -m sh -c 'mount {arguments} && exec "$@"' sh"#);
     let allowed = through(&format!("{mounted} true"), command).output().unwrap().status.success();
     if !allowed {
-        eprintln!("left out: this user may not mount");
+        support::not_tested("a mount of its own, which this user may not make");
     }
     allowed.then(|| through(&mounted, command))
 }

@@ -1,6 +1,6 @@
 //! Servers that start or end badly.
 
-use crate::support::{Project, eventually, target, with};
+use crate::support::{Project, eventually, not_tested, target, with};
 use crate::{both_ways, expect, protocols};
 use serde_json::json;
 use std::net::TcpListener;
@@ -48,6 +48,8 @@ fn a_server_on_another_address_is_pointed_out() {
     expect(target("a", "bind:127.0.0.2 serve", "call"), 64, "server listened only on 127.0.0.2:");
     if TcpListener::bind("[::1]:0").is_ok() {
         expect(target("a", "bind:::1 serve", "call"), 64, "server listened only on [::1]:");
+    } else {
+        not_tested("a server on ::1, since this machine has no IPv6");
     }
 }
 
@@ -80,7 +82,7 @@ fn a_case_of_a_unix_socket_passes_only_over_that_socket() {
 #[test]
 fn a_client_that_comes_before_a_further_socket_has_an_attempt_of_its_own() {
     if TcpListener::bind("[::1]:0").is_err() {
-        return;
+        return not_tested("a further socket, since this machine has no IPv6");
     }
     let server = "bind:::1 listen await:n:1 bind:127.0.0.1 listen mark:open serve";
     both_ways(&[target("a", server, "mark:n await:open:1 first:1:tries:raise:11 call")], |trial| {
