@@ -1,5 +1,6 @@
 //! Every check. A source that ends in `.md` is a file of Apache Thrift's `doc/specs`.
 
+mod boundaries;
 mod encodings;
 mod fields;
 mod foundations;
@@ -11,7 +12,7 @@ mod wrong_replies;
 
 use crate::Check;
 
-pub(crate) const BY_TOPIC: [&[Check]; 8] = [
+pub(crate) const BY_TOPIC: [&[Check]; 9] = [
     foundations::CHECKS,
     values::CHECKS,
     fields::CHECKS,
@@ -19,5 +20,6 @@ pub(crate) const BY_TOPIC: [&[Check]; 8] = [
     encodings::CHECKS,
     transports::CHECKS,
     limits::CHECKS,
+    boundaries::CHECKS,
     wrong_replies::CHECKS,
 ];

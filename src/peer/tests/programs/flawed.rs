@@ -20,6 +20,8 @@ pub enum Flaw {
     ChokesOnValue(fn(&Value) -> bool),
     /// Changes each value as it is read.
     Misreads(fn(Value) -> Value),
+    /// Changes each field's id as it is read.
+    MisreadsIds(fn(i16) -> i16),
     /// Changes each value as it is read and as it is written, so that an echo is right.
     Mirrors(fn(Value) -> Value),
     /// Changes each message that it sends.
@@ -121,7 +123,19 @@ impl End {
             Flaw::ChokesOnValue(is_it) => arrival.has_value(is_it),
             _ => false,
         };
-        if chokes { Err(io::ErrorKind::InvalidData.into()) } else { Ok(arrival.received) }
+        if chokes {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let mut received = arrival.received;
+        if let Flaw::MisreadsIds(change) = self.flaw {
+            received.message.body = received.message.body.rewritten(&|value| match value {
+                Value::Struct(fields) => {
+                    Value::record(fields.iter().map(|(id, value)| (change(*id), value.clone())))
+                }
+                other => other,
+            });
+        }
+        Ok(received)
     }
 
     fn as_read(&self, value: &Value) -> Value {
