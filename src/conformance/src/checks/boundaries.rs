@@ -178,7 +178,7 @@ fn put_first(out: &mut Outgoing, values: fn() -> Vec<Value>) {
 
 /// Whether this many bits fill whole bytes, with a sign or without.
 fn is_at_byte(bits: u32) -> bool {
-    bits % 8 == 0 || bits % 8 == 7
+    matches!(bits % 8, 0 | 7)
 }
 
 /// The numbers of a type on both sides of each length of a zigzag varint, and of each byte.
