@@ -135,7 +135,9 @@ fn a_client_that_fails_anyway_has_not_noticed_anything() {
     let project = Project::new([library(&[], &[])]);
     let words = "run --conformance --server ref.usual-replies,ref.wrong-value";
     let ran = expect(&project, 1, &format!("{words} --server-arg=--wrong-reply=testVoid"));
-    assert!(has_line(&ran.stdout, "wrong-value must not tested"), "{}", ran.stdout);
+    assert!(has_line(&ran.stdout, "blocks: 1 check: wrong-value"), "{}", ran.stdout);
+    let unfit = "lib client does not work with a right ThriftTest server on binary_framed";
+    assert!(ran.stdout.contains(unfit), "{}", ran.stdout);
     let alone = "run --conformance --server ref.wrong-value --server-arg=--wrong-reply=testVoid";
     assert!(expect(&project, 1, alone).stdout.contains("blocked by `usual-replies`"));
 }
@@ -148,8 +150,8 @@ fn a_client_that_crashes_on_a_wrong_reply_has_not_noticed_it() {
     let project = Project::new([library]);
     let ran = expect(&project, 1, "run --conformance --server ref.wrong-value");
     assert!(ran.stdout.contains("the client crashed"), "{}", ran.stdout);
-    let method = &project.json("results.json")["details"][0]["blame"]["method"];
-    assert!(method.as_str().is_some_and(|it| it.starts_with("test")), "{method}");
+    let subject = &project.json("results.json")["details"][0]["report"]["subject"];
+    assert!(subject.as_str().is_some_and(|it| it.contains(" test")), "{subject}");
 }
 
 #[test]
@@ -162,6 +164,89 @@ fn the_plain_reference_server_fails_a_client_that_falls_back_to_binary() {
     let failed = results["results"].as_array().unwrap().iter().filter(|row| row[5] == false);
     let failed: Vec<_> = failed.map(|row| row[2].as_str().unwrap()).collect();
     assert_eq!(failed, ["header", "multi", "multih-header"], "{}", ran.stdout);
+}
+
+#[test]
+fn a_server_that_does_not_serve_thrift_test_is_one_finding() {
+    let project = Project::new([library(&["--wrong-reply=testVoid"], &[])]);
+    let words = "run --conformance --server lib --client ref.void,ref.nul,ref.bools,ref.ascii";
+    let ran = expect(&project, 1, &format!("{words} --shard 1/1"));
+    for line in [
+        "lib server does not serve ThriftTest on binary_framed: it fails `void`.",
+        "blocks: 3 checks: ascii, bools, nul",
+        "and 3 checks whose cases were blocked or not run",
+    ] {
+        assert!(has_line(&ran.stdout, line), "no {line:?} in {}", ran.stdout);
+    }
+    for repeat in ["Causes", "fit no cause", "at fault", "Unexpected failures (", "Run again"] {
+        assert!(!ran.stdout.contains(repeat), "{repeat:?} in {}", ran.stdout);
+    }
+    let results = project.json("results.json");
+    assert_eq!(results["skipped"][0]["blocked_by"], "void");
+    let merged = expect(&project, 1, "merge . --output-dir merged");
+    assert!(has_line(&merged.stdout, "blocks: 3 checks: ascii, bools, nul"), "{merged:?}");
+
+    let suite = expect(&project, 1, &format!("suite {words}")).stdout;
+    let counts = ["[RUNNING]", "[FAILED]", "[SKIPPED]", "at fault"];
+    assert_eq!(counts.map(|it| suite.matches(it).count()), [2, 1, 1, 0], "{suite}");
+    let rest = "lib server: not tested: blocked by `void` (further cases, not shown: 2)";
+    assert!(has_line(&suite, rest) && suite.contains("3 tests skipped"), "{suite}");
+}
+
+#[test]
+fn a_confirmation_is_no_rerun() {
+    let project = Project::new([library(&["--wrong-reply=testBool"], &[])]);
+    let ran = expect(&project, 1, "run --conformance --client ref.void,ref.bools -j 1 --strict");
+    let bools = &project.json("results.json")["details"][0];
+    assert_eq!(bools["attempts"][1]["reason"], "confirmation", "{bools}");
+    assert!(bools.get("reruns").is_none() && bools.get("retries").is_none(), "{bools}");
+    assert!(!ran.stdout.contains("Run again") && !ran.stdout.contains("flaky"), "{ran:?}");
+}
+
+#[test]
+fn a_program_that_does_not_start_is_one_line() {
+    let dying = json!(["sh", "-c", "echo 'ImportError: no thrift' >&2; exit 1"]);
+    for (side, command, why) in [
+        ("server", json!(["./absent"]), "server lib is not built"),
+        ("client", json!(["./absent"]), "client lib is not built"),
+        ("server", dying, "server exited 1 before it listened. It said: ImportError: no thrift"),
+    ] {
+        let mut library = library(&[], &[]);
+        library[side]["command"] = command;
+        let project = Project::new([library]);
+        let words = format!("run --conformance --{side} lib");
+        let text = expect(&project, 1, &words).stdout;
+        assert!(text.contains(&format!("\nlib {side} could not be tested: {why}")), "{text}");
+        assert!(text.lines().count() < 25 && !text.contains("FAILED"), "{text}");
+        let suite = expect(&project, 1, &format!("suite {words}")).stdout;
+        assert_eq!(suite.matches("[FAILED]").count(), 1, "{suite}");
+        assert!(!suite.contains("for whose fault it is"), "{suite}");
+    }
+}
+
+#[test]
+fn a_failure_that_breaks_no_rule_has_a_cause_and_is_no_finding() {
+    let mut library = library(&[], &[]);
+    let ending_badly = r#"trap 'kill $!; exit 7' TERM INT; "$0" peer server "$@" & wait"#;
+    library["server"]["command"] = json!(["sh", "-c", ending_badly, RUNNER]);
+    library["stop_signal"] = json!(15);
+    let project = Project::new([library]);
+    let text = expect(&project, 1, "run --conformance --client ref.void").stdout;
+    assert!(text.contains("exited 7 when told to stop"), "{text}");
+    assert!(!text.contains("FAILED: void") && !text.contains("does not serve"), "{text}");
+}
+
+#[test]
+fn a_broken_should_is_counted_comes_first_and_passes_a_strict_run() {
+    let project = Project::new([library(&[], &[])]);
+    let words = "run --conformance --server ref.usual-replies,ref.empty-frame";
+    let text = expect(&project, 0, &format!("{words} --strict")).stdout;
+    assert!(has_line(&text, "No unexpected failures. 1 broken should."), "{text}");
+    assert!(has_line(&text, "should: a should is broken, which passes"), "{text}");
+    let rows = ["\n  empty-frame ", "\n  usual-replies "].map(|row| text.find(row).unwrap());
+    assert!(rows.is_sorted(), "{text}");
+    let suite = expect(&project, 0, &format!("suite {words}")).stdout;
+    assert!(has_line(&suite, "Broken shoulds, which pass: 1"), "{suite}");
 }
 
 #[test]

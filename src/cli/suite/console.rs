@@ -41,12 +41,29 @@ struct Tally {
     skipped: usize,
     failed: Vec<String>,
     never_completed: Vec<String>,
+    /// For each reason why checks were not reached, how many cases after the first were left out.
+    left_out: BTreeMap<String, usize>,
+    broken_shoulds: usize,
+}
+
+struct OpenCase {
+    name: String,
+    shown: Shown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    NotYet,
+    Yes,
+    Never,
 }
 
 pub(super) struct Console {
     pub printer: Printer,
     url: String,
-    open: BTreeMap<CaseId, String>,
+    /// A check is announced only with its first output, so that it can still be left out.
+    runs_checks: bool,
+    open: BTreeMap<CaseId, OpenCase>,
     tally: Tally,
     /// Over all rounds.
     repeats: Repeats,
@@ -57,10 +74,11 @@ pub(super) struct Console {
 }
 
 impl Console {
-    pub(super) fn new(printer: Printer, url: String) -> Self {
+    pub(super) fn new(printer: Printer, url: String, runs_checks: bool) -> Self {
         Self {
             printer,
             url,
+            runs_checks,
             open: BTreeMap::new(),
             tally: Tally::default(),
             repeats: Repeats::default(),
@@ -75,16 +93,48 @@ impl Console {
     }
 
     pub(super) fn case_started(&mut self, name: String) -> CaseId {
-        self.line(&format!("[RUNNING]\t{name}"));
         let case = CaseId(self.tally.started);
         self.tally.started += 1;
-        self.open.insert(case, name);
+        self.open.insert(case, OpenCase { name, shown: Shown::NotYet });
+        if !self.runs_checks {
+            self.announce(case);
+        }
         case
+    }
+
+    /// Gives the case's name, unless it has ended or is left out.
+    fn announce(&mut self, case: CaseId) -> Option<String> {
+        let open = self.open.get_mut(&case).filter(|open| open.shown != Shown::Never)?;
+        let name = open.name.clone();
+        if std::mem::replace(&mut open.shown, Shown::Yes) == Shown::NotYet {
+            self.line(&format!("[RUNNING]\t{name}"));
+        }
+        Some(name)
+    }
+
+    /// One fault may keep hundreds of checks from being reached. Only the first is shown.
+    pub(super) fn case_was_unreached(&mut self, case: CaseId, reason: String) {
+        let Some(open) = self.open.get_mut(&case) else { return };
+        match self.tally.left_out.get_mut(&reason) {
+            Some(count) if open.shown == Shown::NotYet => {
+                open.shown = Shown::Never;
+                *count += 1;
+            }
+            Some(_) => {}
+            None => drop(self.tally.left_out.insert(reason, 0)),
+        }
+    }
+
+    pub(super) fn count_shoulds(&mut self, broken: usize) {
+        self.tally.broken_shoulds = broken;
     }
 
     /// `stream` is "stdout" or "stderr".
     pub(super) fn case_output(&mut self, case: CaseId, stream: &'static str, bytes: &[u8]) {
-        let Some(name) = self.open.get(&case).filter(|_| !bytes.is_empty()) else { return };
+        if bytes.is_empty() {
+            return;
+        }
+        let Some(name) = self.announce(case) else { return };
         if self.last_printed != Some((case, stream)) {
             self.line(&format!("[{stream} - {name}]"));
             self.last_printed = Some((case, stream));
@@ -93,7 +143,7 @@ impl Console {
     }
 
     pub(super) fn case_is_slow(&mut self, case: CaseId, after: Duration) {
-        let Some(name) = self.open.get(&case) else { return };
+        let Some(name) = self.announce(case) else { return };
         self.line(&format!(
             "[duration - {name}]:\tStill running after {} seconds",
             after.as_secs()
@@ -101,8 +151,9 @@ impl Console {
     }
 
     pub(super) fn case_stopped(&mut self, case: CaseId, outcome: Outcome) {
-        let Some(name) = self.open.remove(&case) else { return };
-        if outcome != Outcome::Inconclusive {
+        self.announce(case);
+        let Some(OpenCase { name, shown }) = self.open.remove(&case) else { return };
+        if outcome != Outcome::Inconclusive && shown == Shown::Yes {
             self.line(&format!("[{outcome}]\t{name}"));
         }
         if !matches!(outcome, Outcome::Skipped | Outcome::Cancelled) {
@@ -122,8 +173,15 @@ impl Console {
         while let Some(&case) = self.open.keys().next() {
             self.case_stopped(case, outcome.max(Outcome::Inconclusive));
         }
-        let Tally { started, passed, skipped, mut failed, mut never_completed } =
-            std::mem::take(&mut self.tally);
+        let Tally {
+            started,
+            passed,
+            skipped,
+            mut failed,
+            mut never_completed,
+            left_out,
+            broken_shoulds,
+        } = std::mem::take(&mut self.tally);
         self.skipped_in_all += skipped;
         if let Some((round, rounds)) = round {
             self.line(&format!("\nTest suite count {round}/{rounds}"));
@@ -137,6 +195,12 @@ impl Console {
             never_completed.sort();
             self.line("\nThe following test(s) never completed:");
             self.line(&never_completed.join("\n"));
+        }
+        for (reason, count) in left_out.into_iter().filter(|&(_, count)| count > 0) {
+            self.line(&format!("{reason} (further cases, not shown: {count})"));
+        }
+        if broken_shoulds > 0 {
+            self.line(&format!("Broken shoulds, which pass: {broken_shoulds}"));
         }
         let attempted = started - skipped;
         self.line(&match skipped {

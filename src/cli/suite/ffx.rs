@@ -91,8 +91,9 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }
         let interrupts = interrupts.insert(Interrupts::install().context("cannot handle signals")?);
-        let shown = console
-            .insert(RefCell::new(Console::new(Printer::start()?, url(&args.component.matrix)?)));
+        let matrix = &args.component.matrix;
+        let started = Console::new(Printer::start()?, url(matrix)?, matrix.selection.conformance);
+        let shown = console.insert(RefCell::new(started));
         let options = ftest::RunOptions {
             include_disabled_tests: Some(args.run_disabled),
             parallel: args.parallel,

@@ -2,6 +2,7 @@
 
 use super::case_output::CaseOutput;
 use super::console::{CaseId, Console, Outcome};
+use super::parent_link::ToComponent;
 use fidl::endpoints::{Proxy, ServerEnd, create_proxy, create_request_stream};
 use fidl_fuchsia_test as ftest;
 use fuchsia_async::TimeoutExt;
@@ -46,6 +47,7 @@ pub(super) async fn enumerate(suite: &ftest::SuiteProxy) -> Result<Vec<String>, 
 
 pub(super) struct Manager<'a> {
     suite: &'a ftest::SuiteProxy,
+    link: &'a ToComponent,
     options: ftest::RunOptions,
     console: &'a RefCell<Console>,
     /// That of the open Run.
@@ -56,10 +58,18 @@ pub(super) struct Manager<'a> {
 impl<'a> Manager<'a> {
     pub(super) fn new(
         suite: &'a ftest::SuiteProxy,
+        link: &'a ToComponent,
         options: ftest::RunOptions,
         console: &'a RefCell<Console>,
     ) -> Self {
-        Self { suite, options, console, listener: RefCell::default(), stopped: Cell::default() }
+        Self {
+            suite,
+            link,
+            options,
+            console,
+            listener: RefCell::default(),
+            stopped: Cell::default(),
+        }
     }
 
     /// Runs these cases and gives the worst outcome.
@@ -142,7 +152,7 @@ impl<'a> Manager<'a> {
         sockets: ftest::StdHandles,
         listener: ServerEnd<ftest::CaseListenerMarker>,
     ) -> Outcome {
-        let case = self.console.borrow_mut().case_started(name);
+        let case = self.console.borrow_mut().case_started(name.clone());
         let mut stdout = CaseOutput::new(self.console, case, "stdout");
         let mut stderr = CaseOutput::new(self.console, case, "stderr");
         let (outcome, (), ()) = future::join3(
@@ -151,6 +161,9 @@ impl<'a> Manager<'a> {
             stderr.print_all(sockets.err),
         )
         .await;
+        if let Some(reason) = self.link.take_unreached(&name) {
+            self.console.borrow_mut().case_was_unreached(case, reason);
+        }
         // Standard error comes last, since it ends with why the case failed.
         drop((stdout, stderr));
         self.console.borrow_mut().case_stopped(case, outcome);

@@ -4,14 +4,15 @@
 //! that it is about, so the parent never waits for one.
 
 use serde::{Deserialize, Serialize};
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use thrift_cross_engine::{Event, EventKind, Skip, Status};
-use thrift_cross_matrix::Matrix;
+use thrift_cross_matrix::{Case, Matrix, Role};
+use thrift_cross_results::Stage;
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Notice {
@@ -21,12 +22,17 @@ enum Notice {
     Judged,
     /// A case was skipped for another reason than being a known failure.
     CouldNotTest,
+    /// This case never reached its conformance check, for a reason that many cases may share.
+    Unreached { case: String, reason: String },
+    /// The server and the client of a case that broke a *should*. One of them names the check.
+    BrokeShould([String; 2]),
 }
 
 /// The component's end.
 pub(super) struct ToParent {
     socket: File,
-    /// Each is sent once, so that the socket never fills.
+    /// Each is sent once, so that the socket never fills. The parent reads after every case, so
+    /// one that is about a single case is sent each time.
     sent: RefCell<HashSet<Notice>>,
     /// A shard may have drawn nothing but skips. `merge` then judges the whole.
     is_shard: bool,
@@ -53,14 +59,38 @@ impl ToParent {
             Status::Skipped(_) if self.is_shard => {}
             Status::Skipped(_) => self.send(Notice::CouldNotTest),
         }
+        if let Some(reason) = why_unreached(event.case, &outcome.status) {
+            self.write(&Notice::Unreached { case: event.case.name().into(), reason });
+        }
+        if outcome.attempts.last().is_some_and(|last| last.broken_should.is_some()) {
+            self.send(Notice::BrokeShould(Role::BOTH.map(|it| event.case.id().target(it).into())));
+        }
     }
 
     fn send(&self, notice: Notice) {
         if self.sent.borrow_mut().insert(notice.clone()) {
-            // Writing fails only if the parent has ended.
-            let _ = serde_json::to_vec(&notice).map(|json| (&self.socket).write_all(&json));
+            self.write(&notice);
         }
     }
+
+    fn write(&self, notice: &Notice) {
+        // Writing fails only if the parent has ended.
+        let _ = serde_json::to_vec(notice).map(|json| (&self.socket).write_all(&json));
+    }
+}
+
+fn why_unreached(case: &Case, status: &Status) -> Option<String> {
+    let tested = Role::BOTH.into_iter().find(|role| case.side(role.other()).check().is_some())?;
+    let reason = match status {
+        Status::Skipped(skip @ (Skip::BlockedBy(_) | Skip::NotBuilt(_))) => skip.to_string(),
+        Status::Judged(verdict)
+            if verdict.could_not_run() || Stage::of(verdict) == Some(Stage::ServerStart) =>
+        {
+            verdict.to_string()
+        }
+        _ => return None,
+    };
+    Some(format!("{} {tested}: {reason}", case.id().target(tested)))
 }
 
 /// Whether the parent has called [`ToComponent::mark_done`].
@@ -71,7 +101,9 @@ pub(super) fn parent_is_done() -> bool {
 /// The parent's end.
 pub(super) struct ToComponent {
     socket: UnixStream,
-    received: RefCell<Vec<u8>>,
+    /// The start of a notice whose end has not come yet.
+    unparsed: RefCell<Vec<u8>>,
+    received: RefCell<Vec<Notice>>,
 }
 
 impl ToComponent {
@@ -79,7 +111,10 @@ impl ToComponent {
     pub fn open() -> io::Result<(Self, OwnedFd)> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
-        Ok((Self { socket, received: RefCell::default() }, theirs.into()))
+        Ok((
+            Self { socket, unparsed: RefCell::default(), received: RefCell::default() },
+            theirs.into(),
+        ))
     }
 
     /// Tells the component that it has been sent every Run, so that its results are not partial.
@@ -91,7 +126,7 @@ impl ToComponent {
     /// The cases that stand for agents which did not greet.
     pub fn silent_agents(&self) -> Vec<String> {
         let case = |notice| if let Notice::SilentAgent(case) = notice { Some(case) } else { None };
-        self.notices().into_iter().filter_map(case).collect()
+        self.notices().iter().cloned().filter_map(case).collect()
     }
 
     /// Whether cases were to be tested, and none was.
@@ -100,10 +135,29 @@ impl ToComponent {
         notices.contains(&Notice::CouldNotTest) && !notices.contains(&Notice::Judged)
     }
 
-    fn notices(&self) -> Vec<Notice> {
-        let mut received = self.received.borrow_mut();
+    /// Why the case that has just ended never reached its check, if so.
+    pub fn take_unreached(&self, name: &str) -> Option<String> {
+        let is_its = |it: &mut Notice| matches!(it, Notice::Unreached { case, .. } if case == name);
+        match self.notices().extract_if(.., is_its).next()? {
+            Notice::Unreached { reason, .. } => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// Each counts once for a program, on however many layers.
+    pub fn broken_shoulds(&self) -> usize {
+        self.notices().iter().filter(|notice| matches!(notice, Notice::BrokeShould(_))).count()
+    }
+
+    fn notices(&self) -> RefMut<'_, Vec<Notice>> {
+        let mut unparsed = self.unparsed.borrow_mut();
         // The read ends in an error once it has all that has been sent so far.
-        let _ = (&self.socket).read_to_end(&mut received);
-        serde_json::Deserializer::from_slice(&received).into_iter().map_while(Result::ok).collect()
+        let _ = (&self.socket).read_to_end(&mut unparsed);
+        let mut notices = serde_json::Deserializer::from_slice(&unparsed).into_iter::<Notice>();
+        let mut received = self.received.borrow_mut();
+        received.extend(notices.by_ref().map_while(Result::ok));
+        let parsed_bytes = notices.byte_offset();
+        unparsed.drain(..parsed_bytes);
+        received
     }
 }

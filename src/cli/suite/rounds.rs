@@ -57,6 +57,7 @@ impl Rounds<'_> {
                 Some(outcome) if supervised.signal.is_none() => outcome,
                 _ => Outcome::Cancelled,
             };
+            self.console.borrow_mut().count_shoulds(self.component.link.broken_shoulds());
             self.console
                 .borrow_mut()
                 .suite_stopped(outcome, (rounds > 1).then_some((round, rounds)));
@@ -79,7 +80,12 @@ impl Rounds<'_> {
         stop: impl Future<Output = Outcome>,
         deadline: &mut Option<Instant>,
     ) -> anyhow::Result<Outcome> {
-        let manager = Manager::new(&self.component.suite, self.options.clone(), self.console);
+        let manager = Manager::new(
+            &self.component.suite,
+            &self.component.link,
+            self.options.clone(),
+            self.console,
+        );
         let first = future::select(Box::pin(stop), Box::pin(manager.run(self.names))).await;
         let (outcome, cases) = match first {
             Either::Left(stopped) => stopped,

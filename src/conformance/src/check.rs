@@ -40,6 +40,9 @@ impl Check {
     /// The check that a client has to pass before its other results say anything.
     pub const USUAL_REPLIES: &str = "usual-replies";
 
+    /// The same for a server.
+    pub const VOID: &str = "void";
+
     pub fn all() -> impl Iterator<Item = &'static Self> {
         crate::checks::BY_TOPIC.into_iter().flatten()
     }

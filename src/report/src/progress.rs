@@ -1,9 +1,11 @@
 //! Shows a run as it goes: a bar and the surprises on a terminal, a row a case elsewhere.
 
 use crate::category::Category;
+use crate::conformance::{Mark, Trial};
 use crate::rows::{heading, row, safe};
 use crate::stdio::{stderr, stdout};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
@@ -85,6 +87,8 @@ struct Printer {
     bar: ProgressBar,
     on_terminal: bool,
     has_heading: bool,
+    /// The programs that have failed to start for a check. One row is enough for each.
+    not_started: HashSet<String>,
     passed: usize,
     failed: usize,
     known: usize,
@@ -98,7 +102,16 @@ impl Printer {
         let bar =
             ProgressBar::with_draw_target(cases.map(|it| it as u64), ProgressDrawTarget::stdout());
         let (on_terminal, bar) = (!bar.is_hidden(), bar.with_style(style));
-        Self { bar, on_terminal, has_heading: false, passed: 0, failed: 0, known: 0, skipped: 0 }
+        Self {
+            bar,
+            on_terminal,
+            has_heading: false,
+            not_started: HashSet::new(),
+            passed: 0,
+            failed: 0,
+            known: 0,
+            skipped: 0,
+        }
     }
 
     fn follow(&mut self, updates: &Receiver<Update>) -> io::Result<()> {
@@ -138,6 +151,11 @@ impl Printer {
             Category::Known => &mut self.known,
             _ => &mut self.passed,
         } += 1;
+        if let Some(trial) = Trial::judged(case).filter(|trial| trial.mark == Mark::NotRun)
+            && !self.not_started.insert(trial.target_name())
+        {
+            return Ok(());
+        }
         let line = match category {
             _ if !self.on_terminal => row(case),
             Category::New => format!("{}\n    {}", row(case), safe(&case.details.message)),

@@ -23,7 +23,7 @@ pub struct Report<'a> {
     /// For each failure whose cause has a diagnosed example, the position of that example.
     blamed_examples: HashMap<usize, usize>,
     pub(crate) comparison: Option<Comparison>,
-    pub(crate) conformance: Option<Table>,
+    pub(crate) conformance: Option<Table<'a>>,
 }
 
 impl<'a> Report<'a> {

@@ -2,12 +2,12 @@
 
 use crate::blame_groups::blame_groups;
 use crate::category::{Category, counted, counted_changes, message, strict_counts};
-use crate::conformance::{Cell, Mark, Table};
+use crate::conformance::{self, Table, is_explained_by_table};
 use crate::logs::excerpt;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
 use crate::rows::{colour, heading, row, safe};
-use console::{Style, style};
+use console::style;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use thrift_cross_matrix::Role;
@@ -35,8 +35,7 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
     if let Some(table) = &report.conformance {
-        summary.conformance(table)?;
-        summary.broken_checks(table)?;
+        conformance::terminal::write(report, table, summary.out)?;
     }
     summary.closing(strict)
 }
@@ -56,13 +55,14 @@ impl Summary<'_> {
     }
 
     fn table(&mut self, category: Category, title: &str) -> io::Result<()> {
-        let count = self.report.cases(category).count();
+        let cases = || self.report.cases(category).filter(|case| !is_explained_by_table(case));
+        let count = cases().count();
         if count == 0 {
             return Ok(());
         }
         self.title(&format!("{title} ({count}):"))?;
         writeln!(self.out, "{}", heading())?;
-        self.report.cases(category).try_for_each(|case| writeln!(self.out, "{}", row(case)))
+        cases().try_for_each(|case| writeln!(self.out, "{}", row(case)))
     }
 
     fn list(&mut self, title: &str, items: impl Iterator<Item = String>) -> io::Result<()> {
@@ -205,49 +205,6 @@ impl Summary<'_> {
         self.line(&format!("    rerun: {}", self.report.rerun_command(case)))
     }
 
-    fn conformance(&mut self, table: &Table) -> io::Result<()> {
-        const CELL_LETTERS: usize = 14;
-        let name_letters = table.rows.iter().map(|row| row.check.len()).max().unwrap_or(0);
-        let targets: Vec<_> =
-            table.targets.iter().map(|it| format!("{:CELL_LETTERS$}", safe(it))).collect();
-        self.title("Conformance:")?;
-        self.line(
-            format!("  {:name_letters$}  {:6}  {}", "check", "level", targets.join("  "))
-                .trim_end(),
-        )?;
-        for row in &table.rows {
-            let mut line = format!("  {:name_letters$}  {:6}", row.check, row.level);
-            for (cell, target) in row.cells.iter().zip(&targets) {
-                let (text, colour) = cell
-                    .as_ref()
-                    .map_or_else(|| ("-", Style::new()), |it| (&it.text, colour_of(it)));
-                let gap = " ".repeat(target.chars().count().saturating_sub(text.len()));
-                line += &format!("  {}{gap}", colour.apply_to(text));
-            }
-            writeln!(self.out, "{}", line.trim_end())?;
-        }
-        Ok(())
-    }
-
-    /// What is only a *should* comes first, and what fails the run last.
-    fn broken_checks(&mut self, table: &Table) -> io::Result<()> {
-        for mark in [Mark::Should, Mark::Failed] {
-            for row in &table.rows {
-                for (cell, target) in row.cells.iter().zip(&table.targets) {
-                    let Some(cell) = cell.as_ref().filter(|cell| cell.mark == mark) else {
-                        continue;
-                    };
-                    let title =
-                        format!("{mark}: {}, {target}, on {}", row.check, cell.layers.join(", "));
-                    writeln!(self.out, "\n{}", colour_of(cell).apply_to(safe(&title)))?;
-                    self.line(&format!("  {}\n  {:9} {}", row.rule, "source:", row.source))?;
-                    cell.evidence.iter().try_for_each(|line| self.line(&format!("  {line}")))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
     fn closing(&mut self, strict: bool) -> io::Result<()> {
         let (report, results) = (self.report, self.report.results);
         let [new, known] = [Category::New, Category::Known].map(|one| report.cases(one).count());
@@ -273,6 +230,10 @@ impl Summary<'_> {
             let line = format!("--strict fails the run on {}.", counted_changes(changed));
             writeln!(self.out, "{}", red.apply_to(line))?;
         }
+        let table = report.conformance.as_ref();
+        for sentence in table.iter().flat_map(|table| &table.unfit) {
+            writeln!(self.out, "{}", red.apply_to(safe(sentence)))?;
+        }
         let verdict = match new {
             _ if report.results.has_only_skips() => {
                 red.apply_to(format!("Nothing was tested: {ONLY_SKIPS}."))
@@ -280,7 +241,10 @@ impl Summary<'_> {
             0 => colour(Category::Passed).apply_to("No unexpected failures.".into()),
             _ => red.apply_to(counted(new, "unexpected failure.", "unexpected failures.")),
         };
-        writeln!(self.out, "{verdict}")?;
+        match table.and_then(Table::broken_shoulds) {
+            Some(shoulds) => writeln!(self.out, "{verdict} {}", style(shoulds + ".").yellow())?,
+            None => writeln!(self.out, "{verdict}")?,
+        }
         if results.run.repeated_cases.is_some() {
             let mut repeats = Repeats::default();
             results.judged.iter().for_each(|case| repeats.add(case.id.name(), case.passed));
@@ -288,13 +252,4 @@ impl Summary<'_> {
         }
         writeln!(self.out, "{} failed of {} tests in total.", new + known, results.judged.len())
     }
-}
-
-fn colour_of(cell: &Cell) -> Style {
-    colour(match cell.mark {
-        Mark::Failed => Category::New,
-        Mark::Should => Category::Flaky,
-        Mark::Passed => Category::Passed,
-        Mark::Known | Mark::NotTested => Category::Known,
-    })
 }

@@ -270,6 +270,8 @@ pub struct Unjudged {
     pub reason: Arc<str>,
     pub logs: Logs,
     pub check: Option<CheckRecord>,
+    /// The more basic check whose breach kept this one from being tested.
+    pub blocked_by: Option<Arc<str>>,
 }
 
 /// Shares the few distinct values among the many cases.
@@ -305,4 +307,6 @@ pub(crate) struct UnjudgedEntry {
     pub logs: Option<LogPaths>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<CheckRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<String>,
 }

@@ -245,7 +245,14 @@ impl Entry for UnjudgedEntry {
     fn compact(self, interner: &mut Interner) -> Result<Unjudged, String> {
         let id = interner.id(&self.case);
         let logs = logs(&id, self.logs.unwrap_or_default())?;
-        Ok(Unjudged { id, reason: interner.text(&self.reason), logs, check: self.check })
+        let blocked_by = self.blocked_by.map(|check| interner.text(&check));
+        Ok(Unjudged {
+            id,
+            reason: interner.text(&self.reason),
+            logs,
+            check: self.check,
+            blocked_by,
+        })
     }
 }
 

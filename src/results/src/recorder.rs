@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use thrift_cross_engine::{
-    Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Status, Verdict,
+    Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Skip, Status, Verdict,
 };
 use thrift_cross_matrix::{Address, CaseId, Expected, PerRole, Role};
 
@@ -332,11 +332,27 @@ impl Recorder {
             }
             Status::Skipped(skip) => {
                 let reason = self.interner.text(&skip.to_string());
-                self.results.skipped.push(Unjudged { id, reason, logs, check: case.check });
+                let blocked_by = match skip {
+                    Skip::BlockedBy(check) => Some(self.interner.text(check)),
+                    _ => None,
+                };
+                self.results.skipped.push(Unjudged {
+                    id,
+                    reason,
+                    logs,
+                    check: case.check,
+                    blocked_by,
+                });
             }
             Status::Interrupted => {
                 let reason = self.interner.text(&Fault::Interrupted.to_string());
-                self.results.interrupted.push(Unjudged { id, reason, logs, check: case.check });
+                self.results.interrupted.push(Unjudged {
+                    id,
+                    reason,
+                    logs,
+                    check: case.check,
+                    blocked_by: None,
+                });
             }
         }
         written.and(closed)

@@ -16,7 +16,7 @@ pub enum Stage {
 
 impl Stage {
     /// That of its first fault, of which later ones may be effects.
-    pub(crate) fn of(verdict: &Verdict) -> Option<Self> {
+    pub fn of(verdict: &Verdict) -> Option<Self> {
         Some(match verdict.faults.first().filter(|_| !verdict.could_not_run())? {
             Fault::ServerEndedFirst(_)
             | Fault::ServerNeverListened { .. }

@@ -84,6 +84,7 @@ fn entry(case: &Unjudged) -> UnjudgedEntry {
         reason: case.reason.to_string(),
         logs,
         check: case.check.clone(),
+        blocked_by: case.blocked_by.as_deref().map(String::from),
     }
 }
 

@@ -4,9 +4,9 @@ use crate::case::CaseReport;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use thrift_cross_diagnosis::{Budget, Diagnoser, MOST_CASES, Subject};
-use thrift_cross_engine::{EventKind, Status, Verdict};
-use thrift_cross_matrix::{Case, CaseId};
-use thrift_cross_results::Recorder;
+use thrift_cross_engine::{EventKind, Fault, Status, Verdict};
+use thrift_cross_matrix::{Case, CaseId, Role};
+use thrift_cross_results::{Recorder, Stage};
 
 #[derive(Default)]
 pub(crate) struct Diagnosed {
@@ -54,6 +54,13 @@ pub(crate) fn failure(event: EventKind<'_>) -> Option<&Verdict> {
     let EventKind::CaseFinished(outcome) = event else { return None };
     let Status::Judged(verdict) = &outcome.status else { return None };
     (!verdict.passed() && !outcome.attempts.is_empty()).then_some(verdict)
+}
+
+/// A conformance check leaves nothing to diagnose if it has a finding, or its server did not start.
+pub(crate) fn explains_itself(case: &Case, verdict: &Verdict) -> bool {
+    let is_check = Role::BOTH.into_iter().any(|role| case.side(role).check().is_some());
+    let has_finding = verdict.faults.iter().any(|fault| matches!(fault, Fault::Reported { .. }));
+    is_check && (has_finding || Stage::of(verdict) == Some(Stage::ServerStart))
 }
 
 pub(crate) async fn explain(

@@ -1,6 +1,6 @@
 //! One call of `Run`: which invocation each of the engine's events belongs to.
 
-use crate::blame::{Choice, Diagnosed, Failure, explain, failure};
+use crate::blame::{Choice, Diagnosed, Failure, explain, explains_itself, failure};
 use crate::case::CaseReport;
 use crate::socket_writer::UnreadOutput;
 use fidl::endpoints::Proxy;
@@ -86,7 +86,8 @@ impl<'a> Run<'a> {
                 }
             }
             let may_fail = event.case.expected() == Expected::Either && !options.run_known_failures;
-            let verdict = failure(event.kind).filter(|_| !may_fail);
+            let verdict =
+                failure(event.kind).filter(|it| !may_fail && !explains_itself(event.case, it));
             let choice = verdict.zip(diagnosed).map(|(it, all)| (it, all.choose(event.case, it)));
             let recorded = || recorder.map_or(0, |it| it.borrow().results().judged.len() - 1);
             let mut this = this.borrow_mut();

@@ -12,7 +12,7 @@ pub(super) const CHECKS: &[Check] = &[
     .also_multiplexed()
     .client(OfClient::Sends(|_| Some(Ok(())))),
     Check::must(
-        "void",
+        Check::VOID,
         "A call without arguments has an empty struct, and so has a void reply.",
         "thrift-rpc.md, Request struct",
     )

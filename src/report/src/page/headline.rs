@@ -1,6 +1,7 @@
 //! What the top of the page says: whether the run failed, why, and how much of the matrix it covers.
 
 use crate::category::{Category, counted, counted_changes, fails_strict_run, strict_counts};
+use crate::conformance::Table;
 use crate::report::Report;
 use serde::Serialize;
 use thrift_cross_engine::shell_word;
@@ -23,7 +24,7 @@ pub(crate) struct Headline {
 #[serde(rename_all = "camelCase")]
 enum Tone {
     Good,
-    /// The run passed, but fewer than half of its cases were tested.
+    /// The run passed, but fewer than half of its cases were tested, or a *should* is broken.
     Doubtful,
     Bad,
 }
@@ -54,12 +55,20 @@ impl Headline {
             let tone = if is_mostly_skipped(results) { Tone::Doubtful } else { Tone::Good };
             ("No unexpected failures".into(), tone)
         };
+        let table = report.conformance.as_ref();
+        let (verdict, tone) = match (table.and_then(Table::broken_shoulds), tone) {
+            (None, tone) => (verdict, tone),
+            (Some(shoulds), Tone::Bad) => (format!("{verdict}; {shoulds}"), Tone::Bad),
+            (Some(shoulds), _) => (format!("{verdict}; {shoulds}"), Tone::Doubtful),
+        };
+        let unfit = table.into_iter().flat_map(|table| table.unfit.clone());
         let filters = results.run.narrowed.as_ref().map(|narrowed| {
             let words: Vec<_> = narrowed.filters.iter().map(shell_word).collect();
             format!("Selected with {}", words.join(" "))
         });
         let other_failure = other_failure.map(|reason| format!("It failed because {reason}."));
-        let reasons = other_failure.into_iter().chain(filters).chain(report.caveats()).collect();
+        let reasons =
+            other_failure.into_iter().chain(unfit).chain(filters).chain(report.caveats()).collect();
         Self { verdict, tone, limits: limits(results), reasons, strict_failures }
     }
 }

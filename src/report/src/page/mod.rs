@@ -1,13 +1,15 @@
 //! `log/report.html`: one file that holds its style, its script, the results and the logs.
 
+mod conformance;
 mod headline;
 mod packed_logs;
 
 use crate::category::{Category, message};
-use crate::conformance::Table;
+use crate::conformance::{Mark, Trial};
 use crate::logs::excerpt;
 use crate::report::Report;
 use crate::triage;
+use conformance::{ShownTable, ShownTrial};
 pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
@@ -51,7 +53,7 @@ struct Page<'a, Cases> {
     singles: &'a [usize],
     trends: Vec<String>,
     changes: Option<Changes<'a>>,
-    conformance: Option<&'a Table>,
+    conformance: Option<ShownTable<'a>>,
 }
 
 #[derive(Serialize)]
@@ -86,6 +88,8 @@ struct Rest<'a> {
     logs: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     blame: Option<ShownBlame<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trial: Option<ShownTrial<'a>>,
 }
 
 #[derive(Serialize)]
@@ -112,7 +116,9 @@ pub(crate) fn write(
         let (judged, others) = numbering.rows.split_at(results.judged.len());
         let others = unjudged().zip(others).map(|((case, status), &values)| {
             let (message, logs) = (case.reason.to_string(), log_paths(&case.id, &case.logs));
-            Row(values, status, 0.0, None, Rest { message, logs, ..Rest::default() })
+            let status = if case.blocked_by.is_some() { "blocked" } else { status };
+            let trial = Trial::unjudged(case).map(ShownTrial::new);
+            Row(values, status, 0.0, None, Rest { message, logs, trial, ..Rest::default() })
         });
         judged
             .iter()
@@ -133,7 +139,7 @@ pub(crate) fn write(
         causes: report.triage.causes.iter().map(|cause| shown_cause(report, cause)).collect(),
         singles: &report.triage.singles,
         trends: report.triage.trends.iter().map(ToString::to_string).collect(),
-        conformance: report.conformance.as_ref(),
+        conformance: report.conformance.as_ref().map(ShownTable::new),
         changes: report.comparison.as_ref().map(|comparison| Changes {
             since: &comparison.title,
             failing: &comparison.newly_failing,
@@ -152,11 +158,13 @@ pub(crate) fn write(
 
 fn row<'a>(report: &Report<'a>, position: usize, values: [u32; 5]) -> Row<'a> {
     let case = &report.results.judged[position];
+    let trial = Trial::judged(case).map(ShownTrial::new);
     let status = match Category::of(case) {
         Category::New => "new",
         Category::Flaky | Category::Rerun => "flaky",
         Category::Fixed => "fixed",
         Category::Known => "known",
+        Category::Passed if trial.as_ref().is_some_and(|it| it.mark == Mark::Should) => "should",
         Category::Passed => "passed",
     };
     let details = &case.details;
@@ -171,7 +179,8 @@ fn row<'a>(report: &Report<'a>, position: usize, values: [u32; 5]) -> Row<'a> {
         conversation: own.map_or(&[], |blame| &blame.conversation),
         capture: own.and_then(|blame| blame.capture.as_deref()),
     });
-    let rest = Rest { message: message(case), attempts, strays: &details.strays, blame, logs };
+    let rest =
+        Rest { message: message(case), attempts, strays: &details.strays, blame, logs, trial };
     Row(values, status, details.seconds, details.commands, rest)
 }
 

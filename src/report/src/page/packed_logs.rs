@@ -68,10 +68,11 @@ fn write_json(report: &Report<'_>, total_bytes: usize, out: &mut impl Write) -> 
 
 /// The cases that did not simply pass, the likeliest to be opened first, and then all others.
 fn by_interest(report: &Report<'_>) -> (Vec<usize>, Vec<usize>) {
-    let category = |&position: &usize| Category::of(&report.results.judged[position]);
+    let judged = &report.results.judged;
+    let category = |&position: &usize| Category::of(&judged[position]);
     let examples: HashSet<_> = report.triage.causes.iter().map(|cause| cause.example).collect();
-    let (mut notable, mut others): (Vec<_>, Vec<_>) =
-        (0..report.results.judged.len()).partition(|it| category(it) != Category::Passed);
+    let (mut notable, mut others): (Vec<_>, Vec<_>) = (0..judged.len())
+        .partition(|it| category(it) != Category::Passed || judged[*it].details.finding.is_some());
     notable.sort_by_key(|position| (!examples.contains(position), category(position)));
     others.extend(report.results.judged.len()..report.results.case_count());
     (notable, others)

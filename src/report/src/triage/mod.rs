@@ -11,6 +11,7 @@ mod facet;
 mod trends;
 
 use crate::category::symptom;
+use crate::conformance::is_explained_by_table;
 use evidence::{Group, Terms};
 pub use facet::Facet;
 use std::cmp::Reverse;
@@ -48,8 +49,11 @@ pub struct Cause<'a> {
 
 impl<'a> Triage<'a> {
     /// A known failure that fails is left out: it speaks neither for a cause nor against one.
+    /// Nor is a cause given where the conformance table has the whole account.
     pub fn new(cases: &'a [CaseResult]) -> Self {
-        if !cases.iter().any(CaseResult::is_unexpected_failure) {
+        let is_open =
+            |&at: &usize| cases[at].is_unexpected_failure() && !is_explained_by_table(&cases[at]);
+        if !(0..cases.len()).any(|at| is_open(&at)) {
             return Self::default();
         }
         let candidates = candidates::find(cases);
@@ -69,6 +73,8 @@ impl<'a> Triage<'a> {
             causes.map(|group| Cause::new(cases, group, &explanations)).collect();
         causes.sort_by_key(|cause| (Reverse(cause.failures.len()), cause.example));
         let trends = unexplained_trends(cases, &causes);
+        causes.retain(|cause| cause.failures.iter().any(is_open));
+        singles.retain(is_open);
         Self { causes, singles, trends }
     }
 }

@@ -12,6 +12,7 @@ function caseView(choices) {
   return [
     element("div", { class: "title" }, heading(one.name), close),
     element("p", {}, statusTag(one.status), ` ${one.message ?? MEANINGS[one.status]} (${one.seconds} s)`),
+    ...checkView(one),
     ...strays,
     ...blameView(one),
     ...attemptsView(one),

@@ -9,6 +9,7 @@
  * @property {{left_by: string, id: number, name: string}[]} [strays]
  * @property {string[]} [logs]
  * @property {{lines: string[], conversation: Turn[], capture: string | null}} [blame]
+ * @property {Trial} [trial]
  * @typedef {object} Headline
  * @property {string} verdict
  * @property {"good" | "doubtful" | "bad"} tone
@@ -16,8 +17,14 @@
  * @property {string[]} reasons
  * @property {number[]} strictFailures
  * @typedef {{text: string, failures: number[], example: number, output: string[][]}} Cause
- * @typedef {{mark: keyof typeof MARKS, text: string, example: string, layers: string[], evidence: string[]}} CheckCell
- * @typedef {{check: string, level: string, rule: string, source: string, cells: (CheckCell | null)[]}} CheckRow
+ * @typedef {keyof typeof MARKS} Mark
+ * @typedef {{check: string, target: string, layers: string, mark: Mark, evidence?: string[], blockedBy?: string}} Trial
+ * @typedef {{check: string, target: string, mark: Mark, blocks: string[]}} Breach
+ * @typedef {object} Conformance
+ * @property {string[]} targets
+ * @property {{name: string, level: string, rule: string, source: string}[]} checks
+ * @property {{mark: Mark, text: string, meaning: string}[]} marks The most urgent comes first.
+ * @property {Breach[]} breaches
  * @typedef {object} Data
  * @property {string[]} facts
  * @property {Headline} headline
@@ -29,7 +36,7 @@
  * @property {number[]} singles
  * @property {string[]} trends
  * @property {{since: string, failing: number[], passing: number[]} | null} changes
- * @property {{targets: string[], rows: CheckRow[]} | null} conformance
+ * @property {Conformance | null} conformance
  * @typedef {(typeof CASES)[number]} Case
  */
 
@@ -39,8 +46,10 @@ const SIGNS = {
   flaky: "▲",
   fixed: "★",
   interrupted: "‖",
+  should: "△",
   known: "◇",
   passed: "✓",
+  blocked: "⊘",
   skipped: "–",
 };
 
@@ -50,8 +59,10 @@ const MEANINGS = {
   flaky: "passed only after a retry or a rerun",
   fixed: "a known failure that passed",
   interrupted: "the run was stopped before its verdict",
+  should: "passed, but breaks a should",
   known: "failed, as the known failures or the flaky list allow",
   passed: "passed",
+  blocked: "not tested, since a more basic check is broken",
   skipped: "was not run",
 };
 

@@ -26,6 +26,7 @@ async function show() {
   const filters = [choices.text, choices.logs, choices.status, choices.cause];
   updateFilterControls(found, choices);
   update("notice", Object.values(choices), () => noticeView(choices));
+  update("conformance", filters, () => conformanceView(found.cases));
   update("matrix", filters, () => matrixView(found.cases));
   update("pair", [...filters, choices.server, choices.client], () => pairView(found.cases, choices));
   update("list", filters, () => listView(found, choices));
@@ -36,7 +37,6 @@ async function show() {
 
 showHeader();
 byId("strict").append(...strictView());
-byId("conformance").append(...conformanceView());
 byId("causes").append(...causesView());
 byId("changes").append(...changesView());
 addFilterControls();
