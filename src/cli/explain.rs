@@ -3,6 +3,7 @@
 use crate::config::MatrixArgs;
 use crate::output::{note, print_lines};
 use fuchsia_async::LocalExecutor;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -71,7 +72,7 @@ pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     let reference = crate::config::reference(&definition);
     let mut interrupts = Interrupts::install()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
-    let cases: Vec<_> = engine.matrix().cases().collect();
+    let cases = pairs_in_turn(engine.matrix());
 
     let mut all = Vec::new();
     let mut saved = Ok(());
@@ -100,10 +101,26 @@ pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     }
     saved?;
     drop(interrupts);
+    let positions: HashMap<_, _> = engine.matrix().cases().map(Case::name).zip(0..).collect();
+    all.sort_by_key(|it| positions[it.case.name()]);
     print(&all, &args)?;
     let has_run = |it: &Explained<'_>| matches!(it.status, Status::Judged(_));
     anyhow::ensure!(all.iter().any(has_run), "nothing was explained: every case was skipped");
     Ok(ExitCode::SUCCESS)
+}
+
+/// The first case of each pair, then the second, and so on. Cases that share a program are
+/// diagnosed one after another, so a batch of one pair would leave the machine idle.
+fn pairs_in_turn(matrix: &Matrix) -> Vec<&Case> {
+    let mut counts = HashMap::new();
+    let mut turns = Vec::new();
+    for case in matrix.cases() {
+        let count: &mut usize = counts.entry((&case.id().server, &case.id().client)).or_default();
+        *count += 1;
+        turns.push((*count, case));
+    }
+    turns.sort_by_key(|&(turn, _)| turn);
+    turns.into_iter().map(|(_, case)| case).collect()
 }
 
 /// The verdict comes first and with no relay, as in `run`.

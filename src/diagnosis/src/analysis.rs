@@ -301,7 +301,6 @@ impl RecordedAttempt<'_> {
     /// `first` is the oldest call that has no reply.
     fn unanswered(&self, connection: &Connection, first: &Asked) -> Clue {
         let end = self.end_of(connection);
-        // A reset loses the replies that are on their way, so any open call can be the one.
         let open = || connection.unanswered.iter().filter(|asked| asked.sent <= end);
         let last = open().next_back().unwrap_or(first);
         let has_one_method = open().all(|asked| asked.method == first.method);
@@ -348,7 +347,8 @@ impl RecordedAttempt<'_> {
         };
         Clue {
             kind: if closed.is_some() { BlameKind::Closed } else { BlameKind::NoReply },
-            method: has_one_method.then(|| first.method.clone()),
+            // A reset loses the replies that are on their way, so any open call can be the one.
+            method: (has_one_method || closed.is_none()).then(|| first.method.clone()),
             offset: arrived.map(|bytes| bytes as u64),
             turn: Some(first.turn),
             ..clue

@@ -1,5 +1,6 @@
 //! One connection as a bystander follows it: who has said what, and who is owed an answer.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
@@ -172,5 +173,6 @@ pub(crate) fn method_in(bytes: &[u8]) -> Option<String> {
     const START_BYTES: usize = 400;
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(START_BYTES)]);
     let names = thrift_cross_wire::service::METHODS.iter().map(|method| method.name);
-    names.filter(|name| start.contains(name)).max_by_key(|name| name.len()).map(String::from)
+    let found = names.filter_map(|name| Some((start.find(name)?, Reverse(name.len()), name)));
+    found.min().map(|(_, _, name)| name.into())
 }

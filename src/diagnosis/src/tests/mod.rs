@@ -328,3 +328,33 @@ fn decoding_lets_other_tasks_run_after_each_message_and_stops_when_it_is_late() 
     // The first turn opens the connection.
     assert_eq!(analysis.turns.len(), 1 + 100);
 }
+
+#[test]
+fn a_silent_server_is_blamed_at_the_first_of_several_open_calls() {
+    let again = played("testI64", |it| {
+        it.send(Client);
+        it.call = Call::new("testVoid", []).unwrap().to_message(9, false);
+        it.send(Client);
+        it.time_out();
+    });
+    assert_eq!(decide(again, [None, None]).method.as_deref(), Some("testI64"));
+}
+
+#[test]
+fn bytes_that_cannot_be_read_belong_to_the_first_method_that_they_name() {
+    let again = played("testI64", |it| it.write(Client, b"\xfe testMapMap testMultiException"));
+    assert_eq!(decide(again, [None, None]).method.as_deref(), Some("testMapMap"));
+}
+
+#[test]
+fn without_ref_the_blame_says_why() {
+    let again = played("testI64", Pair::both);
+    let verdict = again.verdict.clone();
+    let evidence =
+        Evidence { again, no_ref: Some("the package has no ref"), ..Evidence::default() };
+    let (blame, _) = evidence.decide(&verdict);
+    assert_eq!(
+        blame.evidence.last().unwrap(),
+        "neither was tried with ref: the package has no ref"
+    );
+}
