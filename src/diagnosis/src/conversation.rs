@@ -365,7 +365,7 @@ impl Conversation {
             Method::called(&head.name, multiplexed).filter(|_| self.service == Service::ThriftTest);
         let read = known.map(|known| match head.kind {
             Kind::Oneway if !known.is_oneway => {
-                Err(received.fault_of_kind("a call", "a oneway call"))
+                Err(received.violation_of_kind("a call", "a oneway call"))
             }
             _ => Call::read(received, multiplexed),
         });
@@ -442,7 +442,7 @@ impl Conversation {
         if received.lacks_version() && !asked.has_version {
             self.both_lack_version = true;
         } else if received.lacks_version() && self.borderline.server.is_none() {
-            let violation = received.fault(0, "the version word 80 01", "the old head");
+            let violation = received.violation(0, "the version word 80 01", "the old head");
             let clue = Clue::of_reply(&asked, &violation).of_kind(BlameKind::BrokenMessage);
             self.borderline.server = Some(self.borderline(connection, entry, clue));
         }

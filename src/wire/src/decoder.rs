@@ -48,18 +48,18 @@ impl Received {
     }
 
     /// A violation at the index `at` of [`Self::bytes`].
-    pub fn fault(&self, at: usize, expected: impl Display, found: impl Display) -> Violation {
+    pub fn violation(&self, at: usize, expected: impl Display, found: impl Display) -> Violation {
         let flaw = Flaw::new(ViolationKind::WrongValue, at, expected, found);
         violation_in(&self.bytes, Some(&self.message.head), flaw)
     }
 
     /// A violation of the message's type.
-    pub fn fault_of_kind(&self, expected: impl Display, found: impl Display) -> Violation {
-        self.fault(self.kind_at, expected, found)
+    pub fn violation_of_kind(&self, expected: impl Display, found: impl Display) -> Violation {
+        self.violation(self.kind_at, expected, found)
     }
 
-    pub fn fault_of_name(&self, expected: impl Display) -> Violation {
-        self.fault(self.name_at, expected, Value::string(&self.message.head.name))
+    pub fn violation_of_name(&self, expected: impl Display) -> Violation {
+        self.violation(self.name_at, expected, Value::string(&self.message.head.name))
     }
 
     /// Whether it has the old head of the binary protocol.
@@ -71,9 +71,9 @@ impl Received {
     pub fn check_header_sequence(&self) -> Result<(), Violation> {
         let own = self.message.head.sequence;
         match self.envelope {
-            Envelope::Header(Header { sequence: Some(other), .. }) if other != own => {
-                Err(self.fault(self.sequence_at, format_args!("{own} in the header too"), other))
-            }
+            Envelope::Header(Header { sequence: Some(other), .. }) if other != own => Err(
+                self.violation(self.sequence_at, format_args!("{own} in the header too"), other)
+            ),
             _ => Ok(()),
         }
     }
@@ -370,5 +370,5 @@ fn parse(
         _ => return Ok(Some(received)),
     };
     let found = format_args!("a message of type {:?}", received.message.head.kind);
-    Err(received.fault_of_kind(expected, found).of_kind(ViolationKind::Malformed))
+    Err(received.violation_of_kind(expected, found).of_kind(ViolationKind::Malformed))
 }

@@ -98,7 +98,7 @@ pub(super) const CHECKS: &[Check] = &[
         .client(OfClient::Sends(|call| {
             calls_oneway(call).map(|_| match call.message.head.kind {
                 Kind::Oneway => Ok(()),
-                _ => Err(call.fault_of_kind("the type Oneway", "Call")),
+                _ => Err(call.violation_of_kind("the type Oneway", "Call")),
             })
         })),
     Check::should(

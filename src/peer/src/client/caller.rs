@@ -244,7 +244,7 @@ fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Violation>
     };
     match (words(call.form.envelope.as_ref()), words(Some(&received.envelope))) {
         (sent, found) if sent == found => Ok(()),
-        (sent, found) => Err(received.fault(0, format_args!("{sent}, as the call had"), found)),
+        (sent, found) => Err(received.violation(0, format_args!("{sent}, as the call had"), found)),
     }
 }
 
@@ -267,6 +267,6 @@ fn judge(step: &Step, call: &Outgoing, received: &Received) -> Result<(), Troubl
     };
     match is_right {
         true => Ok(()),
-        false => Err(received.fault_of_kind(expected(step), show(&received.message)).into()),
+        false => Err(received.violation_of_kind(expected(step), show(&received.message)).into()),
     }
 }

@@ -124,7 +124,7 @@ impl Session<'_> {
         if self.replies.len() > MAX_MESSAGE_BYTES {
             self.replies.clear();
             let expected = format_args!("calls whose replies fit {MAX_MESSAGE_BYTES} bytes");
-            return Err(received.fault(0, expected, "more"));
+            return Err(received.violation(0, expected, "more"));
         }
         self.add_reply(Outgoing { form: self.form.clone(), ..Outgoing::new(reply) });
         if !has_failed {
@@ -154,10 +154,10 @@ impl Session<'_> {
             return Ok(());
         };
         if told.header && !matches!(call.envelope, Envelope::Header(_)) {
-            return Err(call.fault(0, "a call with a header", "one without"));
+            return Err(call.violation(0, "a call with a header", "one without"));
         }
         if told.multiplexed && !call.message.head.name.contains(':') {
-            return Err(call.fault_of_name("a name of the form SERVICE:METHOD"));
+            return Err(call.violation_of_name("a name of the form SERVICE:METHOD"));
         }
         Ok(())
     }

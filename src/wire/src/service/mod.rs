@@ -47,7 +47,7 @@ impl Call {
     pub fn read(received: &Received, multiplexed: bool) -> Result<Self, Violation> {
         let name = &received.message.head.name;
         let Some(method) = Method::called(name, multiplexed) else {
-            return Err(received.fault_of_name("a method of the service"));
+            return Err(received.violation_of_name("a method of the service"));
         };
         Ok(Self { method, arguments: conform::body(received, method.arguments)? })
     }
@@ -75,8 +75,9 @@ impl Call {
     /// leaves unset may be unset or zero, since languages differ in which they send.
     pub fn judge(&self, sequence: i32, received: &Received) -> Result<(), Violation> {
         let reply = Reply::read(self.method.name, sequence, received)?;
-        let at_kind =
-            |expected: &dyn Display| received.fault_of_kind(expected, reply.show(self.method.name));
+        let at_kind = |expected: &dyn Display| {
+            received.violation_of_kind(expected, reply.show(self.method.name))
+        };
         match (self.answer(Unset::LeftOut), &reply) {
             (None, _) => Err(at_kind(&"no reply to a oneway call")),
             (Some(Reply::Exception { .. }), Reply::Exception { .. }) => Ok(()),
@@ -115,11 +116,11 @@ impl Reply {
     pub fn read(method: &str, sequence: i32, received: &Received) -> Result<Self, Violation> {
         let head = &received.message.head;
         if head.name != method {
-            return Err(received.fault_of_name(format_args!("a reply to {method:?}")));
+            return Err(received.violation_of_name(format_args!("a reply to {method:?}")));
         }
         if head.sequence != sequence {
             let expected = format!("the sequence id {sequence}");
-            return Err(received.fault(received.sequence_at, expected, head.sequence));
+            return Err(received.violation(received.sequence_at, expected, head.sequence));
         }
         if head.kind != Kind::Exception {
             return Ok(Self::Result(match Method::named(method) {
@@ -207,7 +208,7 @@ impl Mismatch {
             // Something is missing from the message's own struct, which shows at its end.
             None => received.bytes().len() - 1,
         };
-        let mut violation = received.fault(at, self.expected, self.found);
+        let mut violation = received.violation(at, self.expected, self.found);
         if let Some(place) = &mut violation.message {
             place.path = names.trim_start_matches('.').to_owned();
         }
