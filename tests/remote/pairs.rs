@@ -104,7 +104,10 @@ fn a_stalled_or_flooding_pair_holds_up_no_other() {
         ["server", "client"].map(|role| pairs.clone().map(|it| only(role, it)));
     both_ways(&servers, &clients, |places| {
         let parallel = if places.interface == ["run"] { "--jobs=3" } else { "--parallel=3" };
-        let runner = places.command(&places.agent(), &[parallel]).spawn().unwrap();
+        // A diagnosis of the stalled pair would only sit out its time limit.
+        let last_of_run: &[_] = if places.interface == ["run"] { &[] } else { &["--"] };
+        let flags = [&[parallel], last_of_run, &["--no-diagnosis"]].concat();
+        let runner = places.command(&places.agent(), &flags).spawn().unwrap();
         crate::support::eventually("the good pair is done", || places.there.marks("passed") == 1);
         let status = std::fs::read_to_string(format!("/proc/{}/status", runner.id())).unwrap();
         let kilobytes = status.split("RssAnon:").nth(1).and_then(|it| it.split_whitespace().next());

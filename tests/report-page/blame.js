@@ -1,21 +1,16 @@
 // Whose fault a failure is, from a real run.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { pageTest } from "./harness.js";
 import { Project } from "./project.js";
 
 const CASE = "a-b_binary_framed-ip";
 
-/** A busy machine can use up the budget of a diagnosis. */
 function diagnosedRun() {
   const project = new Project();
-  for (let tries = 0; tries < 10; tries++) {
-    project.expect(1, `run ${CASE} --server-arg=--wrong-reply=testI64`);
-    if (readFileSync(join(project.output, "results.json"), "utf8").includes('"side":"server"')) break;
-  }
+  project.expect(1, `run ${CASE} --server-arg=--wrong-reply=testI64`);
   return project.output;
 }
 
