@@ -190,6 +190,11 @@ impl Decoder {
         self.advance().inspect_err(|violation| self.violation = Some(violation.clone()))
     }
 
+    /// Of the latest HTTP message, which may be an interim response.
+    pub fn http_start(&self) -> http::HttpStart {
+        self.http.latest_start
+    }
+
     /// What is left once [`Self::next_event`] has given `None`.
     pub fn unfinished(&self) -> Option<Unfinished<'_>> {
         let queues = [self.plain.bytes(), self.http.unfinished_body(), self.arrived.bytes()];

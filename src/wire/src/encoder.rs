@@ -61,6 +61,9 @@ impl Encoder {
             Transport::Framed if form.empty_frame_first => {
                 [&[][..], &bytes].map(frame::write).concat()
             }
+            Transport::Framed if form.negative_frame_length => {
+                [&(bytes.len() as i32).wrapping_neg().to_be_bytes(), &bytes[..]].concat()
+            }
             Transport::Framed => frame::write(&bytes),
             Transport::Http => http::write(self.host_and_path.as_ref(), &bytes, form.http),
         }

@@ -27,6 +27,8 @@ pub struct Form {
     pub envelope: Option<Envelope>,
     /// Framed: a frame of no bytes goes first.
     pub empty_frame_first: bool,
+    /// Framed: the frame's length with a minus sign, which no reader should take.
+    pub negative_frame_length: bool,
     /// zlib: a flush in the middle of the message, and the dictionary dropped at its end.
     pub extra_flushes: bool,
     pub http: HttpForm,
@@ -100,6 +102,18 @@ pub struct HttpForm {
     pub interim_response: bool,
     /// `Connection: close`.
     pub close: bool,
+    /// `Cookie` in a request, and `Set-Cookie` twice in a response.
+    pub cookies: bool,
+    /// A request has `Expect: 100-continue`.
+    pub expects_continue: bool,
+    /// `HTTP/1.0`, which implies that the connection ends.
+    pub version_1_0: bool,
+    /// A response's status and reason, in place of `200 OK`.
+    pub status: Option<&'static str>,
+    /// HTML in place of the body.
+    pub page: Option<&'static str>,
+    /// No Content-Length, so that a response ends with the connection.
+    pub no_length: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

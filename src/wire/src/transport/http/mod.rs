@@ -7,3 +7,4 @@ mod write;
 pub(crate) use read::{Progress, Reader};
 pub(crate) use write::write;
 pub use write::{HTTP_CONTINUE, http_refusal};
+pub use read::HttpStart;

@@ -16,6 +16,22 @@ pub(crate) enum Progress {
     },
 }
 
+/// What the first line of a request or a response says, even if that is an error.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HttpStart {
+    pub is_version_1_0: bool,
+    /// `None` in a request.
+    pub status: Option<u64>,
+}
+
+impl HttpStart {
+    fn of(line: &[u8]) -> Self {
+        let words = || line.split(|&byte| byte == b' ');
+        let status = words().nth(1).and_then(|word| number(word, 10));
+        Self { is_version_1_0: words().any(|word| word == b"HTTP/1.0"), status }
+    }
+}
+
 /// What comes next.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Part {
@@ -50,6 +66,7 @@ pub(crate) struct Reader {
     current: Current,
     /// How much of an unfinished line has been searched for its end.
     searched: usize,
+    pub latest_start: HttpStart,
 }
 
 /// What is wrong with the line or the body that the input starts with.
@@ -71,7 +88,7 @@ fn mismatch(expected: &str, found: &[u8]) -> Mismatch {
 
 impl Reader {
     pub fn new(direction: Direction) -> Self {
-        Self { direction, current: Current::default(), searched: 0 }
+        Self { direction, current: Current::default(), searched: 0, latest_start: HttpStart::default() }
     }
 
     pub fn is_between_messages(&self) -> bool {
@@ -152,6 +169,9 @@ impl Reader {
         let current = &mut self.current;
         if matches!(current.next, Part::StartLine | Part::Field | Part::Trailer) {
             current.head_bytes += line.len() + 2;
+        }
+        if current.next == Part::StartLine {
+            self.latest_start = HttpStart::of(line);
         }
         match (current.next, line, self.direction) {
             (Part::StartLine, [], Direction::Calls) => Ok(Part::StartLine),

@@ -12,22 +12,31 @@ pub(crate) fn write(
     form: HttpForm,
 ) -> Vec<u8> {
     let (mut out, mut fields) = (Vec::with_capacity(body.len() + 200), Vec::new());
+    let version = if form.version_1_0 { "HTTP/1.0" } else { "HTTP/1.1" };
+    let body = form.page.map_or(body, str::as_bytes);
     match host_and_path {
         Some((host, path)) => {
-            out.extend(format!("POST {path} HTTP/1.1\r\n").as_bytes());
+            out.extend(format!("POST {path} {version}\r\n").as_bytes());
             fields.extend([("Host", host.as_str()), ("Accept", THRIFT)]);
+            fields.extend(form.cookies.then_some(("Cookie", "session=1; route=a")));
+            fields.extend(form.expects_continue.then_some(("Expect", "100-continue")));
         }
         None => {
             out.extend(if form.interim_response { HTTP_CONTINUE } else { b"" });
-            out.extend(b"HTTP/1.1 200 OK\r\n");
+            out.extend(format!("{version} {}\r\n", form.status.unwrap_or("200 OK")).as_bytes());
+            if form.cookies {
+                let values = ["session=1; Path=/; HttpOnly", "route=a; Max-Age=3600"];
+                fields.extend(values.map(|value| ("Set-Cookie", value)));
+            }
         }
     }
     let (length, long_value) =
         (body.len().to_string(), "x".repeat(2000 * usize::from(form.extra_fields)));
-    fields.push(("Content-Type", THRIFT));
-    fields.push(match form.chunk_bytes {
-        Some(_) => ("Transfer-Encoding", "chunked"),
-        None => ("Content-Length", &length),
+    fields.push(("Content-Type", if form.page.is_some() { "text/html" } else { THRIFT }));
+    fields.extend(match form.chunk_bytes {
+        Some(_) => Some(("Transfer-Encoding", "chunked")),
+        None if form.no_length => None,
+        None => Some(("Content-Length", length.as_str())),
     });
     if form.extra_fields {
         fields.extend([("X-Content-Length", "1"), ("X-Empty", ""), ("X-Long", &long_value)]);
