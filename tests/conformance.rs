@@ -49,6 +49,25 @@ fn each_check_meets_only_the_users_targets_on_one_socket() {
 }
 
 #[test]
+fn a_check_runs_over_tls_where_that_can_matter_or_there_is_no_other_socket() {
+    let offering = |sockets| Project::new([with(library(&[], &[]), json!({"sockets": sockets}))]);
+    let lists = |project: &Project, case| {
+        has_line(&expect(project, 0, "list --conformance").stdout, &format!("lib-ref.{case}"))
+    };
+    let both = offering(json!(["ip", "ip-ssl"]));
+    assert!(!lists(&both, "split-bytes_binary_framed-ip-ssl"), "no keys are known");
+    both.write("keys/CA.pem", "");
+    assert!(lists(&both, "split-bytes_binary_framed-ip-ssl"));
+    assert!(lists(&both, "split-bytes_binary_framed-ip"));
+    assert!(!lists(&both, "nul_binary_framed-ip-ssl"));
+
+    let ran = expect(&offering(json!(["ip-ssl"])), 0, "run --conformance -R ref.(nul|.*resets)");
+    for row in ["nul must ok -", "client-resets should ok -", "server-resets should - ok"] {
+        assert!(has_line(&ran.stdout, row), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn a_sound_library_fails_nothing() {
     let ran = expect(&Project::new([library(&[], &[])]), 0, "run --conformance");
     for row in ["check level lib server lib client", "unknown-fields must ok ok", "nul must ok -"] {

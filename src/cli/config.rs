@@ -8,9 +8,10 @@ use thrift_cross_conformance::Check;
 use thrift_cross_engine::Rules;
 use thrift_cross_linux::Remotes;
 use thrift_cross_matrix::{
-    Definition, LoadError, Matrix, Named, Reference, RemoteMatrices, Selection, Source, SourceError,
+    Definition, LoadError, Matrix, Named, PerRole, Reference, RemoteMatrices, Selection, Source,
+    SourceError,
 };
-use thrift_cross_peer::reference_matrix;
+use thrift_cross_peer::{client_key_flags, reference_matrix, server_key_flags};
 use thrift_cross_remote::LinkLimits;
 
 pub const REFERENCE_TARGET: &str = "ref";
@@ -77,7 +78,15 @@ impl MatrixArgs {
 
     /// A matrix without a file has the current folder as its own.
     pub fn local_definition(&self) -> Result<Definition, ConfigError> {
-        Ok(Definition { checks: Check::specs(), ..self.read_files()? })
+        let definition = self.read_files()?;
+        let check_tls_flags = match self.builtin {
+            true => Some(PerRole::default()),
+            false => keys_folder(&definition).map(|keys| PerRole {
+                server: server_key_flags(&keys),
+                client: client_key_flags(&keys),
+            }),
+        };
+        Ok(Definition { checks: Check::specs(), check_tls_flags, ..definition })
     }
 
     fn read_files(&self) -> Result<Definition, ConfigError> {
@@ -163,8 +172,12 @@ pub fn note_unpaired(matrix: &Matrix) {
     }
 }
 
+fn keys_folder(definition: &Definition) -> Option<PathBuf> {
+    Some(definition.folder.join("keys")).filter(|keys| keys.is_dir())
+}
+
 fn reference_source(definition: &Definition) -> Source {
-    let keys = Some(definition.folder.join("keys")).filter(|keys| keys.is_dir());
+    let keys = keys_folder(definition);
     Source::added("the reference peer", reference_matrix(keys.as_deref()))
 }
 

@@ -34,6 +34,12 @@ pub struct Check {
     pub server_flags: &'static [&'static str],
     /// The earlier checks that have to hold before a miss can be put down to this one.
     pub needs: &'static [&'static str],
+    /// What it sends may not be sent to a side that speaks HTTP/1.0.
+    pub is_only_for_http_1_1: bool,
+    /// After this many changed replies, a client gets the usual ones.
+    pub most_varied_replies: usize,
+    /// How long the reference client may take.
+    pub timeout_seconds: u32,
 }
 
 impl Check {
@@ -64,6 +70,8 @@ impl Check {
             source: self.source,
             protocols: self.protocols,
             transports: self.transports,
+            runs_over_tls: self.runs_over_tls(),
+            timeout_seconds: self.timeout_seconds,
             tests_servers: self.of_server.is_some(),
             client_must: self.of_client.map(|test| match test {
                 OfClient::Notices => ClientMust::Fail,
@@ -99,6 +107,10 @@ impl Check {
             of_client: None,
             server_flags: &[],
             needs: &[],
+            is_only_for_http_1_1: false,
+            most_varied_replies: usize::MAX,
+            // Some servers meet bad input with silence, and most checks have few calls to make.
+            timeout_seconds: 4,
         }
     }
 
@@ -143,6 +155,18 @@ impl Check {
 
     pub(crate) const fn needs(self, needs: &'static [&'static str]) -> Self {
         Self { needs, ..self }
+    }
+
+    pub(crate) const fn only_http_1_1(self) -> Self {
+        Self { is_only_for_http_1_1: true, ..self }
+    }
+
+    pub(crate) const fn first_replies(self, most_varied_replies: usize) -> Self {
+        Self { most_varied_replies, ..self }
+    }
+
+    pub(crate) const fn timeout(self, timeout_seconds: u32) -> Self {
+        Self { timeout_seconds, ..self }
     }
 
     pub(crate) const fn server_flags(self, server_flags: &'static [&'static str]) -> Self {

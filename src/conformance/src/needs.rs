@@ -113,6 +113,22 @@ mod tests {
         assert!(lacking.is_empty(), "{lacking:#?}");
     }
 
+    /// Otherwise a fault in a value would be put down to whatever meets it when multiplexed.
+    #[test]
+    fn what_a_multiplexed_check_takes_for_granted_is_multiplexed_too() {
+        for check in Check::all().filter(|it| it.protocols.contains(&"multi")) {
+            let blockers = |protocol| {
+                let stack = Stack::named(protocol, check.transports[0]).unwrap();
+                let usual_forms = check.usual_forms(&check.server_steps(), stack);
+                let owners = usual_forms.into_iter().flatten().map(|(owner, _)| owner);
+                Vec::from_iter(owners.chain(check.needed_of_server(stack)).map(|it| it.name))
+            };
+            let multiplexed = blockers("multi");
+            let lacking = blockers("binary").into_iter().find(|it| !multiplexed.contains(it));
+            assert_eq!(lacking, None, "{}", check.name);
+        }
+    }
+
     #[test]
     fn a_client_must_first_pass_on_usual_replies() {
         for check in Check::all().filter(|it| it.of_client.is_some()).skip(1) {

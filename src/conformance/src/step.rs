@@ -1,5 +1,6 @@
 //! One call of a server, and what has to come of it.
 
+use crate::{Leaving, Point};
 use thrift_cross_wire::service::Call;
 use thrift_cross_wire::{Form, Message, Value};
 
@@ -12,11 +13,13 @@ pub struct Outgoing {
     pub damage: Option<(&'static [u8], &'static [u8])>,
     /// Sent in small pieces, with pauses between them.
     pub is_split: bool,
+    /// The sender leaves the connection with this message.
+    pub leaving: Option<Leaving>,
 }
 
 impl Outgoing {
     pub fn new(message: Message) -> Self {
-        Self { message, form: Form::default(), damage: None, is_split: false }
+        Self { message, form: Form::default(), damage: None, is_split: false, leaving: None }
     }
 }
 
@@ -28,6 +31,8 @@ pub enum Expect {
     AnswerWithHeaderSequence,
     /// The right answer, in an HTTP response that leaves the connection open.
     AnswerAndKeepAlive,
+    /// Nothing, since the client leaves first.
+    Nothing,
     /// An HTTP response with no body, however late.
     EmptyResponse,
     /// A reply that is no `TApplicationException`.
@@ -49,8 +54,12 @@ pub struct Step {
     /// Goes out in one write with the next step's call.
     pub is_joined_to_next: bool,
     pub needs_new_connection: bool,
-    /// A miss counts as that of a *should*, and ends the check.
+    pub leaving: Option<Leaving>,
+    /// A miss counts as that of a *should*, and ends the check. A reply to a oneway call is no such
+    /// miss.
     pub is_advisory: bool,
+    /// The same in JSON alone, unless the reply is malformed.
+    pub is_advisory_in_json: bool,
     /// What `--skip` calls this step's value.
     pub value_kind: Option<&'static str>,
 }
@@ -64,7 +73,9 @@ impl Step {
             expect: Expect::Answer,
             is_joined_to_next: false,
             needs_new_connection: false,
+            leaving: None,
             is_advisory: false,
+            is_advisory_in_json: false,
             value_kind: None,
         }
     }
@@ -106,6 +117,15 @@ impl Step {
         Self { is_advisory: true, ..self }
     }
 
+    pub(crate) fn advisory_in_json(self) -> Self {
+        Self { is_advisory_in_json: true, ..self }
+    }
+
+    pub(crate) fn leaving(self, leaving: Leaving) -> Self {
+        let expect = if leaving.point == Point::AfterReply { self.expect } else { Expect::Nothing };
+        Self { leaving: Some(leaving), expect, ..self }
+    }
+
     pub(crate) fn of_kind(self, value_kind: &'static str) -> Self {
         Self { value_kind: Some(value_kind), ..self }
     }
@@ -119,6 +139,7 @@ impl Step {
     pub fn outgoing(&self, sequence: i32, multiplexed: bool, vary: fn(&mut Outgoing)) -> Outgoing {
         let sequence = self.sequence.unwrap_or(sequence);
         let mut call = Outgoing::new(self.call.to_message(sequence, multiplexed));
+        call.leaving = self.leaving;
         vary(&mut call);
         (self.vary)(&mut call);
         call
@@ -129,7 +150,7 @@ impl Step {
         self.expect == Expect::Answer && !self.is_joined_to_next && !self.call.method.is_oneway
     }
 
-    pub(crate) fn has_call_of(&self, other: &Step) -> bool {
+    pub fn has_call_of(&self, other: &Step) -> bool {
         self.call.method.name == other.call.method.name
             && self.call.arguments == other.call.arguments
     }

@@ -78,9 +78,13 @@ fn sample_containers() -> Vec<Step> {
     ]
 }
 
+pub(crate) fn sample_nest() -> Step {
+    Step::call("testNest", [nest(1, xtruct("inner", 2, 300, -40_000), 5)])
+}
+
 fn sample_structs() -> Vec<Step> {
     vec![
-        Step::call("testNest", [nest(1, xtruct("inner", 2, 300, -40_000), 5)]),
+        sample_nest(),
         Step::call("testInsanity", [insanity([xtruct("a", 1, 2, 3), xtruct("b", 4, 5, 6)])]),
         multi(),
     ]
@@ -114,17 +118,25 @@ pub(crate) fn integers() -> Vec<Step> {
 }
 
 pub(crate) fn doubles() -> Vec<Step> {
+    let (small, others): (Vec<f64>, Vec<f64>) =
+        ROUND_DOUBLES.iter().partition(|it| (1.0..1000.0).contains(&it.abs()));
+    let easy = each("testDouble", Value::double, [0.0, -1.0].into_iter().chain(small));
     // 0.1 + 0.2 needs all 17 digits.
-    let doubles = [0.0, -1.0, 0.1 + 0.2, -1e-7, f64::MAX, f64::MIN_POSITIVE];
-    each("testDouble", Value::double, doubles.into_iter().chain(ROUND_DOUBLES))
+    let hard = [0.1 + 0.2, -1e-7, f64::MAX, f64::MIN_POSITIVE];
+    [easy, exact_doubles(hard.into_iter().chain(others))].concat()
+}
+
+/// Of JSON, TJSONProtocol.h says only that libraries "should strive" to lose no precision.
+fn exact_doubles(doubles: impl IntoIterator<Item = f64>) -> Vec<Step> {
+    each("testDouble", Value::double, doubles).into_iter().map(Step::advisory_in_json).collect()
 }
 
 pub(crate) fn negative_zero() -> Vec<Step> {
-    of_kind(NEGATIVE_ZERO, each("testDouble", Value::double, [-0.0]))
+    of_kind(NEGATIVE_ZERO, exact_doubles([-0.0]))
 }
 
 pub(crate) fn subnormal() -> Vec<Step> {
-    of_kind(SUBNORMAL, each("testDouble", Value::Double, [1]))
+    of_kind(SUBNORMAL, exact_doubles([f64::from_bits(1)]))
 }
 
 pub(crate) fn non_finite() -> Vec<Step> {

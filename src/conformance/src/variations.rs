@@ -38,11 +38,25 @@ pub(crate) fn add_unknown_fields(out: &mut Outgoing, values: &[Value]) {
     });
 }
 
-/// Puts an unknown field of structs within structs last in the message.
-pub(crate) fn add_nested_field(out: &mut Outgoing, depth: usize) {
-    let nested = (0..depth).fold(Value::I8(1), |inner, _| Value::record([(1, inner)]));
+pub(crate) fn nested_structs(depth: usize) -> Value {
+    (0..depth).fold(Value::I8(1), |inner, _| Value::record([(1, inner)]))
+}
+
+/// Puts an unknown field last in the message.
+pub(crate) fn add_last(out: &mut Outgoing, value: Value) {
     let fields = out.message.body.fields().iter().cloned();
-    out.message.body = Value::record(fields.chain([(FIRST_UNKNOWN_ID, nested)]));
+    out.message.body = Value::record(fields.chain([(FIRST_UNKNOWN_ID, value)]));
+}
+
+/// The same for a reply that returns a value. Any other message stays as it is.
+pub(crate) fn add_to_result(out: &mut Outgoing, value: Value) {
+    if returns_value(out) {
+        add_last(out, value);
+    }
+}
+
+pub(crate) fn returns_value(out: &Outgoing) -> bool {
+    out.message.head.kind == Kind::Reply && out.message.body.field(0).is_some()
 }
 
 pub(crate) fn bool_list(values: &[bool]) -> Value {

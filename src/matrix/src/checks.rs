@@ -1,32 +1,48 @@
 //! The conformance checks as targets.
 
-use crate::role::Role;
+use crate::role::{PerRole, Role};
 use crate::side::{PEER_CHECK_FLAG, PEER_PROGRAM};
 use crate::source::Source;
 use serde_json::{Value, json};
+use std::sync::Arc;
 use thrift_cross_vocabulary::{CheckSpec, TARGET_PREFIX};
 
+const TLS_SOCKET: &str = "ip-ssl";
+
 /// A target `ref.CHECK` for each check.
-pub(crate) fn targets(checks: &[CheckSpec]) -> Source {
-    let targets = Value::from_iter(checks.iter().map(target));
+pub(crate) fn targets(checks: &[CheckSpec], tls_flags: Option<&PerRole<Vec<String>>>) -> Source {
+    let tls_flags = tls_flags.cloned().unwrap_or_default();
+    let targets = Value::from_iter(checks.iter().map(|check| target(check, &tls_flags)));
     Source::added("the conformance checks", targets.to_string())
 }
 
-fn target(check: &CheckSpec) -> Value {
+fn target(check: &CheckSpec, tls_flags: &PerRole<Vec<String>>) -> Value {
     let command = |role: Role| {
         json!([PEER_PROGRAM, role.as_str(), format!("{PEER_CHECK_FLAG}{}", check.name)])
     };
-    let server =
-        json!({"command": command(Role::Server), "extra_args": ["--server-type=threaded"]});
-    // Some servers meet bad input with silence, and a check has few calls to make.
-    let client =
-        json!({"command": command(Role::Client), "remote_args": check.server_flags, "timeout": 4});
+    let server_args = [&["--server-type=threaded".to_owned()], &tls_flags.server[..]].concat();
+    let server = json!({"command": command(Role::Server), "extra_args": server_args});
+    let client = json!({
+        "command": command(Role::Client),
+        "extra_args": tls_flags.client,
+        "remote_args": check.server_flags,
+        "timeout": check.timeout_seconds,
+    });
     json!({
         "name": format!("{TARGET_PREFIX}{}", check.name),
         "server": check.client_must.map(|_| server),
         "client": check.tests_servers.then_some(client),
         "protocols": check.protocols,
         "transports": check.transports,
-        "sockets": ["ip", "domain"],
+        "sockets": ["ip", "domain", TLS_SOCKET],
     })
+}
+
+/// Of the sorted sockets that both sides have: one without TLS, which is `ip` if that is there, and
+/// TLS where it can matter or there is no other.
+pub(crate) fn sockets<'a>(check: &CheckSpec, shared: &[&'a Arc<str>]) -> Vec<&'a Arc<str>> {
+    let last = |is_tls| shared.iter().copied().rfind(|it| (&***it == TLS_SOCKET) == is_tls);
+    let plain = last(false);
+    let tls = last(true).filter(|_| check.runs_over_tls || plain.is_none());
+    plain.into_iter().chain(tls).collect()
 }

@@ -7,6 +7,7 @@ use crate::digest::digest;
 use crate::pairing::{self, Cases, PairingError};
 use crate::pairwise::{self, Runnable};
 use crate::remote::{self, Remote};
+use crate::role::PerRole;
 use crate::role::Role;
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
@@ -51,6 +52,9 @@ pub struct Definition {
     pub remotes: Vec<Remote>,
     /// The conformance checks that the reference peer can make.
     pub checks: Vec<CheckSpec>,
+    /// The flags with which the checks can speak TLS to the targets, if any are known. Without
+    /// them, only a target that has no other socket is checked over TLS.
+    pub check_tls_flags: Option<PerRole<Vec<String>>>,
     pub known_failures: CaseList,
     pub flaky: CaseList,
     pub runnable: Runnable,
@@ -66,6 +70,7 @@ impl Definition {
             features: None,
             remotes: Vec::new(),
             checks: Vec::new(),
+            check_tls_flags: None,
             known_failures: CaseList::default(),
             flaky: CaseList::default(),
             runnable: Runnable::EVERYTHING,
@@ -109,11 +114,11 @@ impl Definition {
     /// With only the sides of this platform.
     fn read_targets(&self, selection: &Selection) -> Result<Targets, LoadError> {
         let mut targets = Targets::default();
-        let checks = selection.conformance.then(|| checks::targets(&self.checks));
-        self.targets
-            .iter()
-            .chain(&checks)
-            .try_for_each(|source| targets.add(source, &self.checks))?;
+        let tls_flags = self.check_tls_flags.as_ref();
+        let checks = selection.conformance.then(|| checks::targets(&self.checks, tls_flags));
+        let mut specs = self.checks.clone();
+        specs.iter_mut().for_each(|spec| spec.runs_over_tls &= tls_flags.is_some());
+        self.targets.iter().chain(&checks).try_for_each(|source| targets.add(source, &specs))?;
         targets.servers.retain(|side| side.runs_on(self.platform));
         targets.clients.retain(|side| side.runs_on(self.platform));
         for (position, remote) in self.remotes.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Pairs every server with every client, on each protocol, transport and socket that both offer.
 
 use crate::case::{Case, Choice};
+use crate::checks;
 use crate::side::{Offers, Side};
 use crate::source::{Author, quote};
 use crate::wildcard;
@@ -97,10 +98,11 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 
 fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
     let mut sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
-    if server.check().or_else(|| client.check()).is_some() {
-        // No check depends on the socket, so one is enough. They are sorted, with `ip` last.
-        let is_among_added = server.author == Author::Added && client.author == Author::Added;
-        sockets = sockets.pop().filter(|_| !is_among_added).into_iter().collect();
+    if let Some(check) = server.check().or_else(|| client.check()) {
+        if server.author == Author::Added && client.author == Author::Added {
+            return None;
+        }
+        sockets = checks::sockets(check, &sockets);
     }
     if sockets.is_empty() || (server.agent().is_some() && server.agent() == client.agent()) {
         return None;

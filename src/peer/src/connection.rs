@@ -15,6 +15,10 @@ const SHOWN_BYTES: usize = 128;
 /// Long enough for the other side to read one piece of a split message before the next comes.
 pub const SPLIT_PAUSE: Duration = Duration::from_millis(1);
 
+/// Lets the other side read what was sent before a connection is left, and notice afterwards. If it
+/// is slower than that, it only meets the end at another point.
+pub const LEAVING_PAUSE: Duration = Duration::from_millis(10);
+
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectionError {
     #[error(transparent)]

@@ -16,7 +16,7 @@ use options::{Program, Role};
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-pub use matrix::reference_matrix;
+pub use matrix::{client_key_flags, reference_matrix, server_key_flags};
 
 /// The exit bit for bad usage and failed set-up. The usual 2 would read as "structs failed".
 const SETUP_FAILED: u8 = 64;

@@ -12,20 +12,30 @@ pub fn reference_matrix(keys: Option<&Path>) -> String {
         .expect("the embedded tests.json is valid, as a test shows");
     let target = &mut matrix[0];
     if let Some(keys) = keys {
-        let mut add = |side: &str, flag: &str, file: &str| {
+        for (side, flags) in
+            [("server", server_key_flags(keys)), ("client", client_key_flags(keys))]
+        {
             let arguments = &mut target[side]["extra_args"];
-            let mut list = arguments.as_array().cloned().unwrap_or_default();
-            list.push(format!("--{flag}={}", keys.join(file).display()).into());
-            *arguments = list.into();
-        };
-        add("server", "cert", "server.crt");
-        add("server", "key", "server.key");
-        add("client", "ca", "CA.pem");
-        // Few servers ask for a client certificate, so a folder may well have none.
-        if keys.join("client.crt").exists() {
-            add("client", "cert", "client.crt");
-            add("client", "key", "client.key");
+            let given = arguments.as_array().cloned().unwrap_or_default();
+            *arguments = given.into_iter().chain(flags.into_iter().map(Value::from)).collect();
         }
     }
     format!("{matrix:#}\n")
+}
+
+pub fn server_key_flags(keys: &Path) -> Vec<String> {
+    vec![flag("cert", keys, "server.crt"), flag("key", keys, "server.key")]
+}
+
+pub fn client_key_flags(keys: &Path) -> Vec<String> {
+    let mut flags = vec![flag("ca", keys, "CA.pem")];
+    // Few servers ask for a client certificate, so a folder may well have none.
+    if keys.join("client.crt").exists() {
+        flags.extend([flag("cert", keys, "client.crt"), flag("key", keys, "client.key")]);
+    }
+    flags
+}
+
+fn flag(name: &str, keys: &Path, file: &str) -> String {
+    format!("--{name}={}", keys.join(file).display())
 }

@@ -37,6 +37,10 @@ pub struct CheckSpec {
     pub source: &'static str,
     pub protocols: &'static [&'static str],
     pub transports: &'static [&'static str],
+    /// Whether it runs over TLS even for a target that has a socket without.
+    pub runs_over_tls: bool,
+    /// How long the reference client may take.
+    pub timeout_seconds: u32,
     pub tests_servers: bool,
     /// `None` if it does not test clients.
     pub client_must: Option<ClientMust>,

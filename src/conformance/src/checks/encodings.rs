@@ -30,28 +30,15 @@ pub(super) const CHECKS: &[Check] = &[
             Step::plain(0).varying(|out| out.damage = Some((b"\x80\x01", b"\x80\x02"))).refused()
         }),
     Check::should(
-        "binary-negative-length",
-        "A string of negative length is refused.",
-        "thrift-binary-protocol.md, Binary encoding",
+        "binary-versioned-head",
+        "A client writes the message head that has a version, since strict servers refuse the old one.",
+        BINARY_MESSAGE,
     )
     .protocols(BINARY)
-    .server(|| {
-        let negative =
-            |out: &mut Outgoing| out.damage = Some((b"\0\0\0\x01?", b"\xff\xff\xff\xff"));
-        Step::string("?").varying(negative).refused()
-    }),
-    Check::should(
-        "binary-negative-size",
-        "A list of negative size is refused.",
-        "thrift-binary-protocol.md, List and Set",
-    )
-    .protocols(BINARY)
-    .server(|| {
-        let negative = |out: &mut Outgoing| {
-            out.damage = Some((b"\x01\x08\0\0\0\0", b"\x01\x08\xff\xff\xff\xff"))
-        };
-        Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
-    }),
+    .client(OfClient::Sends(|call| {
+        let old_head = || call.violation(0, "the version word 80 01", "the old head");
+        Some(if call.lacks_version() { Err(old_head()) } else { Ok(()) })
+    })),
     Check::must(
         "compact-long-field-ids",
         "A field's id may be written in full where a step would do.",

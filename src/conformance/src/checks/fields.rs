@@ -17,6 +17,7 @@ pub(super) const CHECKS: &[Check] = &[
         "Unknown bools, integers, doubles and strings are skipped, anywhere in any struct.",
         "thrift-binary-protocol.md, Struct; THRIFT-4266; elixir-thrift issue 64",
     )
+    .also_multiplexed()
     .accepted(|out| add_unknown_fields(out, &scalars())),
     Check::must(
         "unknown-binary-field",
@@ -63,8 +64,9 @@ pub(super) const CHECKS: &[Check] = &[
     Check::must("missing-fields", "A field that is not required may be left out.", REQUIREDNESS)
         .needs(&["structs"])
         .server(|| {
-            let some = Value::record([(9, Value::I32(7))]);
+            let some = only_field_9();
             let arguments = [
+                ("testStruct", without_field_9()),
                 ("testStruct", some.clone()),
                 ("testStruct", Value::record([])),
                 ("testNest", nest(1, some, 2)),
@@ -78,6 +80,16 @@ pub(super) const CHECKS: &[Check] = &[
         REQUIREDNESS,
     )
     .varying(leave_out_zeros)
+    .client(OfClient::Accepts),
+    // The source also allows an exception, but nearly every library skips the field.
+    Check::should(
+        "mistyped-field",
+        "A field that has a known id and another type is skipped, and the other fields are kept.",
+        "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct; THRIFT-4023",
+    )
+    .needs(&["unknown-nested-fields", "missing-fields", "unset-in-reply"])
+    .server(mistyped_calls)
+    .varying(mistype_unset_fields)
     .client(OfClient::Accepts),
     Check::should("missing-argument", "An argument may be left out.", REQUIREDNESS)
         .needs(&["structs"])
@@ -101,6 +113,44 @@ pub(super) const CHECKS: &[Check] = &[
     })
     .client(OfClient::Accepts),
 ];
+
+fn only_field_9() -> Value {
+    Value::record([(9, Value::I32(7))])
+}
+
+fn without_field_9() -> Value {
+    Value::record([(1, Value::string("kept")), (4, Value::I8(2)), (11, Value::I64(3))])
+}
+
+/// A reader that ignores the type takes the first for an i64, and loses its place at the others.
+fn mistyped_calls() -> Vec<Step> {
+    let call = |argument| Step::call("testStruct", [argument]);
+    vec![
+        call(only_field_9()).varying(|out| set_beside(out, 9, (11, Value::double(2.5)))),
+        call(without_field_9()).varying(|out| set_beside(out, 4, (9, Value::string("nine")))),
+        call(only_field_9()).varying(|out| set_beside(out, 9, (1, Value::Bool(true)))),
+        call(only_field_9()).varying(|out| set_beside(out, 9, (4, xtruct("four", 1, 2, 3)))),
+    ]
+}
+
+/// Sets a field in each struct that has one with the id `beside`.
+fn set_beside(out: &mut Outgoing, beside: i16, field: (i16, Value)) {
+    change_structs(out, |fields| {
+        if fields.iter().any(|(id, _)| *id == beside) {
+            fields.retain(|(id, _)| *id != field.0);
+            fields.push(field.clone());
+            fields.sort_by_key(|(id, _)| *id);
+        }
+    });
+}
+
+/// The service gives these fields no value, so a client cannot miss them.
+fn mistype_unset_fields(out: &mut Outgoing) {
+    if out.message.head.name == "testMultiException" {
+        set_beside(out, 4, (9, Value::string("nine")));
+        set_beside(out, 4, (11, Value::list(Type::I32, [Value::I32(11)])));
+    }
+}
 
 fn scalars() -> Vec<Value> {
     vec![

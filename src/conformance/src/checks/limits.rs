@@ -1,16 +1,20 @@
-//! What a server takes up to a limit, and refuses beyond it.
+//! What a side takes up to a limit, and refuses beyond it.
 
-use crate::values::{containers_of, spread};
-use crate::variations::add_nested_field;
-use crate::{Check, Expect, Step};
-use thrift_cross_wire::{MAX_MESSAGE_BYTES, Value};
+use crate::values::{containers_of, sample_nest, spread};
+use crate::variations::{add_last, add_to_result, nested_structs, returns_value};
+use crate::{Check, Expect, OfClient, Outgoing, Step};
+use thrift_cross_wire::{MAX_MESSAGE_BYTES, Type, Value};
 
 const RECURSION: &str = "thrift-tconfiguration.md, RecursionLimit";
+const MESSAGE_SIZE: &str = "thrift-tconfiguration.md, MaxMessageSize";
+/// Some libraries read JSON a byte at a time, which would take too long.
+const NOT_JSON: &[&str] = &["binary", "compact", "header"];
+const MEGABYTE: usize = 1_000_000;
 /// As in the flags below.
 const LIMIT: i32 = 50;
 
 pub(super) const CHECKS: &[Check] = &[
-    Check::must(
+    Check::should(
         "string-limit",
         "With --string-limit=50, a string of 50 bytes is taken and one of 51 is refused.",
         "thrift-tconfiguration.md, Error handling; Apache's feature test limit_string_length",
@@ -25,18 +29,21 @@ pub(super) const CHECKS: &[Check] = &[
     .server_flags(&["--container-limit=50"])
     .server(|| at_limit(|size| containers_of(&spread(size)))),
     Check::should("deep-nesting", "Structs nested 56 deep are skipped.", RECURSION)
-    .needs(&["unknown-nested-fields"])
-        .server(|| vec![Step::plain(1).varying(|out| add_nested_field(out, 56))]),
+        .needs(&["unknown-nested-fields"])
+        .server(|| vec![Step::plain(1).varying(|out| add_last(out, nested_structs(56)))])
+        .varying(|out| add_to_result(out, nested_structs(56)))
+        .client(OfClient::Accepts),
     Check::should("recursion-limit", "Structs nested 200 deep are refused.", RECURSION)
-        .server(|| Step::plain(0).varying(|out| add_nested_field(out, 200)).refused()),
-    Check::should(
-        "large-message",
-        "A message of 1 MB is taken.",
-        "thrift-tconfiguration.md, MaxMessageSize",
-    )
-    .needs(&["unknown-fields", "large-strings"])
-    .protocols(&["binary", "compact", "header"])
-    .server(|| vec![of_bytes(1_000_000).of_kind("large")]),
+        .server(|| Step::plain(0).varying(|out| add_last(out, nested_structs(200))).refused())
+        .varying(|out| add_to_result(out, nested_structs(200)))
+        .client(OfClient::Notices),
+    Check::should("large-message", "A message of 1 MB is taken.", MESSAGE_SIZE)
+        .needs(&["unknown-fields", "large-strings"])
+        .protocols(NOT_JSON)
+        .server(|| vec![of_bytes(MEGABYTE).of_kind("large")])
+        .varying(|out| pad_result(out, MEGABYTE))
+        .first_replies(1)
+        .client(OfClient::Accepts),
     Check::should(
         "frame-limit",
         "A frame of more than 16,384,000 bytes is refused.",
@@ -44,7 +51,35 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(&["binary"])
     .transports(&["framed"])
-    .server(|| of_bytes(MAX_MESSAGE_BYTES).of_kind("large").refused()),
+    .server(|| of_bytes(MAX_MESSAGE_BYTES).of_kind("large").refused())
+    .varying(|out| pad_result(out, MAX_MESSAGE_BYTES))
+    .first_replies(1)
+    .client(OfClient::Notices),
+    Check::must(
+        "many-calls",
+        "The 150th call on a connection is answered as the first is: no depth or count builds up.",
+        "thrift-rpc.md, Message exchange; thrift-tconfiguration.md, RecursionLimit",
+    )
+    .needs(&["unknown-nested-fields"])
+    .timeout(20)
+    .server(|| {
+        let skipped = |out: &mut Outgoing| add_last(out, Value::list(Type::Struct, [nested_structs(2)]));
+        vec![sample_nest().varying(skipped); 150]
+    }),
+    // A client makes few calls, so its replies have to be larger to reach the sum.
+    Check::should(
+        "many-large-messages",
+        "The limit of 100 MB is on a message: a connection carries 110 calls of 1 MB, or 28 replies of 4 MB.",
+        "thrift-tconfiguration.md, MaxMessageSize; THRIFT-5492",
+    )
+    .needs(&["large-message"])
+    .protocols(NOT_JSON)
+    .transports(&["buffered", "framed", "http"])
+    .timeout(30)
+    .server(|| vec![of_bytes(MEGABYTE).of_kind("large"); 110])
+    .varying(|out| pad_result(out, 4 * MEGABYTE))
+    .first_replies(28)
+    .client(OfClient::Accepts),
 ];
 
 /// A server that takes ten times its limit may not know the flag, which breaks only a *should*.
@@ -61,4 +96,10 @@ fn of_bytes(count: usize) -> Step {
     let fields = step.call.arguments.fields().iter().cloned();
     step.call.arguments = Value::record(fields.chain([(2, Value::string("a".repeat(count)))]));
     step
+}
+
+fn pad_result(out: &mut Outgoing, count: usize) {
+    if returns_value(out) {
+        add_last(out, Value::string("a".repeat(count)));
+    }
 }

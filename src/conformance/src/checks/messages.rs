@@ -34,10 +34,11 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| numbered(&[0, 0, 9, 3, 3, 0])),
     Check::must(
         "declared-exceptions",
-        "A declared exception is a field of a message of type Reply.",
+        "A declared exception is the one field of a message of type Reply.",
         "thrift-rpc.md, Response struct",
     )
     .needs(&["structs"])
+    .also_multiplexed()
     .server(values::declared_exceptions),
     Check::must(
         "undeclared-exception",
@@ -60,12 +61,15 @@ pub(super) const CHECKS: &[Check] = &[
     .client(OfClient::Accepts),
     Check::must(
         "unknown-method",
-        "An unknown method gets a TApplicationException, and the connection lives on.",
+        "An unknown method gets a TApplicationException, and the connection should live on.",
         "thrift-rpc.md, Response struct; elixir-thrift issue 543",
     )
     .needs(&["unknown-fields"])
     .also_multiplexed()
-    .server(|| around(unknown_method().numbered(77).expecting(Expect::Exception(None)))),
+    .server(|| {
+        let unknown = unknown_method().numbered(77).expecting(Expect::Exception(None));
+        vec![Step::plain(1), unknown, Step::plain(2).advisory()]
+    }),
     Check::should(
         "unknown-method-type",
         "The exception for an unknown method has the type 1.",
@@ -107,34 +111,43 @@ pub(super) const CHECKS: &[Check] = &[
         MESSAGE,
     )
     .server(|| around(Step::oneway().varying(|out| out.message.head.kind = Kind::Call))),
-    Check::should(
+    Check::must(
         "unknown-oneway",
         "A message of type Oneway gets no reply even if its method is unknown.",
         MESSAGE,
     )
-    .needs(&["unknown-method"])
-    .server(|| around(Step::oneway().varying(rename))),
+    .needs(&["unknown-method", "oneway"])
+    .also_multiplexed()
+    .server(|| {
+        // The server may hang up, or give an HTTP error, as long as it sends no message.
+        vec![Step::plain(1), Step::oneway().varying(rename).advisory(), Step::plain(2).advisory()]
+    }),
+    Check::should("reply-to-server", "A server refuses a message of type Reply.", MESSAGE)
+        .server(|| Step::plain(0).varying(|out| out.message.head.kind = Kind::Reply).refused()),
     Check::must(
         "back-to-back",
         "A call that arrives together with the oneway call before it is answered.",
         "thrift-rpc.md, Message exchange; thrifty issue 368",
     )
     .transports(STREAMS)
+    .also_multiplexed()
     .server(|| vec![Step::oneway().joined_to_next(), Step::oneway().joined_to_next(), Step::plain(1)]),
-    Check::must(
+    Check::should(
         "pipelining",
         "Calls that arrive together are all answered, in any order.",
         "SequenceNumbers.md, first paragraph; thrift-rpc.md, Message exchange",
     )
     .needs(&["back-to-back"])
     .transports(STREAMS)
+    .also_multiplexed()
     .server(|| vec![Step::plain(1).joined_to_next(), Step::string("sample").joined_to_next(), Step::plain(3)]),
     Check::must(
         "split-bytes",
         "Bytes may arrive split anywhere, within a frame's length too.",
-        "thrift-rpc.md, Message exchange; thrifty issue 368",
+        "thrift-rpc.md, Message exchange; thrifty issue 368; THRIFT-3801",
     )
     .accepted(|out| out.is_split = true)
+    .also_multiplexed()
     .server(|| [vec![Step::plain(1), Step::string(values::SHORT_UNICODE)], values::sample()].concat()),
 ];
 

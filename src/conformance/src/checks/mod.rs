@@ -4,22 +4,28 @@ mod boundaries;
 mod encodings;
 mod fields;
 mod foundations;
+mod http;
+mod leaving;
 mod limits;
 mod messages;
+mod sizes;
 mod transports;
 mod values;
 mod wrong_replies;
 
 use crate::Check;
 
-pub(crate) const BY_TOPIC: [&[Check]; 9] = [
+pub(crate) const BY_TOPIC: [&[Check]; 12] = [
     foundations::CHECKS,
     values::CHECKS,
     fields::CHECKS,
     messages::CHECKS,
     encodings::CHECKS,
     transports::CHECKS,
+    http::CHECKS,
     limits::CHECKS,
     boundaries::CHECKS,
+    sizes::CHECKS,
+    leaving::CHECKS,
     wrong_replies::CHECKS,
 ];

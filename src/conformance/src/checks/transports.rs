@@ -12,10 +12,10 @@ const TRANSFORMS: &str = "HeaderFormat.md, Transform IDs";
 const FIELD_NAMES: &str = "RFC 9110, section 5.1; THRIFT-5922";
 
 pub(super) const CHECKS: &[Check] = &[
-    Check::must(
+    Check::should(
         "header-sequence-id",
         "A reply's header has the sequence id of the call's header.",
-        "SequenceNumbers.md, rules 3 and 6; airlift/drift issue 6",
+        "SequenceNumbers.md, rule 6; airlift/drift issue 6",
     )
     .protocols(&["header", "multih"])
     .server(|| {
@@ -126,9 +126,10 @@ pub(super) const CHECKS: &[Check] = &[
     }),
     Check::must(
         "http-chunked",
-        "A body may come in chunks, call after call.",
-        "RFC 9112, section 7.1",
+        "In HTTP/1.1 a body may come in chunks, call after call, unless the server answers 411.",
+        "RFC 9112, sections 6.1, 6.3 and 7.1",
     )
+    .only_http_1_1()
     .transports(HTTP)
     .accepted(|out| out.form.http.chunk_bytes = Some(11)),
     Check::must(
@@ -137,6 +138,7 @@ pub(super) const CHECKS: &[Check] = &[
         "RFC 9112, sections 7.1.1 and 7.1.2",
     )
     .needs(&["http-chunked"])
+    .only_http_1_1()
     .transports(HTTP)
     .accepted(|out| {
         out.form.http.chunk_bytes = Some(4096);
@@ -155,6 +157,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client reads past 100 Continue.",
         "RFC 9110, section 15.2",
     )
+    .only_http_1_1()
     .transports(HTTP)
     .varying(|out| out.form.http.interim_response = true)
     .client(OfClient::Accepts),

@@ -6,7 +6,7 @@ use crate::{Check, Expect, OfClient, Step};
 use thrift_cross_wire::service::Method;
 use thrift_cross_wire::{Received, Value, Violation};
 
-const DOUBLES: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Double encoding";
+const DOUBLES: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Double encoding; TJSONProtocol.h, on doubles";
 const STRINGS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, String encoding";
 const CONTAINERS: &str =
     "thrift-binary-protocol.md and thrift-compact-protocol.md, List and Set, Map";
@@ -18,6 +18,7 @@ pub(super) const CHECKS: &[Check] = &[
         "True and false come back as they were sent, in the protocol's two codes.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Boolean encoding",
     )
+    .also_multiplexed()
     .server(values::bools),
     Check::must(
         "integers",
@@ -26,14 +27,26 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .also_multiplexed()
     .server(values::integers),
-    Check::must("doubles", "Finite doubles keep all their digits.", DOUBLES)
-        .server(values::doubles),
-    Check::must("negative-zero", "The double -0 keeps its sign.", DOUBLES)
-        .needs(&["doubles"])
-        .server(values::negative_zero),
-    Check::must("subnormal", "The smallest double stays above zero.", DOUBLES)
-        .needs(&["doubles"])
-        .server(values::subnormal),
+    Check::must(
+        "doubles",
+        "Finite doubles keep all their digits, which in JSON is a should.",
+        DOUBLES,
+    )
+    .server(values::doubles),
+    Check::must(
+        "negative-zero",
+        "The double -0 keeps its sign, which in JSON is a should.",
+        DOUBLES,
+    )
+    .needs(&["doubles"])
+    .server(values::negative_zero),
+    Check::must(
+        "subnormal",
+        "The smallest double stays above zero, which in JSON is a should.",
+        DOUBLES,
+    )
+    .needs(&["doubles"])
+    .server(values::subnormal),
     Check::must(
         "non-finite",
         "Infinities and NaN come back, in JSON as \"Infinity\", \"-Infinity\" and \"NaN\".",
@@ -42,9 +55,11 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["doubles"])
     .server(values::non_finite),
     Check::must("ascii", "Empty strings, quotes and backslashes come back unchanged.", STRINGS)
+        .also_multiplexed()
         .server(values::ascii),
     Check::must("unicode", "Strings are UTF-8, and their lengths count bytes.", STRINGS)
         .needs(&["ascii"])
+        .also_multiplexed()
         .server(values::unicode),
     Check::must("non-bmp", "Characters beyond U+FFFF come back unchanged.", STRINGS)
         .needs(&["unicode"])
@@ -65,9 +80,11 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Binary encoding",
     )
     .needs(&["ascii"])
+    .also_multiplexed()
     .server(values::binary),
     Check::must("large-strings", "Strings and binary values of 70 kB come back whole.", STRINGS)
         .needs(&["unicode", "binary"])
+        .also_multiplexed()
         .server(values::large_strings),
     Check::must("uuid", "A uuid is 16 bytes with no length before them.", UUIDS)
         .server(values::uuid),
@@ -77,6 +94,7 @@ pub(super) const CHECKS: &[Check] = &[
         CONTAINERS,
     )
     .needs(&["integers", "unicode"])
+    .also_multiplexed()
     .server(values::containers),
     Check::must("large-containers", "Containers of 1,500 elements come back whole.", CONTAINERS)
         .needs(&["containers"])
@@ -87,6 +105,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct",
     )
     .needs(&["containers"])
+    .also_multiplexed()
     .server(values::structs),
     Check::must(
         "enums",

@@ -17,7 +17,7 @@ pub(super) const CHECKS: &[Check] = &[
         alter_value(&mut out.message);
     })
     .client(OfClient::Notices),
-    Check::must(
+    Check::should(
         "wrong-method-name",
         "A client fails when a reply has the name of another method.",
         "thrift-rpc.md, Message, and the exception type 3",
@@ -25,10 +25,10 @@ pub(super) const CHECKS: &[Check] = &[
     .also_multiplexed()
     .varying(|out| out.message.head.name += "Other")
     .client(OfClient::Notices),
-    Check::must(
+    Check::should(
         "wrong-sequence-id",
         "A client fails when a reply has the sequence id of another call.",
-        "thrift-rpc.md, Message, and the exception type 4",
+        "thrift-rpc.md, Message, and the exception type 4; SequenceNumbers.md, rule 4",
     )
     .also_multiplexed()
     .varying(|out| out.message.head.sequence = out.message.head.sequence.wrapping_add(1000))
@@ -52,6 +52,21 @@ pub(super) const CHECKS: &[Check] = &[
     .varying(|out| {
         if out.message.body.field(0).is_some() {
             out.message.body = Value::record([]);
+        }
+    })
+    .client(OfClient::Notices),
+    Check::should(
+        "two-results",
+        "A client does not take the value from a reply that also has an exception.",
+        RESPONSE,
+    )
+    .varying(|out| {
+        if let ("testMultiException", Some(value)) =
+            (&*out.message.head.name, out.message.body.field(0))
+        {
+            let exception =
+                Value::record([(1, Value::I32(1001)), (2, Value::string("wrong on purpose"))]);
+            out.message.body = Value::record([(0, value.clone()), (1, exception)]);
         }
     })
     .client(OfClient::Notices),

@@ -18,6 +18,8 @@ pub(super) fn checks() -> Vec<CheckSpec> {
         transports: &[],
         tests_servers: true,
         client_must: Some(ClientMust::Pass),
+        runs_over_tls: false,
+        timeout_seconds: 4,
         server_flags: &[],
         client_needs: Vec::new(),
     };

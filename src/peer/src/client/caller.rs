@@ -2,7 +2,7 @@
 
 use super::cause::Cause;
 use super::link::{Link, Trouble};
-use crate::connection::{bytes_at_violation, seal, shown_bytes};
+use crate::connection::{LEAVING_PAUSE, bytes_at_violation, seal, shown_bytes};
 use crate::net::tls;
 use crate::options::ClientOptions;
 use thrift_cross_conformance::{Expect, Outgoing, Step};
@@ -18,6 +18,8 @@ pub struct Miss {
     pub finding: Finding,
     /// What the server said, if it was a well-formed reply to the call.
     pub reply: Option<Reply>,
+    /// Of the latest response on the connection.
+    pub http_status: Option<u64>,
 }
 
 pub enum Failure {
@@ -31,6 +33,7 @@ pub struct Caller<'a> {
     link: Option<Link>,
     pub has_connected: bool,
     pub has_read_reply: bool,
+    pub server_speaks_http_1_0: bool,
     /// How often the server has let the time limit pass.
     pub silences: usize,
     /// To a oneway call. That takes time, which only a check has.
@@ -45,6 +48,7 @@ impl<'a> Caller<'a> {
             link: None,
             has_connected: false,
             has_read_reply: false,
+            server_speaks_http_1_0: false,
             silences: 0,
             awaits_late_replies: false,
         }
@@ -74,13 +78,24 @@ impl<'a> Caller<'a> {
         let mut exchange =
             Exchange { link, pending: steps.iter().zip(&calls).collect(), reply: None };
         let outcome = sent.and_then(|()| self.await_replies(&mut exchange));
+        let leaving = calls[0].leaving;
+        let outcome =
+            outcome.and_then(|()| leaving.map_or(Ok(()), |it| exchange.link.prepare_to_leave(it)));
         match outcome {
+            Ok(()) if leaving.is_some() => {
+                drop(exchange);
+                std::thread::sleep(LEAVING_PAUSE);
+                Ok(bytes)
+            }
             Ok(()) => {
                 self.link = Some(exchange.link);
                 Ok(bytes)
             }
             Err(trouble) => {
                 self.silences += usize::from(matches!(trouble, Trouble::Silence { .. }));
+                if exchange.pending.is_empty() {
+                    exchange.pending.push((&steps[0], &calls[0]));
+                }
                 exchange.miss(trouble, bytes)
             }
         }
@@ -92,7 +107,7 @@ impl<'a> Caller<'a> {
         let on_the_wire = |call: Outgoing| {
             let mut encoder = Encoder::for_calls(stack, "", "");
             let sealed = seal(&encoder, &call);
-            (encoder.carry(sealed, &call.form), call.is_split)
+            (encoder.carry(sealed, &call.form), call.is_split, call.leaving)
         };
         let usual = Outgoing::new(step.call.to_message(1, stack.multiplexed));
         on_the_wire(step.outgoing(1, stack.multiplexed, vary)) != on_the_wire(usual)
@@ -103,9 +118,13 @@ impl<'a> Caller<'a> {
         let Exchange { link, pending, reply } = exchange;
         let stack = self.options.common.stack();
         let is_http = stack.transport == Transport::Http;
-        if let [(step, _)] = &pending[..]
+        if pending.iter().all(|(step, _)| step.expect == Expect::Nothing) {
+            return Ok(());
+        }
+        if let [(step, call)] = &pending[..]
             && step.call.method.is_oneway
         {
+            link.oneway_sequence = self.awaits_late_replies.then_some(call.message.head.sequence);
             if is_http {
                 return link.await_empty_response(step.expect == Expect::EmptyResponse);
             } else if self.awaits_late_replies {
@@ -118,6 +137,7 @@ impl<'a> Caller<'a> {
             *reply = None;
             let received = &*reply.insert(link.receive()?);
             self.has_read_reply = true;
+            self.server_speaks_http_1_0 = link.http_start().is_version_1_0;
             let sequence = received.message.head.sequence;
             let index = pending.iter().position(|(_, call)| call.message.head.sequence == sequence);
             pending.swap(0, index.unwrap_or(0));
@@ -192,7 +212,9 @@ impl Exchange<'_> {
             (None, Trouble::Violation(violation)) if violation.message.is_some() => {
                 bytes_at_violation(violation)
             }
-            (None, Trouble::ReplyToOneway(reply)) => reply.clone(),
+            (None, Trouble::ReplyToOneway(reply) | Trouble::ResultOfCutCall(reply)) => {
+                reply.clone()
+            }
             (None, _) => self.link.received_so_far(),
         };
         let kind = if is_silence { FindingKind::NoAnswer } else { FindingKind::Failed };
@@ -213,13 +235,16 @@ impl Exchange<'_> {
         };
         let reply = self.reply.and_then(|received| read_reply(call, &received).ok());
         let cause = Cause::of(step, &call.message.head, &trouble, reply.as_ref());
-        Err(Failure::Miss(Box::new(Miss { step: step.clone(), trouble, cause, finding, reply })))
+        let http_status = self.link.http_start().status;
+        let miss = Miss { step: step.clone(), trouble, cause, finding, reply, http_status };
+        Err(Failure::Miss(Box::new(miss)))
     }
 }
 
 fn expected(step: &Step) -> String {
     match (step.expect, step.call.answer(Unset::LeftOut)) {
         (Expect::Refusal, _) => "an exception, or the end of the connection".to_owned(),
+        (Expect::Nothing, _) => "no result".to_owned(),
         (Expect::AnyResult, _) => "a result".to_owned(),
         (Expect::EmptyResponse, _) => "an HTTP response with no body".to_owned(),
         (Expect::Exception(Some(kind)), _) => format!("a TApplicationException of type {kind}"),

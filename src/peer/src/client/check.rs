@@ -4,7 +4,8 @@
 //! is a finding of an earlier check, and not of this one. They cannot wait until after a miss, which
 //! may leave the server dead or stuck.
 
-use super::caller::{Caller, Failure};
+use super::caller::{Caller, Failure, Miss};
+use super::link::Trouble;
 use super::optional::lacking_method;
 use crate::SETUP_FAILED;
 use crate::connection::shown_bytes;
@@ -12,9 +13,13 @@ use crate::options::ClientOptions;
 use crate::output::warn;
 use thrift_cross_conformance::{Check, Expect, Step};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
+use thrift_cross_wire::{Encoding, ViolationKind};
 
 /// With this many behind it a check is given up as blocked, so that the client ends in time.
 const MOST_SILENCES: usize = 3;
+
+/// Length Required and Expectation Failed, with which a server may decline what HTTP/1.1 added.
+const DECLINING_STATUSES: [u64; 2] = [411, 417];
 
 /// Prints one finding, and gives the exit status.
 pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8 {
@@ -26,7 +31,7 @@ pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8
         Outcome::BlockedBy(other) => (Finding::new(FindingKind::Blocked, other.name), 0),
         Outcome::Broken(breach)
             if checker.caller.has_connected
-                && (check.level == Level::Should || breach.step.is_advisory) =>
+                && (check.level == Level::Should || breach.is_advisory) =>
         {
             (Finding { kind: FindingKind::Should, ..breach.finding }, 0)
         }
@@ -53,6 +58,7 @@ struct Breach {
     step: Step,
     finding: Finding,
     status: u8,
+    is_advisory: bool,
 }
 
 struct Checker<'a> {
@@ -68,9 +74,14 @@ impl Checker<'_> {
             return skipped;
         }
         let needs = check.needed_of_server(stack);
-        let broken_need = self.first_broken(needs.iter().copied());
+        let is_advice = check.level == Level::Should
+            || (self.is_json() && steps.iter().all(|step| step.is_advisory_in_json));
+        let broken_need = self.first_broken(needs.iter().copied(), is_advice);
         if let Some(foundation) = broken_need.filter(|need| need.is_foundation()) {
             return Outcome::BlockedBy(foundation);
+        }
+        if check.is_only_for_http_1_1 && self.caller.server_speaks_http_1_0 {
+            return Outcome::NotTested("the server speaks HTTP/1.0".into());
         }
 
         // A call in the usual form may fail for a still earlier check, which is the one to name.
@@ -80,12 +91,21 @@ impl Checker<'_> {
         let of_owners: Vec<_> = owners.iter().flat_map(|it| it.needed_of_server(stack)).collect();
         let is_among = |checks: &[&Check], it: &Check| checks.iter().any(|one| one.name == it.name);
         let further = Check::all().filter(|it| is_among(&of_owners, it) && !is_among(&needs, it));
-        let mut blocker = broken_need.or_else(|| self.first_broken(further));
+        let mut blocker = broken_need.or_else(|| self.first_broken(further, false));
 
         let mut usable = Vec::new();
+        let mut tried: Vec<(&Step, bool)> = Vec::new();
         for (step, usual) in steps.iter().zip(&usual_forms) {
+            let mut passes_once = |usual| match tried.iter().find(|it| it.0.has_call_of(usual)) {
+                Some(&(_, has_passed)) => has_passed,
+                None => {
+                    let has_passed = self.passes(usual);
+                    tried.push((usual, has_passed));
+                    has_passed
+                }
+            };
             match usual {
-                Some((owner, usual)) if !self.passes(usual) => blocker = blocker.or(Some(owner)),
+                Some((owner, usual)) if !passes_once(usual) => blocker = blocker.or(Some(owner)),
                 _ => usable.push(step.clone()),
             }
         }
@@ -123,18 +143,44 @@ impl Checker<'_> {
             && self.caller.call(std::slice::from_ref(usual), |_| {}).is_ok()
     }
 
+    /// The advisory part of a check can block only what `is_advice` itself.
     fn first_broken(
         &mut self,
         mut checks: impl Iterator<Item = &'static Check>,
+        is_advice: bool,
     ) -> Option<&'static Check> {
         checks.find(|check| {
             let steps = check.server_steps();
             self.left_out(&steps).is_none()
                 && matches!(
                     self.take_steps(check, &steps),
-                    Outcome::Broken(breach) if !breach.step.is_advisory
+                    Outcome::Broken(breach) if !breach.is_advisory || (is_advice && !check.is_foundation())
                 )
         })
+    }
+
+    fn is_json(&self) -> bool {
+        self.options.common.stack().encoding == Encoding::Json
+    }
+
+    fn is_advisory(&self, miss: &Miss) -> bool {
+        let is_malformed =
+            matches!(&miss.trouble, Trouble::Violation(it) if it.kind == ViolationKind::Malformed);
+        (miss.step.is_advisory && !matches!(miss.trouble, Trouble::ReplyToOneway(_)))
+            || (miss.step.is_advisory_in_json && self.is_json() && !is_malformed)
+    }
+
+    /// Why the miss shows only that the check cannot be made here.
+    fn excuse(&mut self, check: &Check, miss: &Miss) -> Option<String> {
+        match (&miss.trouble, miss.http_status) {
+            (Trouble::CannotReset(_), _) => Some(miss.trouble.to_string()),
+            (_, Some(status))
+                if check.is_only_for_http_1_1 && DECLINING_STATUSES.contains(&status) =>
+            {
+                Some(format!("the server declines with the status {status}, as it may"))
+            }
+            _ => lacking_method(&mut self.caller, miss),
+        }
     }
 
     /// A check's other steps only lead up to the one that `--skip` names, or follow it.
@@ -148,29 +194,35 @@ impl Checker<'_> {
         self.caller.hang_up();
         // A call that comes after an odd one mostly fails because of that one.
         let mut odd_call: Option<Vec<u8>> = None;
+        let mut left = None;
         for together in steps.split_inclusive(|step| !step.is_joined_to_next) {
             let step = &together[0];
             let mut breach = match self.caller.call(together, check.vary) {
                 Ok(bytes) => {
                     let is_odd = step.expect != Expect::Answer || step.call.method.is_oneway;
                     odd_call = is_odd.then_some(bytes);
+                    left = step.leaving.or(left);
                     continue;
                 }
-                Err(Failure::Miss(miss)) => match lacking_method(&mut self.caller, &miss) {
+                Err(Failure::Miss(miss)) => match self.excuse(check, &miss) {
                     Some(words) => return Outcome::NotTested(words),
                     None => {
                         let status = miss.step.call.method.group.bit();
-                        Breach { step: miss.step, finding: miss.finding, status }
+                        let is_advisory = self.is_advisory(&miss);
+                        Breach { step: miss.step, finding: miss.finding, status, is_advisory }
                     }
                 },
                 Err(Failure::NoConnection(cause)) => {
                     let subject = format_args!("connecting to {}", self.options.common.address());
                     let failed = Finding::new(FindingKind::Failed, subject);
                     let finding = Finding { fault: cause.to_string(), ..failed };
-                    Breach { step: step.clone(), finding, status: SETUP_FAILED }
+                    let is_advisory = step.is_advisory;
+                    Breach { step: step.clone(), finding, status: SETUP_FAILED, is_advisory }
                 }
             };
-            if let Some(bytes) = odd_call {
+            if let Some(leaving) = left {
+                breach.finding.subject += &format!(", after {leaving}");
+            } else if let Some(bytes) = odd_call {
                 let Finding { subject, bytes: shown, .. } = &mut breach.finding;
                 *subject += ", after the call that is tested";
                 let joint = if shown.is_empty() { "" } else { ", and then " };

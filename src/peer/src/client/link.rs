@@ -1,14 +1,18 @@
 //! Calls and replies over one connection, with a limit on every wait.
 
-use crate::connection::{Connection, ConnectionError, SPLIT_PAUSE, pieces, seal, shown_bytes};
+use crate::connection::{
+    Connection, ConnectionError, LEAVING_PAUSE, SPLIT_PAUSE, pieces, seal, shown_bytes,
+};
 use crate::net::{Address, Stream, tls};
 use crate::options::ClientOptions;
 use crate::output::warn;
 use std::io;
 use std::time::Duration;
-use thrift_cross_conformance::Outgoing;
+use thrift_cross_conformance::{Leaving, Manner, Outgoing, Point};
 use thrift_cross_wire::service::show;
-use thrift_cross_wire::{Decoded, Decoder, Direction, Encoder, Received, Violation};
+use thrift_cross_wire::{
+    Decoded, Decoder, Direction, Encoder, HttpStart, Kind, Received, Violation,
+};
 
 /// Silence is counted in these, so that a pause of the whole run counts as one at most.
 const TICK: Duration = Duration::from_millis(100);
@@ -38,6 +42,12 @@ pub enum Trouble {
     ReplyToOneway(String),
     #[error("the response says that the server closes the connection")]
     Closes,
+    #[error("the server gave a result for a call that was cut short: {0}")]
+    ResultOfCutCall(String),
+    #[error("expected 100 Continue, found a last response or the end of the connection")]
+    NoContinue,
+    #[error("this connection cannot be reset: {0}")]
+    CannotReset(io::Error),
 }
 
 impl From<ConnectionError> for Trouble {
@@ -57,6 +67,8 @@ pub struct Link {
     /// A server that refuses a call may hang up before it has read all of it, and still reply.
     send_error: Option<io::Error>,
     pub last_sequence: i32,
+    /// Of the latest oneway call, to know a late reply by.
+    pub oneway_sequence: Option<i32>,
     /// False once it is known that the server takes no more requests on this connection.
     pub is_open: bool,
 }
@@ -80,6 +92,7 @@ impl Link {
             subject: "the TLS handshake",
             send_error: None,
             last_sequence: 0,
+            oneway_sequence: None,
             is_open: true,
         };
         link.wait(link.most_ticks, |it| Ok(it.stream.handshake()?))?;
@@ -98,9 +111,35 @@ impl Link {
             self.connection.encoder.carry(sealed, &call.form)
         };
         let joined = |first: Vec<u8>, second| [first, second].concat();
-        let bytes = calls.iter().map(carry).reduce(joined).unwrap_or_default();
-        let is_split = calls.iter().any(|call| call.is_split);
-        for mut piece in pieces(&bytes, is_split) {
+        let mut bytes = calls.iter().map(carry).reduce(joined).unwrap_or_default();
+        if let Some(leaving) = calls.iter().find_map(|call| call.leaving) {
+            bytes.truncate(leaving.point.cut(&bytes).len());
+        }
+        self.is_open &= !calls.iter().any(|call| call.form.http.version_1_0);
+        let sent = match calls.iter().any(|call| call.form.http.expects_continue) {
+            true => self.send_body_when_asked(&bytes),
+            false => self.send_bytes(&bytes, calls.iter().any(|call| call.is_split)),
+        };
+        (bytes, sent)
+    }
+
+    fn send_body_when_asked(&mut self, request: &[u8]) -> Result<(), Trouble> {
+        const END_OF_HEAD: &[u8] = b"\r\n\r\n";
+        let end = request.windows(END_OF_HEAD.len()).position(|it| it == END_OF_HEAD);
+        let (head, body) = request.split_at(end.map_or(0, |at| at + END_OF_HEAD.len()));
+        self.send_bytes(head, false)?;
+        // The decoder reads past an interim response, so that it shows only once the wait is over.
+        let is_asked = self.wait(self.most_ticks, |it| match it.next_event() {
+            Err(error) if error.is_timeout() && it.decoder.http_start().status == Some(100) => {
+                Ok(true)
+            }
+            other => other.map(|_| false),
+        })?;
+        if is_asked { self.send_bytes(body, false) } else { Err(Trouble::NoContinue) }
+    }
+
+    fn send_bytes(&mut self, bytes: &[u8], is_split: bool) -> Result<(), Trouble> {
+        for mut piece in pieces(bytes, is_split) {
             match self.wait(self.most_ticks, |it| Ok(it.send(&mut piece)?)) {
                 Ok(()) if is_split => std::thread::sleep(SPLIT_PAUSE),
                 Ok(()) => {}
@@ -108,14 +147,49 @@ impl Link {
                     self.send_error = Some(error);
                     break;
                 }
-                Err(other) => return (bytes, Err(other)),
+                Err(other) => return Err(other),
             }
         }
-        (bytes, Ok(()))
+        Ok(())
+    }
+
+    /// Does all that comes before the connection is dropped.
+    pub fn prepare_to_leave(&mut self, leaving: Leaving) -> Result<(), Trouble> {
+        self.is_open = false;
+        match leaving.manner {
+            Manner::Close => {}
+            Manner::Reset => {
+                self.connection.stream.reset_when_dropped().map_err(Trouble::CannotReset)?;
+            }
+            Manner::HalfClose => {
+                self.connection.stream.close_for_writing();
+                // A server need not close its own half, so silence is no fault.
+                if let Ok(Some(Decoded::Message(reply))) = self.next_event(self.most_ticks / 3)
+                    && reply.message.head.kind == Kind::Reply
+                    && leaving.point == Point::WithinMessage
+                {
+                    return Err(Trouble::ResultOfCutCall(show(&reply.message)));
+                }
+            }
+        }
+        // The reply to a whole call should find the connection gone.
+        if leaving.point != Point::AfterMessage {
+            std::thread::sleep(LEAVING_PAUSE);
+        }
+        Ok(())
+    }
+
+    pub fn http_start(&self) -> HttpStart {
+        self.connection.decoder.http_start()
     }
 
     pub fn receive(&mut self) -> Result<Received, Trouble> {
         match self.next_event(self.most_ticks)? {
+            Some(Decoded::Message(reply))
+                if Some(reply.message.head.sequence) == self.oneway_sequence =>
+            {
+                Err(reply_to_oneway(&reply))
+            }
             Some(Decoded::Message(received)) => Ok(received),
             Some(Decoded::EmptyFrame) => Err(Trouble::EmptyFrame),
             Some(Decoded::HttpEnd { .. } | Decoded::AwaitsContinue) => Err(Trouble::EmptyResponse),

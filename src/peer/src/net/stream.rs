@@ -15,12 +15,13 @@ impl<T: Read + Write> ReadWrite for T {}
 pub struct Stream {
     socket: TimedSocket,
     tls: Option<rustls::Connection>,
+    ends_in_reset: bool,
 }
 
 impl Stream {
     pub fn new(socket: Socket, tls: Option<&tls::Config>) -> io::Result<Self> {
         let tls = tls.map(tls::Config::connection).transpose()?;
-        Ok(Self { socket: TimedSocket(socket), tls })
+        Ok(Self { socket: TimedSocket(socket), tls, ends_in_reset: false })
     }
 
     /// Limits each later wait to read or write. `None` lifts the limit.
@@ -52,6 +53,16 @@ impl Stream {
         let _ = self.socket.0.shutdown(Shutdown::Write);
     }
 
+    /// Makes the end of this connection a reset. Only TCP has those, and Fuchsia refuses the option.
+    pub fn reset_when_dropped(&mut self) -> io::Result<()> {
+        if self.socket.0.local_addr()?.as_socket().is_none() {
+            return Err(io::Error::other("it is not one of TCP"));
+        }
+        self.socket.0.set_linger(Some(Duration::ZERO))?;
+        self.ends_in_reset = true;
+        Ok(())
+    }
+
     fn send_close_notify(&mut self) -> io::Result<()> {
         let Some(tls) = &mut self.tls else { return Ok(()) };
         tls.send_close_notify();
@@ -79,7 +90,8 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         // The other side may have stopped reading, so the notice must not wait for room.
-        if self.tls.is_some() && self.socket.0.set_nonblocking(true).is_ok() {
+        if self.tls.is_some() && !self.ends_in_reset && self.socket.0.set_nonblocking(true).is_ok()
+        {
             let _ = self.send_close_notify();
         }
     }

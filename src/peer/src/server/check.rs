@@ -3,7 +3,7 @@
 use crate::connection::{Connection, bytes_at_violation, seal, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use thrift_cross_conformance::{Check, OfClient, Outgoing};
+use thrift_cross_conformance::{Check, Manner, OfClient, Outgoing};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::{Method, show};
 use thrift_cross_wire::{Form, Head, Received, Value};
@@ -21,6 +21,7 @@ struct State {
     /// About the latest changed reply, if that is not yet printed.
     unprinted: Option<Finding>,
     printed: Vec<FindingKind>,
+    varied_replies: usize,
 }
 
 impl ClientCheck {
@@ -60,18 +61,33 @@ impl ClientCheck {
     }
 
     /// Only a reply that comes out different tests anything.
-    pub fn vary(&self, reply: &mut Outgoing, connection: &Connection) {
-        let on_the_wire = |out: &Outgoing| {
-            let Form { empty_frame_first, extra_flushes, http, .. } = out.form;
-            (seal(&connection.encoder, out), out.is_split, empty_frame_first, extra_flushes, http)
-        };
-        let usual = on_the_wire(reply);
-        let usual_head = reply.message.head.clone();
+    pub fn vary(&self, reply: &mut Outgoing, connection: &mut Connection) {
+        let is_excused =
+            self.check.is_only_for_http_1_1 && connection.decoder.http_start().is_version_1_0;
+        if is_excused || self.state().varied_replies >= self.check.most_varied_replies {
+            return;
+        }
+        let usual = reply.clone();
         (self.check.vary)(reply);
-        if on_the_wire(reply) != usual {
+        if reply.leaving.is_some_and(|leaving| leaving.manner == Manner::Reset)
+            && connection.stream.reset_when_dropped().is_err()
+        {
+            *reply = usual;
+            return;
+        }
+        let on_the_wire = |out: &Outgoing| {
+            let Form { empty_frame_first, negative_frame_length, extra_flushes, http, .. } =
+                out.form;
+            let carried = (empty_frame_first, negative_frame_length, extra_flushes, http);
+            (seal(&connection.encoder, out), carried, out.is_split, out.leaving)
+        };
+        if on_the_wire(reply) != on_the_wire(&usual) {
+            self.state().varied_replies += 1;
+            let usual_head = usual.message.head;
             let is_wrong = matches!(self.test, OfClient::Notices);
             let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
-            let sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
+            let mut sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
+            sent.extend(reply.leaving.map(|leaving| format!(", on {leaving}")));
             let method = usual_head.name;
             let finding = Finding::new(kind, format_args!("the reply to {method}"));
             self.state().varied = Some(Finding { sent, method: Some(method), ..finding });

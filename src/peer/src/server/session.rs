@@ -2,14 +2,15 @@
 
 use super::check::ClientCheck;
 use crate::connection::{
-    Connection, ConnectionError, SPLIT_PAUSE, bytes_at_violation, pieces, seal, shown_bytes,
+    Connection, ConnectionError, LEAVING_PAUSE, SPLIT_PAUSE, bytes_at_violation, pieces, seal,
+    shown_bytes,
 };
 use crate::net::Stream;
 use crate::options::{ServerOptions, ServerType};
 use crate::output::{say, warn};
 use std::io;
 use std::sync::Mutex;
-use thrift_cross_conformance::{Outgoing, wrong_value};
+use thrift_cross_conformance::{Leaving, Outgoing, wrong_value};
 use thrift_cross_vocabulary::{Finding, FindingKind};
 use thrift_cross_wire::service::{Call, Method, Reply, Unset};
 use thrift_cross_wire::{
@@ -30,6 +31,7 @@ pub fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck
         check,
         form: Form::default(),
         is_split: false,
+        leaving: None,
         replies: Vec::new(),
         has_printed_finding: false,
     };
@@ -53,6 +55,7 @@ struct Session<'a> {
     /// How to send `replies`.
     form: Form,
     is_split: bool,
+    leaving: Option<Leaving>,
     /// Not yet sent: one HTTP response answers all the calls of its request.
     replies: Vec<u8>,
     has_printed_finding: bool,
@@ -66,12 +69,16 @@ impl Session<'_> {
                     self.answer(received)?;
                     if self.stack.transport != Transport::Http && !self.replies.is_empty() {
                         self.send_replies()?;
+                        if self.leaving.is_some() {
+                            break;
+                        }
                     }
                 }
                 Decoded::HttpEnd { keep_alive } => {
                     self.form.http.close |= !keep_alive;
                     self.send_replies()?;
-                    if self.form.http.close {
+                    if self.form.http.close || self.form.http.version_1_0 || self.leaving.is_some()
+                    {
                         break;
                     }
                 }
@@ -163,7 +170,7 @@ impl Session<'_> {
     }
 
     fn add_reply(&mut self, mut reply: Outgoing) {
-        self.check.inspect(|check| check.vary(&mut reply, &self.connection));
+        self.check.inspect(|check| check.vary(&mut reply, &mut self.connection));
         let sealed = seal(&self.connection.encoder, &reply);
         if self.replies.is_empty() {
             self.replies = sealed;
@@ -172,6 +179,7 @@ impl Session<'_> {
         }
         self.form = reply.form;
         self.is_split = reply.is_split;
+        self.leaving = reply.leaving;
     }
 
     fn add_exception(&mut self, call: &Head, exception: &Reply) {
@@ -188,12 +196,16 @@ impl Session<'_> {
 
     fn send_replies(&mut self) -> io::Result<()> {
         let bytes = self.connection.encoder.carry(std::mem::take(&mut self.replies), &self.form);
-        self.check.inspect(|check| check.sending(&bytes));
-        for piece in pieces(&bytes, self.is_split) {
+        let bytes = self.leaving.map_or(&bytes[..], |leaving| leaving.point.cut(&bytes));
+        self.check.inspect(|check| check.sending(bytes));
+        for piece in pieces(bytes, self.is_split) {
             self.send(piece)?;
             if self.is_split {
                 std::thread::sleep(SPLIT_PAUSE);
             }
+        }
+        if self.leaving.is_some() {
+            std::thread::sleep(LEAVING_PAUSE);
         }
         Ok(())
     }

@@ -2,7 +2,8 @@
 
 use crate::flawed::Flaw::{self, *};
 use crate::flawed::{Arrival, FlawedServer, run_client};
-use crate::support::{Server, contains, run};
+use crate::support::{Server, VOID_CALL, VOID_REPLY, contains, run};
+use std::io::ErrorKind;
 use thrift_cross_conformance::Check;
 use thrift_cross_vocabulary::{ClientEnding, Conclusion, Findings, Level};
 use thrift_cross_wire::{Encoding, Envelope, Form, Header, Kind, Stack, Type, Uuid, Value};
@@ -66,6 +67,11 @@ const OF_EITHER: &[(&str, Flaw)] = &[
     ),
     ("huge-string", ChokesOn(|it| it.raw.len() >> 21 > 0)),
     ("header-sizes", ChokesOn(|it| it.raw[12] != 0)),
+    ("mistyped-field", ChokesOnValue(|it| it.field(9).is_some_and(|it| it.as_str().is_some()))),
+    ("deep-nesting", ChokesOnBytes(b"\x0c\0\x01\x0c\0\x01\x0c\0\x01")),
+    ("large-message", ChokesOn(|it| it.raw.len() > 500_000)),
+    ("http-cookies", ChokesOnBytes(b"Cookie: ")),
+    ("http-version-1-0", ChokesOnBytes(b"HTTP/1.0")),
     ("binary-unused-byte", ChokesOn(|it| it.received.bytes()[2] != 0)),
     (
         "compact-long-field-ids",
@@ -178,9 +184,21 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
     ("string-limit", LimitsOffBy(1)),
     ("string-limit", LimitsOffBy(-1)),
     ("container-limit", LimitsOffBy(1)),
-    ("deep-nesting", ChokesOnBytes(b"\x0c\0\x01\x0c\0\x01\x0c\0\x01")),
     ("recursion-limit", AnswersAnything),
-    ("large-message", ChokesOn(|it| it.raw.len() > 500_000)),
+    ("declared-exceptions", Sends(add_empty_result)),
+    ("reply-to-server", AnswersAnything),
+    ("binary-negative-map-size", AnswersUnreadable(b"testMap")),
+    ("binary-negative-name-length", AnswersUnreadable(b"\xf9testI32")),
+    ("compact-negative-size", AnswersAnything),
+    ("negative-frame-size", AnswersUnreadable(b"\xff\xff\xff")),
+    ("http-expect-continue", NeverContinues),
+    ("many-calls", ChokesOn(|it| it.received.message.head.sequence > 128)),
+    ("many-large-messages", ReadsAtMost(100 << 20)),
+    // Only a message that is cut short ends a connection with this kind.
+    ("client-closes", DiesOf(ErrorKind::Other)),
+    ("client-resets", DiesOf(ErrorKind::ConnectionReset)),
+    ("client-half-closes", AnswersAnything),
+    ("client-abandons-reply", DiesOfAbandonedReply),
     ("frame-limit", AnswersAnything),
 ];
 
@@ -207,6 +225,23 @@ const OF_CLIENTS: &[(&str, Flaw)] = &[
     ("http-connection-close", ChokesOnBytes(b"Connection: close")),
     ("http-interim-response", ChokesOn(|it| !it.raw.starts_with(b"HTTP/1.1 200"))),
     ("http-oneway", ChokesOnBytes(b"Content-Length: 0")),
+    ("binary-versioned-head", Sends(|_, form| form.no_version = true)),
+    ("http-no-reason", ChokesOnBytes(b"200 \r\n")),
+    ("http-body-until-close", ChokesOn(|it| !contains(&it.raw, "Content-Length"))),
+    ("many-large-messages", ReadsAtMost(30 << 20)),
+    ("http-error-status", IgnoresErrors),
+    ("http-error-page", IgnoresErrors),
+    ("recursion-limit", IgnoresErrors),
+    ("frame-limit", IgnoresErrors),
+    ("binary-negative-length", IgnoresErrors),
+    ("binary-negative-size", IgnoresErrors),
+    ("binary-negative-map-size", IgnoresErrors),
+    ("binary-negative-name-length", IgnoresErrors),
+    ("negative-frame-size", IgnoresErrors),
+    ("server-closes", IgnoresErrors),
+    ("cut-reply", IgnoresErrors),
+    ("server-resets", IgnoresErrors),
+    ("two-results", Overlooks(|_, reply| reply.body.field(0).is_some())),
     ("wrong-value", Overlooks(|_, reply| !reply.body.fields().is_empty())),
     ("wrong-method-name", Overlooks(|call, reply| reply.head.name != call.name)),
     ("wrong-sequence-id", Overlooks(|call, reply| reply.head.sequence != call.sequence)),
@@ -251,6 +286,13 @@ fn header(arrival: &Arrival) -> Option<&Header> {
     }
 }
 
+fn add_empty_result(reply: &mut thrift_cross_wire::Message, _: &mut Form) {
+    if reply.head.name == "testMultiException" && reply.body.field(0).is_none() {
+        let fields = reply.body.fields().iter().cloned();
+        reply.body = Value::record([(0, Value::record([]))].into_iter().chain(fields));
+    }
+}
+
 fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
     form.envelope = Some(Envelope::Header(Header { sequence: Some(0), ..Header::default() }));
 }
@@ -265,27 +307,31 @@ pub fn ending(has_passed: bool) -> ClientEnding {
     if has_passed { ClientEnding::Passed } else { ClientEnding::Failed }
 }
 
-/// The first protocol and transport that the check applies to, and the peer's flags for them.
-fn layers(check: &Check) -> (Stack, String) {
-    let protocol = check.protocols[0];
+/// The protocol on the first transport that the check applies to, and the peer's flags for them.
+fn layers(check: &Check, protocol: &str) -> (Stack, String) {
     let transport = check.transports[0];
     let flags = format!("--check={} --protocol={protocol} --transport={transport}", check.name);
     (Stack::named(protocol, transport).unwrap(), flags)
 }
 
 fn of_server(name: &str, flaw: Flaw) -> Conclusion {
+    of_server_with(name, Check::named(name).unwrap().protocols[0], flaw)
+}
+
+fn of_server_with(name: &str, protocol: &str, flaw: Flaw) -> Conclusion {
     let check = Check::named(name).unwrap();
-    let (stack, flags) = layers(check);
+    let (stack, flags) = layers(check, protocol);
     let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
     // Only these flaws make the client wait.
-    let patience = if matches!(flaw, Writes(..) | NeverRespondsToOneway) { 1 } else { 60 };
+    let patience =
+        if matches!(flaw, Writes(..) | NeverRespondsToOneway | NeverContinues) { 1 } else { 60 };
     let client = run(&format!("client {flags} --port={} --timeout={patience}", server.port));
     read(&client.output).conclude_of_server(ending(client.status == Some(0)))
 }
 
 fn of_client(name: &str, flaw: Flaw) -> Conclusion {
     let check = Check::named(name).unwrap();
-    let (stack, flags) = layers(check);
+    let (stack, flags) = layers(check, check.protocols[0]);
     let mut server = Server::start(&format!("{flags} --server-type=threaded"));
     let has_passed = run_client(stack, flaw, server.port);
     read(&server.stop(libc::SIGHUP).output)
@@ -360,8 +406,53 @@ fn what_a_library_lacks_is_not_tested() {
 
 #[test]
 fn a_limit_that_has_no_effect_and_a_missing_response_are_told_apart_from_faults() {
-    assert!(matches!(of_server("string-limit", LimitsOffBy(1000)), Conclusion::BrokeShould(_)));
+    assert!(matches!(of_server("container-limit", LimitsOffBy(1000)), Conclusion::BrokeShould(_)));
     assert!(matches!(of_server("http-oneway", NeverRespondsToOneway), Conclusion::Failed(_)));
+}
+
+#[test]
+fn a_server_may_hang_up_after_an_unknown_method() {
+    for name in ["unknown-method", "unknown-oneway"] {
+        let conclusion = of_server(name, HangsUpAfterUnknownMethod);
+        assert!(matches!(conclusion, Conclusion::BrokeShould(_)), "{name}: {conclusion:?}");
+    }
+}
+
+#[test]
+fn precision_is_only_advised_in_json_and_its_loss_is_one_finding() {
+    let rounds = Misreads(|it| with_double(it, |number| (number * 1e6).round() / 1e6));
+    let in_json = |name| of_server_with(name, "json", rounds);
+    assert!(matches!(of_server("doubles", rounds), Conclusion::Failed(_)));
+    assert!(matches!(in_json("doubles"), Conclusion::BrokeShould(_)));
+    assert_eq!(in_json("subnormal"), Conclusion::BlockedBy("doubles".into()));
+    assert_eq!(in_json("json-exponents"), Conclusion::AsEnded);
+    let negates = Misreads(|it| with_double(it, |number| number.abs()));
+    assert!(matches!(of_server_with("doubles", "json", negates), Conclusion::Failed(_)));
+}
+
+#[test]
+fn what_http_1_1_added_is_not_asked_of_a_side_that_may_lack_it() {
+    let speaks_1_0 = Sends(|_, form| form.http.version_1_0 = true);
+    for conclusion in [
+        of_server("http-chunked", speaks_1_0),
+        of_server("http-expect-continue", speaks_1_0),
+        of_server("http-chunked", DeclinesChunks),
+        of_server("http-chunk-extras", DeclinesChunks),
+    ] {
+        assert!(matches!(conclusion, Conclusion::NotTested(_)), "{conclusion:?}");
+    }
+    let mut server = Server::start("--check=http-chunked --transport=http");
+    let head = format!("POST / HTTP/1.0\r\nContent-Length: {}\r\n\r\n", VOID_CALL.len());
+    assert!(server.exchange(&[head.as_bytes(), VOID_CALL].concat()).ends_with(VOID_REPLY));
+    assert!(!server.stop(libc::SIGHUP).output.contains("TESTED"));
+}
+
+#[test]
+fn a_reset_is_not_tested_on_a_socket_that_has_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let socket = format!("--domain-socket={}", folder.path().join("socket").display());
+    let _server = Server::start(&socket);
+    run(&format!("client --check=client-resets {socket}")).expect(0, "NOT TESTED this connection");
 }
 
 #[test]
@@ -389,8 +480,10 @@ fn the_peer_passes_its_own_checks_on_every_layer() {
         };
         for check in Check::all().filter(applies) {
             let client = server.client(&format!("{flags} --check={}", check.name));
+            // The peer's server reports a mistyped field, since no client of the service has one.
+            let heading = if check.name == "mistyped-field" { "SHOULD " } else { "TESTED " };
             assert!(
-                client.output.starts_with("TESTED "),
+                client.output.starts_with(heading),
                 "{} {flags}: {}",
                 check.name,
                 client.output

@@ -2,11 +2,11 @@
 
 use crate::support::{PATIENCE, contains};
 use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use thrift_cross_wire::service::{Call, Method, Reply, Unset, xtruct};
+use thrift_cross_wire::service::{Call, Method, Reply, Shape, Unset, xtruct};
 use thrift_cross_wire::*;
 
 #[derive(Clone, Copy)]
@@ -30,6 +30,8 @@ pub enum Flaw {
     Writes(&'static [u8], &'static [u8]),
     /// A server answers what it cannot read, as if it were `testI32(0)`.
     AnswersAnything,
+    /// The same, only if its bytes hold these.
+    AnswersUnreadable(&'static [u8]),
     /// A server's limits are this much wider than 50.
     LimitsOffBy(isize),
     /// A server answers a oneway call for which this is true, after a while.
@@ -41,6 +43,18 @@ pub enum Flaw {
     KnowsOnly(fn(&Method) -> bool),
     /// A server hangs up after each reply, and does not say so.
     HangsUp,
+    /// A server ends for good when a connection ends with an error of this kind.
+    DiesOf(io::ErrorKind),
+    /// A server ends for good when the client that made a large call is gone before the reply.
+    DiesOfAbandonedReply,
+    /// Hangs up once it has read this many bytes of a connection.
+    ReadsAtMost(usize),
+    /// A server waits for the body of a request that expects `100 Continue`.
+    NeverContinues,
+    /// A server answers a request in chunks with the status 411, as it may.
+    DeclinesChunks,
+    /// A server hangs up once it has met an unknown method, and has replied if it should.
+    HangsUpAfterUnknownMethod,
     /// A client takes a wrong reply if this is true of its call's head and the reply.
     Overlooks(fn(&Head, &Message) -> bool),
     /// A client passes whatever happens.
@@ -74,6 +88,8 @@ struct End {
     /// When it began to send its latest message.
     last_sent: Instant,
     keeps_alive: bool,
+    bytes_read: usize,
+    has_ended: bool,
 }
 
 impl End {
@@ -88,6 +104,8 @@ impl End {
             raw: Vec::new(),
             last_sent: Instant::now(),
             keeps_alive: true,
+            bytes_read: 0,
+            has_ended: false,
         }
     }
 
@@ -96,11 +114,16 @@ impl End {
             if let Some(event) = self.decoder.next_event().map_err(io::Error::other)? {
                 return Ok(event);
             }
+            if self.has_ended {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
             let mut buffer = [0; 65536];
             let count = self.stream.read(&mut buffer)?;
             if count == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
+                self.has_ended = true;
+                self.decoder.close();
             }
+            self.bytes_read += count;
             self.decoder.push(&buffer[..count]);
             self.raw.extend(&buffer[..count]);
         }
@@ -108,8 +131,12 @@ impl End {
 
     fn receive(&mut self, stack: Stack) -> io::Result<Received> {
         let received = loop {
-            if let Decoded::Message(received) = self.next_event()? {
-                break received;
+            match self.next_event()? {
+                Decoded::Message(received) => break received,
+                Decoded::AwaitsContinue if !matches!(self.flaw, Flaw::NeverContinues) => {
+                    self.stream.write_all(HTTP_CONTINUE)?;
+                }
+                _ => {}
             }
         };
         if stack.transport == Transport::Http {
@@ -121,6 +148,15 @@ impl End {
             Flaw::ChokesOn(is_it) => is_it(&arrival),
             Flaw::ChokesOnBytes(bytes) => contains(&arrival.raw, bytes),
             Flaw::ChokesOnValue(is_it) => arrival.has_value(is_it),
+            Flaw::ReadsAtMost(most) => self.bytes_read > most,
+            Flaw::DeclinesChunks if contains(&arrival.raw, "chunked") => {
+                self.stream
+                    .write_all(b"HTTP/1.1 411 Length Required\r\nConnection: close\r\n\r\n")?;
+                true
+            }
+            Flaw::DiesOfAbandonedReply if arrival.raw.len() > 65_536 && self.is_abandoned()? => {
+                return Err(ABANDONED.into());
+            }
             _ => false,
         };
         if chokes {
@@ -135,7 +171,21 @@ impl End {
                 other => other,
             });
         }
+        let Message { head, body } = &mut received.message;
+        if let Some(method) = Method::called(&head.name, true) {
+            let fields = if head.kind == Kind::Reply { method.result } else { method.arguments };
+            if head.kind != Kind::Exception {
+                *body = without_mistyped_fields(body, &Shape::Struct(fields));
+            }
+        }
         Ok(received)
+    }
+
+    fn is_abandoned(&self) -> io::Result<bool> {
+        self.stream.set_read_timeout(Some(Duration::from_secs(1)))?;
+        let is_abandoned = matches!(self.stream.peek(&mut [0]), Ok(0));
+        self.stream.set_read_timeout(Some(PATIENCE))?;
+        Ok(is_abandoned)
     }
 
     fn as_read(&self, value: &Value) -> Value {
@@ -163,6 +213,17 @@ impl End {
     }
 }
 
+const ABANDONED: io::ErrorKind = io::ErrorKind::ConnectionAborted;
+
+fn without_mistyped_fields(value: &Value, shape: &Shape) -> Value {
+    let Shape::Struct(declared) = shape else { return value.clone() };
+    Value::record(value.fields().iter().filter_map(|(id, value)| {
+        let shape = &declared.iter().find(|field| field.id == *id)?.shape;
+        let has_its_type = shape.wire_type() == value.wire_type();
+        has_its_type.then(|| (*id, without_mistyped_fields(value, shape)))
+    }))
+}
+
 /// Serves until it is dropped.
 pub struct FlawedServer {
     pub port: u16,
@@ -183,7 +244,14 @@ impl FlawedServer {
             for stream in listener.incoming().take_while(|_| !is_stopped.load(Ordering::Relaxed)) {
                 let decoder = Decoder::new(stack, Direction::Calls).with_limits(limits);
                 let mut end = End::new(stream.unwrap(), decoder, Encoder::for_replies(stack), flaw);
-                while answer_next(&mut end, stack).is_ok() && !matches!(flaw, Flaw::HangsUp) {}
+                loop {
+                    match (answer_next(&mut end, stack).map_err(|error| error.kind()), flaw) {
+                        (Err(kind), Flaw::DiesOf(fatal)) if kind == fatal => return,
+                        (Err(ABANDONED), Flaw::DiesOfAbandonedReply) => return,
+                        (Err(_), _) | (_, Flaw::HangsUp) => break,
+                        (Ok(()), _) => {}
+                    }
+                }
             }
         });
         server
@@ -198,14 +266,19 @@ impl Drop for FlawedServer {
 }
 
 fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
-    let received = match (end.receive(stack), end.flaw) {
-        (Err(error), Flaw::AnswersAnything) => {
+    let outcome = end.receive(stack);
+    let answers_anyway = match end.flaw {
+        Flaw::AnswersUnreadable(bytes) => contains(&end.raw, bytes),
+        flaw => matches!(flaw, Flaw::AnswersAnything),
+    };
+    let received = match outcome {
+        Err(error) if answers_anyway => {
             let zero = Reply::Result(Value::record([(0, Value::I32(0))]));
             end.send(zero.to_message("testI32", 2), Form::default())?;
             io::copy(&mut end.stream, &mut io::sink())?;
             return Err(error);
         }
-        (outcome, _) => outcome?,
+        outcome => outcome?,
     };
     let head = &received.message.head;
     let method = Method::called(&head.name, stack.multiplexed);
@@ -238,6 +311,9 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
             Reply::Result(Value::record([]))
         }
         (None, Flaw::NeverRespondsToOneway) => return Ok(()),
+        (None, Flaw::HangsUpAfterUnknownMethod) if method.is_none() => {
+            return end.stream.shutdown(Shutdown::Both);
+        }
         (None, _) if stack.transport == Transport::Http => {
             return end.stream.write_all(&end.encoder.carry(Vec::new(), &Form::default()));
         }
@@ -245,7 +321,11 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
     };
     let envelope = Some(received.envelope.clone()).filter(|it| !matches!(it, Envelope::Header(_)));
     let form = Form { encoding: Some(received.encoding), envelope, ..Form::default() };
-    end.send(reply.to_message(Method::split_name(&head.name, true).1, head.sequence), form)
+    end.send(reply.to_message(Method::split_name(&head.name, true).1, head.sequence), form)?;
+    match (method, end.flaw) {
+        (None, Flaw::HangsUpAfterUnknownMethod) => Err(io::ErrorKind::InvalidData.into()),
+        _ => Ok(()),
+    }
 }
 
 fn calls() -> Vec<Call> {
@@ -265,6 +345,8 @@ fn calls() -> Vec<Call> {
         ("testSet", Value::set(Type::I32, numbers())),
         ("testException", Value::string("TException")),
         ("testMultiException", Value::string("Xception2")),
+        ("testMultiException", Value::string("success")),
+        ("testI32", Value::I32(1)),
     ]
     .map(|(method, argument)| Call::new(method, [argument]).unwrap())
     .into()

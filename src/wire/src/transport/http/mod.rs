@@ -4,7 +4,7 @@
 mod read;
 mod write;
 
+pub use read::HttpStart;
 pub(crate) use read::{Progress, Reader};
 pub(crate) use write::write;
 pub use write::{HTTP_CONTINUE, http_refusal};
-pub use read::HttpStart;

@@ -88,7 +88,12 @@ fn mismatch(expected: &str, found: &[u8]) -> Mismatch {
 
 impl Reader {
     pub fn new(direction: Direction) -> Self {
-        Self { direction, current: Current::default(), searched: 0, latest_start: HttpStart::default() }
+        Self {
+            direction,
+            current: Current::default(),
+            searched: 0,
+            latest_start: HttpStart::default(),
+        }
     }
 
     pub fn is_between_messages(&self) -> bool {

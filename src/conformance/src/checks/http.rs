@@ -1,0 +1,72 @@
+//! What HTTP clients, servers and proxies send, beyond the little that Thrift's own do.
+
+use crate::{Check, OfClient, Step};
+
+const HTTP: &[&str] = &["http"];
+const ERROR_STATUS: &str = "RFC 9110, section 15.6";
+
+pub(super) const CHECKS: &[Check] = &[
+    Check::must(
+        "http-cookies",
+        "A request may have a Cookie field, and a response several Set-Cookie fields.",
+        "RFC 9110, sections 2.2 and 5.3; RFC 6265, section 3; THRIFT-5467",
+    )
+    .transports(HTTP)
+    .accepted(|out| out.form.http.cookies = true),
+    Check::must(
+        "http-expect-continue",
+        "A server of HTTP/1.1 meets Expect: 100-continue with a response, and does not wait for the body.",
+        "RFC 9110, section 10.1.1",
+    )
+    .transports(HTTP)
+    .only_http_1_1()
+    .varying(|out| out.form.http.expects_continue = true)
+    .server(|| vec![Step::plain(1), Step::plain(2)]),
+    Check::must(
+        "http-no-reason",
+        "A client takes a status line that has no reason phrase.",
+        "RFC 9112, section 4",
+    )
+    .transports(HTTP)
+    .varying(|out| out.form.http.status = Some("200 "))
+    .client(OfClient::Accepts),
+    Check::must(
+        "http-body-until-close",
+        "A client takes a body that has no length, and ends with the connection.",
+        "RFC 9112, section 6.3, rule 8",
+    )
+    .needs(&["http-connection-close"])
+    .transports(HTTP)
+    .varying(|out| {
+        out.form.http.no_length = true;
+        out.form.http.close = true;
+    })
+    .client(OfClient::Accepts),
+    Check::should(
+        "http-version-1-0",
+        "A message of HTTP/1.0, as from some proxies, is taken, and is the last on its connection.",
+        "RFC 9112, sections 2.3 and 9.3",
+    )
+    .needs(&["http-connection-close"])
+    .transports(HTTP)
+    .accepted(|out| out.form.http.version_1_0 = true),
+    Check::should(
+        "http-error-status",
+        "A client fails when the status is 500, whatever the body.",
+        ERROR_STATUS,
+    )
+    .transports(HTTP)
+    .varying(|out| out.form.http.status = Some("500 Internal Server Error"))
+    .client(OfClient::Notices),
+    Check::should(
+        "http-error-page",
+        "A client fails when it gets a proxy's error page in place of a reply.",
+        ERROR_STATUS,
+    )
+    .transports(HTTP)
+    .varying(|out| {
+        out.form.http.status = Some("502 Bad Gateway");
+        out.form.http.page = Some("<html><body>Bad Gateway</body></html>\n");
+    })
+    .client(OfClient::Notices),
+];

@@ -1,0 +1,112 @@
+//! Lengths and sizes below zero. The specifications forbid them to a writer, and do not say what a
+//! reader does.
+
+use crate::variations::add_to_result;
+use crate::{Check, OfClient, Outgoing, Step};
+use thrift_cross_wire::{Kind, Type, Value};
+
+const BINARY: &[&str] = &["binary"];
+
+pub(super) const CHECKS: &[Check] = &[
+    Check::should(
+        "binary-negative-length",
+        "A string of negative length is refused.",
+        "thrift-binary-protocol.md, Binary encoding",
+    )
+    .protocols(BINARY)
+    .server(|| {
+        let negative =
+            |out: &mut Outgoing| out.damage = Some((b"\0\0\0\x01?", b"\xff\xff\xff\xff"));
+        Step::string("?").varying(negative).refused()
+    })
+    .varying(|out| {
+        add_to_result(out, Value::string(""));
+        damage_reply(out, b"\x0b\0\x0c\0\0\0\0", b"\x0b\0\x0c\xff\xff\xff\xff");
+    })
+    .client(OfClient::Notices),
+    Check::should(
+        "binary-negative-size",
+        "A list of negative size is refused.",
+        "thrift-binary-protocol.md, List and Set",
+    )
+    .protocols(BINARY)
+    .server(|| {
+        let negative = |out: &mut Outgoing| {
+            out.damage = Some((b"\x01\x08\0\0\0\0", b"\x01\x08\xff\xff\xff\xff"))
+        };
+        Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
+    })
+    .varying(|out| {
+        add_to_result(out, Value::list(Type::I32, []));
+        damage_reply(out, b"\x0f\0\x0c\x08\0\0\0\0", b"\x0f\0\x0c\x08\xff\xff\xff\xff");
+    })
+    .client(OfClient::Notices),
+    Check::should(
+        "binary-negative-map-size",
+        "A map of negative size is refused.",
+        "thrift-binary-protocol.md, Map",
+    )
+    .needs(&["binary-negative-size"])
+    .protocols(BINARY)
+    .server(|| {
+        let negative = |out: &mut Outgoing| {
+            out.damage = Some((b"\x01\x08\x08\0\0\0\0", b"\x01\x08\x08\xff\xff\xff\xff"))
+        };
+        Step::call("testMap", [empty_map()]).varying(negative).refused()
+    })
+    .varying(|out| {
+        add_to_result(out, empty_map());
+        damage_reply(out, b"\x0d\0\x0c\x08\x08\0\0\0\0", b"\x0d\0\x0c\x08\x08\xff\xff\xff\xff");
+    })
+    .client(OfClient::Notices),
+    Check::should(
+        "binary-negative-name-length",
+        "A method's name of negative length is refused.",
+        "thrift-binary-protocol.md, Message",
+    )
+    .needs(&["binary-negative-length"])
+    .protocols(BINARY)
+    .server(|| Step::plain(0).varying(negate_name_length).refused())
+    .varying(|out| {
+        if out.message.head.kind == Kind::Reply {
+            negate_name_length(out);
+        }
+    })
+    .client(OfClient::Notices),
+    Check::should(
+        "compact-negative-size",
+        "A list whose size is a varint beyond the largest i32 is refused.",
+        "thrift-compact-protocol.md, List and Set",
+    )
+    .protocols(&["compact"])
+    .server(|| {
+        let negative =
+            |out: &mut Outgoing| out.damage = Some((b"\x19\x05", b"\x19\xf5\xff\xff\xff\xff\x0f"));
+        Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
+    }),
+    Check::should(
+        "negative-frame-size",
+        "A frame of negative length is refused.",
+        "thrift-rpc.md, Framed vs. unframed transport",
+    )
+    .needs(&["frame-limit"])
+    .protocols(BINARY)
+    .transports(&["framed"])
+    .server(|| Step::plain(0).varying(|out| out.form.negative_frame_length = true).refused())
+    .varying(|out| out.form.negative_frame_length = out.message.head.kind == Kind::Reply)
+    .client(OfClient::Notices),
+];
+
+fn empty_map() -> Value {
+    Value::map(Type::I32, Type::I32, [])
+}
+
+fn negate_name_length(out: &mut Outgoing) {
+    out.damage = Some((b"\0\0\0\x07testI32", b"\xff\xff\xff\xf9testI32"));
+}
+
+fn damage_reply(out: &mut Outgoing, old: &'static [u8], new: &'static [u8]) {
+    if out.message.head.kind == Kind::Reply {
+        out.damage = Some((old, new));
+    }
+}
