@@ -33,6 +33,8 @@ pub struct Caller<'a> {
     link: Option<Link>,
     pub has_connected: bool,
     pub has_read_reply: bool,
+    /// Whether a call has failed in any way other than by the end of its connection.
+    pub has_met_other_trouble: bool,
     pub server_speaks_http_1_0: bool,
     /// How often the server has let the time limit pass.
     pub silences: usize,
@@ -48,6 +50,7 @@ impl<'a> Caller<'a> {
             link: None,
             has_connected: false,
             has_read_reply: false,
+            has_met_other_trouble: false,
             server_speaks_http_1_0: false,
             silences: 0,
             awaits_late_replies: false,
@@ -92,6 +95,7 @@ impl<'a> Caller<'a> {
                 Ok(bytes)
             }
             Err(trouble) => {
+                self.has_met_other_trouble |= !matches!(trouble, Trouble::HungUp | Trouble::Io(_));
                 self.silences += usize::from(matches!(trouble, Trouble::Silence { .. }));
                 if exchange.pending.is_empty() {
                     exchange.pending.push((&steps[0], &calls[0]));

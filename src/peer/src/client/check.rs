@@ -28,6 +28,10 @@ pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8
     let (finding, status) = match checker.judge(check) {
         Outcome::Held => (Finding::new(FindingKind::Tested, check.name), 0),
         Outcome::NotTested(why) => (Finding::new(FindingKind::NotTested, why), 0),
+        _ if checker.is_turned_away_over_tls() => {
+            let why = "every TLS connection ended before a reply, as when a certificate is refused";
+            (Finding::new(FindingKind::NotTested, why), 0)
+        }
         Outcome::BlockedBy(other) => (Finding::new(FindingKind::Blocked, other.name), 0),
         Outcome::Broken(breach)
             if checker.caller.has_connected
@@ -157,6 +161,12 @@ impl Checker<'_> {
                     Outcome::Broken(breach) if !breach.is_advisory || (is_advice && !check.is_foundation())
                 )
         })
+    }
+
+    /// That breaks no rule of Thrift, and a server may do it after the handshake too.
+    fn is_turned_away_over_tls(&self) -> bool {
+        let Caller { has_read_reply, has_met_other_trouble, .. } = self.caller;
+        self.options.common.tls.ssl && !has_read_reply && !has_met_other_trouble
     }
 
     fn is_json(&self) -> bool {

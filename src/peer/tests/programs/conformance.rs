@@ -456,6 +456,20 @@ fn a_reset_is_not_tested_on_a_socket_that_has_none() {
 }
 
 #[test]
+fn a_refused_certificate_breaks_no_check() {
+    let folder = tempfile::tempdir().unwrap();
+    let ca = folder.path().join("CA.pem");
+    let stranger = rcgen::generate_simple_self_signed(["stranger".to_owned()]).unwrap();
+    std::fs::write(&ca, stranger.cert.pem()).unwrap();
+    let server = Server::start(&format!("--ssl --ca={}", ca.display()));
+    for name in ["void", "split-bytes"] {
+        server.client(&format!("--ssl --check={name}")).expect(0, "NOT TESTED every TLS");
+    }
+    let wrong = Server::start("--ssl --wrong-reply=testVoid");
+    wrong.client("--ssl --check=void").expect(1, "FAILED testVoid");
+}
+
+#[test]
 fn a_late_reply_to_a_oneway_call_is_waited_for() {
     assert!(matches!(of_server("oneway", AnswersOnewayWhenIdle), Conclusion::Failed(_)));
 }

@@ -86,6 +86,7 @@ pub fn form() -> impl Strategy<Value = Form> {
             empty_frame_first: on[6],
             extra_flushes: on[7],
             unpadded_base64: false,
+            negative_frame_length: false,
             escapes,
             doubles,
             encoding,
