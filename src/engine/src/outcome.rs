@@ -96,8 +96,11 @@ impl Outcome {
         self.attempts.iter().filter(|attempt| attempt.reason == Reason::Retry).count()
     }
 
+    /// Only those that follow a failure count. Any other has made sure of a pass.
     pub fn reruns(&self) -> usize {
-        self.attempts.iter().filter(|attempt| attempt.reason.is_rerun()).count()
+        let follows_failure =
+            |two: &&[Attempt]| two[1].reason.is_rerun() && !two[0].verdict.passed();
+        self.attempts.windows(2).filter(follows_failure).count()
     }
 
     pub fn duration(&self) -> Duration {

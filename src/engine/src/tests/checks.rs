@@ -129,6 +129,19 @@ fn a_client_that_hangs_or_crashes_after_a_wrong_reply_fails() {
 }
 
 #[test]
+fn a_broken_should_that_holds_with_less_load_has_taken_no_rerun_to_pass() {
+    let bench = bench("server", &["empty-frame", "uuid"]).with(parallel(2));
+    serve_checks(&bench);
+    let starved = Script::exits(1000, 1).busy(0.1, 0.9);
+    let passes = Script::exits(2000, 0);
+    bench.platform.scripts("a-client", [starved, passes.clone(), passes, Script::exits(10, 1)]);
+    let outcome = bench.run().remove(0);
+    assert_eq!(outcome.reasons(), [Reason::First, Reason::Crowded]);
+    assert!(outcome.attempts[1].broken_should.is_some());
+    assert_eq!((outcome.summary(), outcome.reruns()), (PASSED.into(), 0));
+}
+
+#[test]
 fn the_failure_that_a_check_asks_for_is_not_run_again_for_load() {
     let bench = bench("server", &["wrong-value", "uuid"]).with(parallel(2));
     serve_checks(&bench);
