@@ -1,6 +1,7 @@
 //! The `thrift-cross` command.
 
 mod agent;
+mod compat;
 mod completions;
 mod config;
 mod destination;
@@ -45,6 +46,8 @@ enum Command {
     Suite(suite::SuiteCommand),
     /// Start the programs of this machine for a runner on another
     Agent(agent::AgentArgs),
+    /// Say whether a change to an IDL breaks old clients or old servers
+    Compat(compat::CompatArgs),
     /// Write a tests.json to edit, and the IDL of the service, into the current folder
     Init,
     /// List the cases of a matrix
@@ -108,6 +111,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Command::Suite(command) => suite::main(command),
         Command::Agent(args) => agent::main(&args),
         Command::Init => init::main(),
+        Command::Compat(args) => compat::main(&args),
         Command::List(args) => list::main(&args),
         Command::Merge(args) => merge::main(&args),
         Command::Completions(args) => completions::main(&args, command()),
