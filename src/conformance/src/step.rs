@@ -33,6 +33,8 @@ pub enum Expect {
     AnswerAndKeepAlive,
     /// Nothing, since the client leaves first.
     Nothing,
+    /// The right answer, in no more bytes than it needs.
+    AnswerInShortForms,
     /// An HTTP response with no body, however late.
     EmptyResponse,
     /// A reply that is no `TApplicationException`.
@@ -133,6 +135,18 @@ impl Step {
     /// This step has to be refused, and the server has to go on serving others.
     pub(crate) fn refused(self) -> Vec<Self> {
         vec![Self::plain(1), self.expecting(Expect::Refusal), Self::plain(2).on_new_connection()]
+    }
+
+    /// Each of `damages` has to make a call that is refused.
+    pub(crate) fn refused_with(self, damages: &[fn(&mut Outgoing)]) -> Vec<Self> {
+        damages.iter().flat_map(|damage| self.clone().varying(*damage).refused()).collect()
+    }
+
+    /// For a method of one argument. The other has the id 2.
+    pub(crate) fn with_unknown_argument(mut self, value: Value) -> Self {
+        let fields = self.call.arguments.fields().iter().cloned();
+        self.call.arguments = Value::record(fields.chain([(2, value)]));
+        self
     }
 
     /// Its call as it is sent, under a check that changes each call by `vary`.

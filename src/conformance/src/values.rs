@@ -152,7 +152,7 @@ pub(crate) fn ascii() -> Vec<Step> {
 }
 
 pub(crate) fn unicode() -> Vec<Step> {
-    let scripts = "Grüße Ελλάδα עברית 日本語 \u{7ff}\u{800}\u{2028}\u{fffd}";
+    let scripts = "Grüße Ελλάδα עברית 日本語 \u{7ff}\u{800}\u{2028}\u{d7ff}\u{e000}\u{fffd}";
     [scripts, SHORT_UNICODE].map(Step::string).into()
 }
 

@@ -4,7 +4,7 @@ use crate::protocol::{Flaw, Parser, Step, Stop};
 use crate::transport::zlib::{self, Inflater};
 use crate::transport::{Traced, frame, header, http};
 use crate::{
-    Direction, Encoding, Envelope, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
+    Direction, Encoding, Envelope, Form, Head, Header, InMessage, Kind, Limits, MAX_MESSAGE_BYTES,
     Message, Stack, Transport, Value, Violation, ViolationKind, hex,
 };
 use std::fmt::Display;
@@ -65,6 +65,17 @@ impl Received {
     /// Whether it has the old head of the binary protocol.
     pub fn lacks_version(&self) -> bool {
         lacks_version(self.encoding, self.bytes())
+    }
+
+    /// Checks that it is no longer than the same message in the usual form.
+    pub fn check_short_forms(&self) -> Result<(), Violation> {
+        let usual = self.encoding.encode(&self.message, &Form::default());
+        if self.bytes().len() <= usual.len() {
+            return Ok(());
+        }
+        let at = usual.iter().zip(self.bytes()).take_while(|(one, other)| one == other).count();
+        let expected = format_args!("short forms, which make {} bytes", usual.len());
+        Err(self.violation(at, expected, format_args!("{} bytes", self.bytes().len())))
     }
 
     /// Checks that a header, if there is one, has the message's own sequence id.

@@ -2,12 +2,12 @@
 
 use crate::values::{self, each};
 use crate::variations::{add_unknown_fields, bool_list};
-use crate::{Check, OfClient, Outgoing, Step};
+use crate::{Check, Expect, OfClient, Outgoing, Step};
 use thrift_cross_wire::{Doubles, Escapes, Type, Value};
 
-const BINARY: &[&str] = &["binary"];
-const COMPACT: &[&str] = &["compact"];
-const JSON: &[&str] = &["json"];
+pub(super) const BINARY: &[&str] = &["binary"];
+pub(super) const COMPACT: &[&str] = &["compact"];
+pub(super) const JSON: &[&str] = &["json"];
 const BINARY_MESSAGE: &str = "thrift-binary-protocol.md, Message";
 const BASE64: &str = "TJSONProtocol.h, item 4; THRIFT-4446";
 const NUMBERS: &str = "TJSONProtocol.h, item 2; RFC 8259, section 6";
@@ -27,7 +27,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check::should("binary-bad-version", "A version other than 1 is refused.", BINARY_MESSAGE)
         .protocols(BINARY)
         .server(|| {
-            Step::plain(0).varying(|out| out.damage = Some((b"\x80\x01", b"\x80\x02"))).refused()
+            Step::plain(0).refused_with(&[|out| out.damage = Some((b"\x80\x01", b"\x80\x02")), |out| out.damage = Some((b"\x80\x01", b"\x80\0")), |out| out.damage = Some((b"\x80\x01", b"\x81\x01"))])
         }),
     Check::should(
         "binary-versioned-head",
@@ -53,6 +53,18 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(COMPACT)
     .accepted(|out| out.form.long_sizes = true),
+    Check::should(
+        "compact-short-forms",
+        "A writer uses the short form of a field's id and of a size wherever it will do.",
+        "thrift-compact-protocol.md, Struct encoding, and List and Set",
+    )
+    .needs(&["structs"])
+    .protocols(COMPACT)
+    .server(|| {
+        let steps = [values::containers(), values::structs()].concat();
+        steps.into_iter().map(|step| step.expecting(Expect::AnswerInShortForms)).collect()
+    })
+    .client(OfClient::Sends(|call| Some(call.check_short_forms()))),
     Check::should(
         "compact-padded-varints",
         "A varint may be longer than it needs to be.",
@@ -86,7 +98,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(COMPACT)
     .server(|| {
-        Step::plain(0).varying(|out| out.damage = Some((b"\x82\x21", b"\x82\x23"))).refused()
+        Step::plain(0).refused_with(&[|out| out.damage = Some((b"\x82\x21", b"\x82\x23")), |out| out.damage = Some((b"\x82\x21", b"\x82\x20")), |out| out.damage = Some((b"\x82\x21", b"\x82\x31"))])
     }),
     Check::must(
         "json-short-escapes",
@@ -144,6 +156,17 @@ pub(super) const CHECKS: &[Check] = &[
     .protocols(JSON)
     .accepted(|out| out.form.doubles = Doubles::Exponent)
     .server(doubles),
+    Check::should(
+        "json-quoted-doubles",
+        "A double in quotes is skipped: one that is not finite, and a map's key.",
+        "TJSONProtocol.h, items 2 and 7",
+    )
+    .needs(&["unknown-nested-fields"])
+    .protocols(JSON)
+    .accepted(|out| {
+        let map = Value::map(Type::Double, Type::I8, [(Value::double(1.5), Value::I8(1))]);
+        add_unknown_fields(out, &[Value::double(f64::NAN), Value::double(f64::NEG_INFINITY), map]);
+    }),
     Check::must(
         "json-whole-doubles",
         "A double may be written with no point and no exponent.",

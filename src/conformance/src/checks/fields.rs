@@ -18,6 +18,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md, Struct; THRIFT-4266; elixir-thrift issue 64",
     )
     .also_multiplexed()
+    .needs(&["one-field"])
     .accepted(|out| add_unknown_fields(out, &scalars())),
     Check::must(
         "unknown-binary-field",

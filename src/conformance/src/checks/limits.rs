@@ -3,7 +3,7 @@
 use crate::values::{containers_of, sample_nest, spread};
 use crate::variations::{add_last, add_to_result, nested_structs, returns_value};
 use crate::{Check, Expect, OfClient, Outgoing, Step};
-use thrift_cross_wire::{MAX_MESSAGE_BYTES, Type, Value};
+use thrift_cross_wire::{Encoding, Form, MAX_MESSAGE_BYTES, Type, Value};
 
 const RECURSION: &str = "thrift-tconfiguration.md, RecursionLimit";
 const MESSAGE_SIZE: &str = "thrift-tconfiguration.md, MaxMessageSize";
@@ -19,6 +19,7 @@ pub(super) const CHECKS: &[Check] = &[
         "With --string-limit=50, a string of 50 bytes is taken and one of 51 is refused.",
         "thrift-tconfiguration.md, Error handling; Apache's feature test limit_string_length",
     )
+    .needs(&["one-field"])
     .server_flags(&["--string-limit=50"])
     .server(|| at_limit(|size| vec![Step::string("a".repeat(size as usize))])),
     Check::must(
@@ -26,6 +27,7 @@ pub(super) const CHECKS: &[Check] = &[
         "With --container-limit=50, a list, set or map of 50 elements is taken and one of 51 is refused.",
         "thrift-binary-protocol.md, List and Set; Apache's feature test limit_container_length",
     )
+    .needs(&["one-field"])
     .server_flags(&["--container-limit=50"])
     .server(|| at_limit(|size| containers_of(&spread(size)))),
     Check::should("deep-nesting", "Structs nested 56 deep are skipped.", RECURSION)
@@ -34,9 +36,22 @@ pub(super) const CHECKS: &[Check] = &[
         .varying(|out| add_to_result(out, nested_structs(56)))
         .client(OfClient::Accepts),
     Check::should("recursion-limit", "Structs nested 200 deep are refused.", RECURSION)
+        .needs(&["unknown-nested-fields"])
         .server(|| Step::plain(0).varying(|out| add_last(out, nested_structs(200))).refused())
         .varying(|out| add_to_result(out, nested_structs(200)))
         .client(OfClient::Notices),
+    Check::should("deep-containers", "Lists, sets and maps nested 56 deep are skipped.", RECURSION)
+        .needs(&["deep-nesting"])
+        .protocols(NOT_JSON)
+        .server(|| nested_containers(56)),
+    Check::should(
+        "container-recursion-limit",
+        "Lists, sets and maps nested 200 deep are refused.",
+        RECURSION,
+    )
+    .needs(&["recursion-limit"])
+    .protocols(NOT_JSON)
+    .server(|| nested_containers(200).into_iter().flat_map(Step::refused).collect()),
     Check::should("large-message", "A message of 1 MB is taken.", MESSAGE_SIZE)
         .needs(&["unknown-fields", "large-strings"])
         .protocols(NOT_JSON)
@@ -51,10 +66,19 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(&["binary"])
     .transports(&["framed"])
-    .server(|| of_bytes(MAX_MESSAGE_BYTES).of_kind("large").refused())
+    .server(|| [of_bytes(MAX_MESSAGE_BYTES).of_kind("large"), of_frame(MAX_MESSAGE_BYTES + 1)].map(Step::refused).concat())
     .varying(|out| pad_result(out, MAX_MESSAGE_BYTES))
     .first_replies(1)
     .client(OfClient::Notices),
+    Check::should(
+        "largest-frame",
+        "A frame of 16,384,000 bytes is taken.",
+        "thrift-rpc.md, Framed vs. unframed transport; thrift-tconfiguration.md, MaxFrameSize",
+    )
+    .needs(&["large-message"])
+    .protocols(&["binary"])
+    .transports(&["framed"])
+    .server(|| vec![of_frame(MAX_MESSAGE_BYTES)]),
     Check::must(
         "many-calls",
         "The 150th call on a connection is answered as the first is: no depth or count builds up.",
@@ -92,14 +116,29 @@ fn at_limit(of_size: fn(i32) -> Vec<Step>) -> Vec<Step> {
 
 /// In a field that is skipped, so that no server prints it or sends it back.
 fn of_bytes(count: usize) -> Step {
-    let mut step = Step::plain(1);
-    let fields = step.call.arguments.fields().iter().cloned();
-    step.call.arguments = Value::record(fields.chain([(2, Value::string("a".repeat(count)))]));
-    step
+    Step::plain(1).with_unknown_argument(Value::string("a".repeat(count)))
+}
+
+/// A call that has exactly this many bytes in the binary protocol.
+fn of_frame(count: usize) -> Step {
+    let empty = Encoding::Binary.encode(&of_bytes(0).call.to_message(1, false), &Form::default());
+    of_bytes(count - empty.len()).of_kind("large")
 }
 
 fn pad_result(out: &mut Outgoing, count: usize) {
     if returns_value(out) {
         add_last(out, Value::string("a".repeat(count)));
     }
+}
+
+/// A call for each place where a container can hold another. JSON has no way to write such a key.
+fn nested_containers(depth: usize) -> Vec<Step> {
+    let wrappers: [fn(Value) -> Value; 4] = [
+        |inner| Value::list(inner.wire_type(), [inner]),
+        |inner| Value::set(inner.wire_type(), [inner]),
+        |inner| Value::map(Type::I8, inner.wire_type(), [(Value::I8(1), inner)]),
+        |inner| Value::map(inner.wire_type(), Type::I8, [(inner, Value::I8(1))]),
+    ];
+    let nested = |wrap: fn(Value) -> Value| (0..depth).fold(Value::I8(1), |inner, _| wrap(inner));
+    wrappers.map(nested).map(|it| Step::plain(0).with_unknown_argument(it)).into()
 }

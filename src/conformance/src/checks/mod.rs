@@ -7,6 +7,7 @@ mod foundations;
 mod http;
 mod leaving;
 mod limits;
+mod malformed;
 mod messages;
 mod sizes;
 mod transports;
@@ -15,7 +16,7 @@ mod wrong_replies;
 
 use crate::Check;
 
-pub(crate) const BY_TOPIC: [&[Check]; 12] = [
+pub(crate) const BY_TOPIC: [&[Check]; 13] = [
     foundations::CHECKS,
     values::CHECKS,
     fields::CHECKS,
@@ -26,6 +27,7 @@ pub(crate) const BY_TOPIC: [&[Check]; 12] = [
     limits::CHECKS,
     boundaries::CHECKS,
     sizes::CHECKS,
+    malformed::CHECKS,
     leaving::CHECKS,
     wrong_replies::CHECKS,
 ];

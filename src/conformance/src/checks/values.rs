@@ -13,12 +13,21 @@ const CONTAINERS: &str =
 const UUIDS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Universal unique identifier encoding";
 
 pub(super) const CHECKS: &[Check] = &[
+    // Zero is the value that a fault of integers is least likely to change.
+    Check::must(
+        "one-field",
+        "A call with one argument gets a reply with one result.",
+        "thrift-rpc.md, Request struct and Response struct",
+    )
+    .also_multiplexed()
+    .server(|| vec![Step::plain(0)]),
     Check::must(
         "bools",
         "True and false come back as they were sent, in the protocol's two codes.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Boolean encoding",
     )
     .also_multiplexed()
+    .needs(&["one-field"])
     .server(values::bools),
     Check::must(
         "integers",
@@ -26,12 +35,14 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding",
     )
     .also_multiplexed()
+    .needs(&["one-field"])
     .server(values::integers),
     Check::must(
         "doubles",
         "Finite doubles keep all their digits, which in JSON is a should.",
         DOUBLES,
     )
+    .needs(&["one-field"])
     .server(values::doubles),
     Check::must(
         "negative-zero",
@@ -56,6 +67,7 @@ pub(super) const CHECKS: &[Check] = &[
     .server(values::non_finite),
     Check::must("ascii", "Empty strings, quotes and backslashes come back unchanged.", STRINGS)
         .also_multiplexed()
+        .needs(&["one-field"])
         .server(values::ascii),
     Check::must("unicode", "Strings are UTF-8, and their lengths count bytes.", STRINGS)
         .needs(&["ascii"])
@@ -87,6 +99,7 @@ pub(super) const CHECKS: &[Check] = &[
         .also_multiplexed()
         .server(values::large_strings),
     Check::must("uuid", "A uuid is 16 bytes with no length before them.", UUIDS)
+        .needs(&["one-field"])
         .server(values::uuid),
     Check::must(
         "containers",

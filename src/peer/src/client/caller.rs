@@ -291,6 +291,9 @@ fn judge(step: &Step, call: &Outgoing, received: &Received) -> Result<(), Troubl
             if expect == Expect::AnswerWithHeaderSequence {
                 received.check_header_sequence()?;
             }
+            if expect == Expect::AnswerInShortForms {
+                received.check_short_forms()?;
+            }
             true
         }
     };
