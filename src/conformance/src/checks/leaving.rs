@@ -6,6 +6,8 @@ use crate::{Check, Leaving, OfClient, Outgoing, Step, values};
 
 const OF_SERVERS: &str = "thrift-rpc.md, Message exchange; THRIFT-1149";
 const OF_CLIENTS: &str = "thrift-rpc.md, Message exchange";
+/// A server's checks open up to thirty connections, each perhaps with a TLS handshake.
+const SECONDS: u32 = 10;
 const MID_CALL: [Point; 3] = [BeforeMessage, AfterTwoBytes, WithinMessage];
 
 pub(super) const CHECKS: &[Check] = &[
@@ -14,6 +16,7 @@ pub(super) const CHECKS: &[Check] = &[
         "After a client has closed its connection before or within a call, the next is served.",
         OF_SERVERS,
     )
+    .timeout(SECONDS)
     .server(|| leaving_at(Close, &MID_CALL)),
     Check::should(
         "client-resets",
@@ -21,6 +24,7 @@ pub(super) const CHECKS: &[Check] = &[
         OF_SERVERS,
     )
     .needs(&["client-closes"])
+    .timeout(SECONDS)
     .server(|| leaving_at(Reset, &[&[AfterReply, AfterMessage], &MID_CALL[..]].concat())),
     // To close with bytes unread is to reset.
     Check::should(
@@ -29,6 +33,7 @@ pub(super) const CHECKS: &[Check] = &[
         OF_SERVERS,
     )
     .needs(&["client-resets"])
+    .timeout(SECONDS)
     .server(|| leaving_at(HalfClose, &[WithinMessage, AfterMessage])),
     Check::should(
         "client-abandons-reply",
@@ -36,6 +41,7 @@ pub(super) const CHECKS: &[Check] = &[
         OF_SERVERS,
     )
     .needs(&["client-resets", "large-strings"])
+    .timeout(SECONDS)
     .server(|| {
         let leaving = Leaving { manner: Close, point: AfterMessage };
         values::large_strings().into_iter().flat_map(|step| then_next_client(step, leaving)).collect()
