@@ -108,20 +108,25 @@ impl Connection {
                 });
             }
         }
-        let first_alert = self.records.iter().find(|record| record.may_be_alert());
-        if let Some(Record { from, kind: ALERT, content }) = first_alert
+        let first_alert = self.records.iter().find(|record| record.kind == ALERT);
+        if let Some(Record { from, content, .. }) = first_alert
             && let [FATAL, code] = content[..]
         {
             let name = ALERTS.iter().find(|alert| alert.0 == code).map_or("unknown", |it| it.1);
             let sentence = format!("the {from} ended the TLS handshake with alert {code} ({name})");
             return Some(Clue::open(sentence).of_kind(BlameKind::TlsAlert));
         }
+        // The two bytes with which a zlib stream begins make a record of an alert's size too. So
+        // only a side's last record counts, and the server's comes first.
+        let last_of = |role| self.records.iter().rfind(|record| record.from == role);
+        let alerted =
+            Role::BOTH.into_iter().find(|&it| last_of(it).is_some_and(Record::may_be_alert));
         let start = "no TLS connection got beyond its first few records";
-        let clue = match first_alert.map(|alert| alert.from) {
+        let clue = match alerted {
             _ if self.sent.server.is_empty() => {
                 Clue::suspected(Server, "the server did not answer the TLS handshake")
             }
-            stopped_by if self.has_finished(stopped_by.or(self.ended_by)) => return None,
+            _ if self.has_finished(alerted.or(self.ended_by)) => return None,
             Some(role) => Clue::open(format!(
                 "{start}; the {role}'s last has the size of an alert, which TLS 1.3 encrypts"
             )),
@@ -130,7 +135,7 @@ impl Connection {
         Some(clue.of_kind(BlameKind::TlsHandshake))
     }
 
-    /// `stopped_by` is the side that first sent an alert or closed.
+    /// `stopped_by` is the side that sent an alert, or else closed first.
     fn has_finished(&self, stopped_by: Option<Role>) -> bool {
         // In TLS 1.2 the server's Finished ends it: a handshake record after the change of cipher.
         let of_server = self.records.iter().filter(|record| record.from == Server);

@@ -70,6 +70,8 @@ fn a_refused_certificate_is_no_finished_handshake() {
     for sent in [
         &[server_flight(), (Client, record(23, 19))][..],
         &[server_flight(), finished_and_call(), (Server, record(23, 19))],
+        // The client's last record is the start of a zlib stream.
+        &[server_flight(), finished_and_call(), (Client, record(23, 19)), (Server, record(23, 19))],
     ] {
         assert_eq!(clue(sent).kind, BlameKind::TlsHandshake);
     }
