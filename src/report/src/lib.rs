@@ -6,6 +6,7 @@ mod blame_groups;
 mod category;
 mod comparison;
 mod conformance;
+mod conformance_summary;
 mod expected_failures;
 mod junit;
 mod logs;

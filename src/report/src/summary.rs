@@ -2,7 +2,8 @@
 
 use crate::blame_groups::blame_groups;
 use crate::category::{Category, counted, counted_changes, message, strict_counts};
-use crate::conformance::{self, Table, is_explained_by_table};
+use crate::conformance::{Table, is_explained_by_table};
+use crate::conformance_summary;
 use crate::logs::excerpt;
 use crate::repeats::Repeats;
 use crate::report::{ONLY_SKIPS, Report};
@@ -35,7 +36,7 @@ pub(crate) fn write(report: &Report<'_>, strict: bool, out: &mut dyn Write) -> i
     let trends = report.triage.trends.iter().map(ToString::to_string);
     summary.list("Values that fail far more often than others", trends)?;
     if let Some(table) = &report.conformance {
-        conformance::terminal::write(report, table, summary.out)?;
+        conformance_summary::write(report, table, summary.out)?;
     }
     summary.closing(strict)
 }

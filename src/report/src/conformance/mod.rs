@@ -1,6 +1,5 @@
 //! The conformance table: checks by targets, each broken rule, and each program that is unfit to test.
 
-pub(crate) mod terminal;
 mod trial;
 
 use crate::category::{counted, message};

@@ -1,7 +1,7 @@
 //! The conformance part of what the terminal says after a run.
 
-use super::{Breach, Mark, Row, Table};
 use crate::category::{Category, counted};
+use crate::conformance::{Breach, Mark, Row, Table};
 use crate::report::Report;
 use crate::rows::{colour, safe};
 use console::{Style, style, truncate_str};
