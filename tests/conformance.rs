@@ -158,7 +158,7 @@ fn a_client_that_fails_anyway_has_not_noticed_anything() {
     let unfit = "lib client does not work with a right ThriftTest server on binary_framed";
     assert!(ran.stdout.contains(unfit), "{}", ran.stdout);
     let alone = "run --conformance --server ref.wrong-value --server-arg=--wrong-reply=testVoid";
-    assert!(expect(&project, 1, alone).stdout.contains("blocked by `usual-replies`"));
+    assert!(expect(&project, 1, alone).stdout.contains("client breaks `usual-replies`"));
 }
 
 #[test]

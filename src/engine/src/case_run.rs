@@ -4,7 +4,7 @@ use crate::attempt::{self, ServerAt};
 use crate::control;
 use crate::event::EventKind;
 use crate::judge::{Judgement, judge};
-use crate::observation::{Conditions, Observation};
+use crate::observation::{Conditions, Observation, ServerEnd};
 use crate::outcome::{Attempt, Outcome, Reason, Status};
 use crate::plan::Job;
 use crate::retry::{LastAttempt, Used, missed_further_socket};
@@ -29,7 +29,8 @@ pub(crate) async fn run_in_turn(run: &Run<'_>, jobs: Vec<Job<'_>>, slots: Option
     for (position, job) in jobs.iter().enumerate() {
         run.emit(job.index, job.case, EventKind::CaseStarted);
         let more_follow = position + 1 < jobs.len();
-        let mut case_run = CaseRun { run, job, more_follow, attempts: Vec::new() };
+        let mut case_run =
+            CaseRun { run, job, more_follow, attempts: Vec::new(), shared_server_end: None };
         let status = case_run.attempt_until_settled(&mut shared).await;
         let outcome = Outcome { status, attempts: case_run.attempts };
         run.emit(job.index, job.case, EventKind::CaseFinished(&outcome));
@@ -42,6 +43,8 @@ struct CaseRun<'a, 'r> {
     /// Another case would use this one's server.
     more_follow: bool,
     attempts: Vec<Attempt>,
+    /// How the server that a check shared has ended, while that attempt is being confirmed.
+    shared_server_end: Option<ServerEnd>,
 }
 
 impl CaseRun<'_, '_> {
@@ -111,6 +114,12 @@ impl CaseRun<'_, '_> {
                 (None, Some(skip)) if verdict.passed() => return Status::Skipped(skip),
                 (None, _) => return Status::Judged(verdict),
             };
+            if reason == Reason::Confirmation {
+                let client_run = observation.course.client_run();
+                self.shared_server_end = client_run.and_then(|run| run.server_end);
+            } else if reason == Reason::Retry {
+                self.shared_server_end = None;
+            }
             log::debug!("{}: {verdict}; next: {reason}", job.case.name());
         }
     }
@@ -124,6 +133,7 @@ impl CaseRun<'_, '_> {
 
         let keeps_server = |so_far: &Observation| self.keeps_server(reason, so_far);
         let mut observation = attempt::observe(run, job, None, server, &keeps_server).await;
+        observation.shared_server_end = self.shared_server_end;
         let controls = control::run_needed(run, job, &mut observation).await;
         let judgement = judge(job.case, &observation, &controls);
 

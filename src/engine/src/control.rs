@@ -70,7 +70,12 @@ async fn run_needed_check(
     }
     let case = job.case.with_check(check);
     let control = Control::NeededCheck(position);
-    let (result, conditions) = run_control(run, &job.for_case(&case), control).await;
+    let job = &job.for_case(&case);
+    let (mut result, mut conditions) = run_control(run, job, control).await;
+    // A failure blocks many checks, so it has to happen twice.
+    if matches!(result, ControlResult::Failed(_)) && !conditions.was_crowded {
+        (result, conditions) = run_control(run, job, control).await;
+    }
     if !conditions.was_crowded && !matches!(result, ControlResult::DidNotRun(_)) {
         *known = Some(result.clone());
     }

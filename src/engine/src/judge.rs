@@ -6,7 +6,7 @@ use crate::outcome::Skip;
 use crate::platform::Listener;
 use crate::verdict::{Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
-use thrift_cross_matrix::Role::{Client, Server};
+use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_matrix::{Case, PerRole, SocketKind};
 use thrift_cross_vocabulary::{CheckSpec, ClientEnding, Conclusion, Finding, Findings};
 
@@ -57,10 +57,7 @@ pub(crate) fn judge(
     controls: &[(Control, ControlResult)],
 ) -> Judgement {
     if let Some(check) = controls.iter().find_map(|control| blocking_check(case, control)) {
-        return Judgement {
-            skip: Some(Skip::BlockedBy(check.name.into())),
-            ..Judgement::default()
-        };
+        return blocked(case, Client, check.name.into());
     }
     let mut judgement = match &observation.course {
         Course::CutShort(fault) => failure(fault.clone()),
@@ -78,7 +75,23 @@ pub(crate) fn judge(
             _ => {}
         }
     }
+    let shared_fault = observation.shared_server_end.and_then(server_fault);
+    let own_end = observation.course.client_run().and_then(|run| run.server_end);
+    // A server may have died of this check's own input, which then has its finding.
+    let is_explained = own_end.and_then(server_fault).is_some()
+        || (matches!(shared_fault, Some(Fault::ServerEndedEarly(_))) && !judgement.is_clean());
+    if let Some(fault) = shared_fault.filter(|_| judgement.verdict.passed() && !is_explained) {
+        judgement.verdict.faults.push(Fault::SharedServerEnded(fault.into()));
+    }
     judgement
+}
+
+/// For a case whose program in `role` breaks a more basic check.
+fn blocked(case: &Case, role: Role, check: String) -> Judgement {
+    if case.reports_check(&check) {
+        return failure(Fault::BreaksNeededCheck { role, check });
+    }
+    Judgement { skip: Some(Skip::BlockedBy(check)), ..Judgement::default() }
 }
 
 /// The checks that the case's client must pass before it can be said to break the case's own.
@@ -186,11 +199,8 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
         match conclusion {
             Conclusion::AsEnded | Conclusion::Noticed => {}
             Conclusion::NotTested(reason) => judgement.skip = Some(Skip::NotTested(reason)),
-            Conclusion::BlockedBy(check) => {
-                // The server may have died of that check, whose own case says so.
-                server_fault = None;
-                judgement.skip = Some(Skip::BlockedBy(check));
-            }
+            // The server may have died of that check, which is then part of its finding.
+            Conclusion::BlockedBy(check) => return blocked(case, Server, check),
             Conclusion::Failed(finding) => {
                 judgement.verdict.faults.push(Fault::Reported { by, finding: finding.into() });
             }

@@ -15,6 +15,8 @@ pub(crate) struct Observation {
     pub commands: PerRole<Command>,
     pub strays: Vec<(Role, Stray)>,
     pub conditions: Conditions,
+    /// For a confirmation, how the shared server had ended.
+    pub shared_server_end: Option<ServerEnd>,
 }
 
 /// How far the attempt got.

@@ -103,6 +103,7 @@ impl<'a, 'r> Pair<'a, 'r> {
             findings: self.peer_output.each_ref().map(|output| output.findings.clone()),
             commands: self.commands.clone(),
             strays: self.strays.clone(),
+            shared_server_end: None,
             conditions: Conditions {
                 was_paused: self.conditions.was_paused
                     || self.job.time_paused() > self.earlier_pauses,

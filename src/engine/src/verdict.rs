@@ -77,6 +77,9 @@ pub enum Fault {
     /// By the reference peer, of the other side.
     #[error("{}", .finding.summary())]
     Reported { by: Role, finding: Box<Finding> },
+    /// No other case of the run would say so.
+    #[error("{role} breaks `{check}`, which this check needs and the selection leaves out")]
+    BreaksNeededCheck { role: Role, check: String },
     /// This and the next only explain why a client failed.
     #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),
@@ -88,6 +91,9 @@ pub enum Fault {
     ServerEndedBadly(Ending),
     #[error("server did not end within {} s of {}, and was killed", .grace.as_secs_f64(), Signal(*.signal))]
     ServerIgnoredStop { signal: i32, grace: Duration },
+    /// A fresh server has not done the same with this check alone.
+    #[error("{0}, once it had also served the checks before this one")]
+    SharedServerEnded(Box<Fault>),
     #[error("the run was interrupted")]
     Interrupted,
 }

@@ -59,6 +59,8 @@ pub struct Case {
     pub(crate) transport: Arc<Choice>,
     pub(crate) expected: Expected,
     pub(crate) is_debugged: bool,
+    /// See [`Case::reports_check`].
+    pub(crate) left_out_checks: Option<Arc<[&'static str]>>,
 }
 
 impl Case {
@@ -80,6 +82,7 @@ impl Case {
             transport: transport.clone(),
             expected: Expected::Pass,
             is_debugged: false,
+            left_out_checks: None,
         }
     }
 
@@ -125,6 +128,12 @@ impl Case {
 
     fn written_timeout(&self) -> Duration {
         self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// Whether it has to fail when the check `name` blocks it. That is so for a *must* whose own
+    /// case, on the same program and layers, the selection leaves out.
+    pub fn reports_check(&self, name: &str) -> bool {
+        self.left_out_checks.as_ref().is_some_and(|checks| checks.contains(&name))
     }
 
     pub fn is_debugged(&self) -> bool {

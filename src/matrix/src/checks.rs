@@ -1,11 +1,13 @@
 //! The conformance checks as targets.
 
+use crate::case::{Case, Expected};
 use crate::role::{PerRole, Role};
 use crate::side::{PEER_CHECK_FLAG, PEER_PROGRAM};
 use crate::source::Source;
 use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::sync::Arc;
-use thrift_cross_vocabulary::{CheckSpec, TARGET_PREFIX};
+use thrift_cross_vocabulary::{CheckSpec, Level, TARGET_PREFIX};
 
 const TLS_SOCKET: &str = "ip-ssl";
 
@@ -45,4 +47,33 @@ pub(crate) fn sockets<'a>(check: &CheckSpec, shared: &[&'a Arc<str>]) -> Vec<&'a
     let plain = last(false);
     let tls = last(true).filter(|_| check.runs_over_tls || plain.is_none());
     plain.into_iter().chain(tls).collect()
+}
+
+/// Tells each selected case of a check which *musts* are not selected beside it, so that a fault
+/// which only blocks it is not lost. `selected` is ascending.
+pub(crate) fn note_left_out(cases: &mut [Case], selected: &[usize]) {
+    let program_and_layers = |case: &Case| {
+        let tested = if case.server.check().is_some() { &case.client } else { &case.server };
+        let id = &case.id;
+        (Arc::as_ptr(tested), id.protocol.clone(), id.transport.clone(), id.socket.clone())
+    };
+    let mut left_out = HashMap::<_, Vec<_>>::new();
+    for (position, case) in cases.iter().enumerate() {
+        if let Some(check) = case.server.check().or_else(|| case.client.check())
+            && check.level == Level::Must
+            && case.expected == Expected::Pass
+            && selected.binary_search(&position).is_err()
+        {
+            left_out.entry(program_and_layers(case)).or_default().push(check.name);
+        }
+    }
+    if left_out.is_empty() {
+        return;
+    }
+    let left_out: HashMap<_, Arc<[_]>> =
+        left_out.into_iter().map(|(key, checks)| (key, checks.into())).collect();
+    for &position in selected {
+        let case = &mut cases[position];
+        case.left_out_checks = left_out.get(&program_and_layers(case)).cloned();
+    }
 }

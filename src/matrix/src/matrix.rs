@@ -229,6 +229,7 @@ impl Matrix {
             selected =
                 pairwise::cover(&selected, &all.list, definition.runnable, &definition.folder);
         }
+        checks::note_left_out(&mut all.list, &selected);
         let sharding = selection.shard.map(|shard| {
             let total_cases = selected.len();
             let digest = digest(selected.iter().map(|&at| all.list[at].name()));

@@ -25,6 +25,7 @@ impl Stage {
             Fault::ClientCannotFail => Stage::ClientCheck,
             Fault::ServerEndedEarly(_)
             | Fault::ServerEndedBadly(_)
+            | Fault::SharedServerEnded(_)
             | Fault::ServerIgnoredStop { .. } => Stage::ServerStop,
             _ => Stage::Client,
         })

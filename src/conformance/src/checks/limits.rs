@@ -53,7 +53,7 @@ pub(super) const CHECKS: &[Check] = &[
     .protocols(NOT_JSON)
     .server(|| nested_containers(200).into_iter().flat_map(Step::refused).collect()),
     Check::should("large-message", "A message of 1 MB is taken.", MESSAGE_SIZE)
-        .needs(&["unknown-fields", "large-strings"])
+        .needs(&["integers", "unknown-fields", "large-strings"])
         .protocols(NOT_JSON)
         .server(|| vec![of_bytes(MEGABYTE).of_kind("large")])
         .varying(|out| pad_result(out, MEGABYTE))

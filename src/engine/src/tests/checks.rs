@@ -99,12 +99,50 @@ fn serve_checks(bench: &Bench) {
 }
 
 #[test]
-fn a_client_that_fails_on_usual_replies_is_put_to_that_control_once() {
+fn a_client_that_fails_on_usual_replies_is_put_to_that_control_twice_for_all_checks() {
     let bench = bench("server", &["uuid", "unknown-fields", "empty-frame", "wrong-value"]);
     serve_checks(&bench);
     bench.platform.scripts("a-client", [Script::exits(10, 1)]);
     assert_eq!(summaries(&bench.run()), ["skipped: not tested: blocked by `usual-replies`"; 4]);
-    assert_eq!(bench.starts_of("a-client"), 4 + 1);
+    assert_eq!(bench.starts_of("a-client"), 4 + 2);
+}
+
+#[test]
+fn a_control_that_fails_only_once_blocks_nothing() {
+    let bench = bench("server", &["uuid"]);
+    serve_checks(&bench);
+    bench.platform.scripts("a-client", [1, 1, 0].map(|status| Script::exits(10, status)));
+    assert!(bench.one().summary().starts_with("65: the client failed after a reply"));
+}
+
+#[test]
+fn a_block_by_a_must_that_is_not_selected_fails_unless_that_is_a_known_failure() {
+    let failed = "64: server breaks `uuid`, which this check needs and the selection leaves out";
+    let skipped = "skipped: not tested: blocked by `uuid`";
+    for (known, summary) in [(None, failed), (Some("a-check0_binary_buffered-ip"), skipped)] {
+        let mut bench = bench("client", &["uuid", "unknown-fields"]);
+        bench.selection.client = vec!["check1".into()];
+        bench.definition.known_failures.entries.extend(known.map(String::from));
+        bench.platform.scripts("a-server", [Script::listens(0)]);
+        bench.platform.scripts(PEER_PROGRAM, [client_prints("BLOCKED BY uuid\n", 0)]);
+        assert_eq!(bench.one().summary(), summary);
+    }
+}
+
+#[test]
+fn a_server_that_ends_badly_only_when_it_is_shared_still_fails() {
+    let leaks = Script::listens(0).on_signal(0, Exited(23));
+    let dies = Script::listens(0).ends(70, Signalled(11));
+    for (shared, second_client) in
+        [(leaks, tested()), (dies, client_prints("BLOCKED BY void\n", 0))]
+    {
+        let bench = bench("client", &["uuid", "unknown-fields"]);
+        bench.platform.scripts("a-server", [shared, Script::listens(0)]);
+        bench.platform.scripts(PEER_PROGRAM, [tested(), second_client, tested()]);
+        let summary = bench.run()[1].summary();
+        assert!(summary.starts_with("64: server "), "{summary}");
+        assert!(summary.ends_with("also served the checks before this one"), "{summary}");
+    }
 }
 
 #[test]

@@ -71,7 +71,8 @@ fn passes() -> Script {
 
 #[test]
 fn a_client_has_noticed_a_wrong_reply_only_if_it_passes_on_right_ones() {
-    let judged = |client| on_wrong_replies([Script::listens(0)], [fails(), client]).0;
+    let judged =
+        |client| on_wrong_replies([Script::listens(0), Script::listens(0)], [fails(), client]).0;
     assert_eq!(judged(passes()), "0: passed");
     let skipped = "skipped: not tested: blocked by `usual-replies`";
     assert_eq!(judged(fails()), skipped);

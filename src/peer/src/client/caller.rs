@@ -68,7 +68,9 @@ impl<'a> Caller<'a> {
         // A simple server takes the new connection only once the old one is closed.
         let mut link = match self.link.take().filter(|link| link.is_open && !needs_new) {
             Some(link) => link,
-            None => Link::connect(self.options, self.tls).map_err(Failure::NoConnection)?,
+            None => Link::connect(self.options, self.tls)
+                .inspect_err(|trouble| self.count(trouble))
+                .map_err(Failure::NoConnection)?,
         };
         self.has_connected = true;
         let multiplexed = self.options.common.stack().multiplexed;
@@ -95,14 +97,18 @@ impl<'a> Caller<'a> {
                 Ok(bytes)
             }
             Err(trouble) => {
-                self.has_met_other_trouble |= !matches!(trouble, Trouble::HungUp | Trouble::Io(_));
-                self.silences += usize::from(matches!(trouble, Trouble::Silence { .. }));
+                self.count(&trouble);
                 if exchange.pending.is_empty() {
                     exchange.pending.push((&steps[0], &calls[0]));
                 }
                 exchange.miss(trouble, bytes)
             }
         }
+    }
+
+    fn count(&mut self, trouble: &Trouble) {
+        self.has_met_other_trouble |= !matches!(trouble, Trouble::HungUp | Trouble::Io(_));
+        self.silences += usize::from(matches!(trouble, Trouble::Silence { .. }));
     }
 
     /// Whether the server would get anything other than the step's call in the usual form.

@@ -13,7 +13,8 @@ use crate::options::ClientOptions;
 use crate::output::warn;
 use thrift_cross_conformance::{Check, Expect, Step};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
-use thrift_cross_wire::{Encoding, ViolationKind};
+use thrift_cross_wire::Encoding;
+use thrift_cross_wire::service::Reply;
 
 /// With this many behind it a check is given up as blocked, so that the client ends in time.
 const MOST_SILENCES: usize = 3;
@@ -32,7 +33,11 @@ pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8
             let why = "every TLS connection ended before a reply, as when a certificate is refused";
             (Finding::new(FindingKind::NotTested, why), 0)
         }
-        Outcome::BlockedBy(other) => (Finding::new(FindingKind::Blocked, other.name), 0),
+        Outcome::BlockedBy(Blocker { check, is_advisory: true }) => {
+            let why = format!("it needs the part of `{}` that is a should", check.name);
+            (Finding::new(FindingKind::NotTested, why), 0)
+        }
+        Outcome::BlockedBy(other) => (Finding::new(FindingKind::Blocked, other.check.name), 0),
         Outcome::Broken(breach)
             if checker.caller.has_connected
                 && (check.level == Level::Should || breach.is_advisory) =>
@@ -53,8 +58,16 @@ pub fn run(check: &Check, mut caller: Caller<'_>, options: &ClientOptions) -> u8
 enum Outcome {
     Held,
     NotTested(String),
-    BlockedBy(&'static Check),
+    BlockedBy(Blocker),
     Broken(Box<Breach>),
+}
+
+/// An earlier check that the server breaks.
+#[derive(Clone, Copy)]
+struct Blocker {
+    check: &'static Check,
+    /// It breaks only the advisory part of that check.
+    is_advisory: bool,
 }
 
 /// The first step of a check that did not go as it must.
@@ -81,7 +94,7 @@ impl Checker<'_> {
         let is_advice = check.level == Level::Should
             || (self.is_json() && steps.iter().all(|step| step.is_advisory_in_json));
         let broken_need = self.first_broken(needs.iter().copied(), is_advice);
-        if let Some(foundation) = broken_need.filter(|need| need.is_foundation()) {
+        if let Some(foundation) = broken_need.filter(|need| need.check.is_foundation()) {
             return Outcome::BlockedBy(foundation);
         }
         if check.is_only_for_http_1_1 && self.caller.server_speaks_http_1_0 {
@@ -98,19 +111,17 @@ impl Checker<'_> {
         let mut blocker = broken_need.or_else(|| self.first_broken(further, false));
 
         let mut usable = Vec::new();
-        let mut tried: Vec<(&Step, bool)> = Vec::new();
+        let mut tried: Vec<(&Step, Option<Blocker>)> = Vec::new();
         for (step, usual) in steps.iter().zip(&usual_forms) {
-            let mut passes_once = |usual| match tried.iter().find(|it| it.0.has_call_of(usual)) {
-                Some(&(_, has_passed)) => has_passed,
-                None => {
-                    let has_passed = self.passes(usual);
-                    tried.push((usual, has_passed));
-                    has_passed
-                }
-            };
-            match usual {
-                Some((owner, usual)) if !passes_once(usual) => blocker = blocker.or(Some(owner)),
-                _ => usable.push(step.clone()),
+            let broken_owner = usual.as_ref().and_then(|(owner, usual)| {
+                let earlier = tried.iter().find(|(tried, _)| tried.has_call_of(usual));
+                let result = earlier.map_or_else(|| self.try_usual_form(owner, usual), |it| it.1);
+                tried.push((usual, result));
+                result
+            });
+            match broken_owner {
+                Some(owner) => blocker = blocker.or(Some(owner)),
+                None => usable.push(step.clone()),
             }
         }
         let Some(blocker) = blocker else { return self.take_steps(check, &steps) };
@@ -136,15 +147,20 @@ impl Checker<'_> {
     fn still_passes(&mut self, check: &Check, breach: &Breach) -> bool {
         let steps = std::slice::from_ref(&breach.step);
         match check.usual_forms(steps, self.options.common.stack()).pop().flatten() {
-            Some((_, usual)) => self.passes(&usual),
+            Some((owner, usual)) => self.try_usual_form(owner, &usual).is_none(),
             None => false,
         }
     }
 
-    fn passes(&mut self, usual: &Step) -> bool {
+    /// Takes a step of `owner` on a new connection. `None` if it goes as it must.
+    fn try_usual_form(&mut self, owner: &'static Check, usual: &Step) -> Option<Blocker> {
         self.caller.hang_up();
-        self.caller.silences < MOST_SILENCES
-            && self.caller.call(std::slice::from_ref(usual), |_| {}).is_ok()
+        if self.caller.silences >= MOST_SILENCES {
+            return Some(Blocker { check: owner, is_advisory: false });
+        }
+        let failure = self.caller.call(std::slice::from_ref(usual), |_| {}).err()?;
+        let is_advisory = matches!(failure, Failure::Miss(miss) if self.is_advisory(&miss));
+        Some(Blocker { check: owner, is_advisory })
     }
 
     /// The advisory part of a check can block only what `is_advice` itself.
@@ -152,14 +168,15 @@ impl Checker<'_> {
         &mut self,
         mut checks: impl Iterator<Item = &'static Check>,
         is_advice: bool,
-    ) -> Option<&'static Check> {
-        checks.find(|check| {
+    ) -> Option<Blocker> {
+        checks.find_map(|check| {
             let steps = check.server_steps();
-            self.left_out(&steps).is_none()
-                && matches!(
-                    self.take_steps(check, &steps),
-                    Outcome::Broken(breach) if !breach.is_advisory || (is_advice && !check.is_foundation())
-                )
+            if self.left_out(&steps).is_some() {
+                return None;
+            }
+            let Outcome::Broken(breach) = self.take_steps(check, &steps) else { return None };
+            let blocks = !breach.is_advisory || (is_advice && !check.is_foundation());
+            blocks.then_some(Blocker { check, is_advisory: breach.is_advisory })
         })
     }
 
@@ -174,10 +191,10 @@ impl Checker<'_> {
     }
 
     fn is_advisory(&self, miss: &Miss) -> bool {
-        let is_malformed =
-            matches!(&miss.trouble, Trouble::Violation(it) if it.kind == ViolationKind::Malformed);
+        // JSON leaves the precision of a double open, but not whether it is answered.
+        let is_wrong_value = matches!(miss.reply, Some(Reply::Result(_)));
         (miss.step.is_advisory && !matches!(miss.trouble, Trouble::ReplyToOneway(_)))
-            || (miss.step.is_advisory_in_json && self.is_json() && !is_malformed)
+            || (miss.step.is_advisory_in_json && self.is_json() && is_wrong_value)
     }
 
     /// Why the miss shows only that the check cannot be made here.

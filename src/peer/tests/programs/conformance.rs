@@ -437,7 +437,10 @@ fn precision_is_only_advised_in_json_and_its_loss_is_one_finding() {
     let in_json = |name| of_server_with(name, "json", rounds);
     assert!(matches!(of_server("doubles", rounds), Conclusion::Failed(_)));
     assert!(matches!(in_json("doubles"), Conclusion::BrokeShould(_)));
-    assert_eq!(in_json("subnormal"), Conclusion::BlockedBy("doubles".into()));
+    assert_eq!(
+        in_json("subnormal"),
+        Conclusion::NotTested("it needs the part of `doubles` that is a should".into())
+    );
     assert_eq!(in_json("json-exponents"), Conclusion::AsEnded);
     let negates = Misreads(|it| with_double(it, |number| number.abs()));
     assert!(matches!(of_server_with("doubles", "json", negates), Conclusion::Failed(_)));

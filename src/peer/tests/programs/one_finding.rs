@@ -11,9 +11,14 @@ use thrift_cross_vocabulary::Conclusion;
 use thrift_cross_wire::{Stack, Value};
 
 fn conclude(check: &Check, flaw: Flaw) -> Conclusion {
-    let stack = Stack::named("binary", "buffered").unwrap();
+    conclude_on("binary", check, flaw)
+}
+
+fn conclude_on(protocol: &str, check: &Check, flaw: Flaw) -> Conclusion {
+    let stack = Stack::named(protocol, "buffered").unwrap();
     let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
-    let client = run(&format!("client --check={} --port={}", check.name, server.port));
+    let client =
+        run(&format!("client --protocol={protocol} --check={} --port={}", check.name, server.port));
     read(&client.output).conclude_of_server(ending(client.status == Some(0)))
 }
 
@@ -50,6 +55,32 @@ fn a_wrong_integer_blocks_the_calls_that_hold_one_and_leaves_the_others_to_judge
     assert_eq!(table.broken(), ["integers"]);
     assert_eq!(table.0["structs"], blocked_by("integers"));
     assert_eq!(table.0["split-bytes"], Conclusion::AsEnded);
+}
+
+#[test]
+fn a_wrong_value_in_the_plainest_call_is_no_finding_of_the_checks_that_use_it() {
+    let off_by_one = Sends(|reply, _| {
+        if reply.head.name == "testI32" {
+            *reply = thrift_cross_conformance::wrong_value(reply.clone());
+        }
+    });
+    assert_eq!(Table::of(off_by_one).broken(), ["one-field"]);
+}
+
+#[test]
+fn a_double_must_be_answered_in_json_too() {
+    let on_json = |name, flaw| conclude_on("json", Check::named(name).unwrap(), flaw);
+    let chokes = ChokesOnBytes(b"e-7");
+    assert!(matches!(on_json("doubles", chokes), Conclusion::Failed(_)));
+}
+
+#[test]
+fn a_server_that_is_silent_in_the_handshake_has_refused_no_certificate() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let client = run(&format!("client --ssl --check=void --port={port} --timeout=1"));
+    client.expect(64, "the server was silent");
+    client.expect(64, "NO ANSWER");
 }
 
 #[test]
