@@ -11,6 +11,8 @@ pub struct Outgoing {
     pub form: Form,
     /// Replaces the first of these bytes in the encoded message by the second.
     pub damage: Option<(&'static [u8], &'static [u8])>,
+    /// The same, once the header protocol's envelope is around the message.
+    pub envelope_damage: Option<(&'static [u8], &'static [u8])>,
     /// Sent in small pieces, with pauses between them.
     pub is_split: bool,
     /// The sender leaves the connection with this message.
@@ -19,7 +21,14 @@ pub struct Outgoing {
 
 impl Outgoing {
     pub fn new(message: Message) -> Self {
-        Self { message, form: Form::default(), damage: None, is_split: false, leaving: None }
+        Self {
+            message,
+            form: Form::default(),
+            damage: None,
+            envelope_damage: None,
+            is_split: false,
+            leaving: None,
+        }
     }
 }
 
@@ -35,6 +44,8 @@ pub enum Expect {
     Nothing,
     /// The right answer, in no more bytes than it needs.
     AnswerInShortForms,
+    /// An HTTP response with the status 400.
+    BadRequest,
     /// An HTTP response with no body, however late.
     EmptyResponse,
     /// A reply that is no `TApplicationException`.

@@ -86,13 +86,17 @@ impl Connection {
 
 /// The message in its envelope, ready for [`Encoder::carry`].
 pub fn seal(encoder: &Encoder, out: &Outgoing) -> Vec<u8> {
-    let mut bytes = encoder.encoding(&out.form).encode(&out.message, &out.form);
-    if let Some((old, new)) = out.damage
+    let bytes = damaged(encoder.encoding(&out.form).encode(&out.message, &out.form), out.damage);
+    damaged(encoder.seal(bytes, out.message.head.sequence, &out.form), out.envelope_damage)
+}
+
+fn damaged(mut bytes: Vec<u8>, damage: Option<(&[u8], &[u8])>) -> Vec<u8> {
+    if let Some((old, new)) = damage
         && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
     {
         bytes.splice(at..at + old.len(), new.iter().copied());
     }
-    encoder.seal(bytes, out.message.head.sequence, &out.form)
+    bytes
 }
 
 /// The pieces in which to send `bytes`. Each costs a pause, so a program that splits sends only

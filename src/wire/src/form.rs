@@ -112,6 +112,8 @@ pub struct HttpForm {
     pub status: Option<&'static str>,
     /// HTML in place of the body.
     pub page: Option<&'static str>,
+    /// What Content-Length says, in place of the body's length.
+    pub length: Option<&'static str>,
     /// No Content-Length, so that a response ends with the connection.
     pub no_length: bool,
 }

@@ -1,10 +1,10 @@
-//! Calls that no writer may send. The specifications do not say what a reader does with them, but
+//! Calls that no writer may send. Thrift does not say what a reader does with them, but
 //! one that gives a result has made up a value or taken one protocol for another.
 //!
-//! Each needs the check of a bad version, so that a server that dies of any error has one finding.
+//! Most need an earlier check of a refusal, so that a server that dies of any error has one finding.
 
 use super::encodings::{BINARY, COMPACT, JSON};
-use crate::{Check, Step};
+use crate::{Check, Expect, Step};
 use thrift_cross_wire::{Uuid, Value};
 
 pub(super) const CHECKS: &[Check] = &[
@@ -100,5 +100,48 @@ pub(super) const CHECKS: &[Check] = &[
             ]),
         ]
         .concat()
+    }),
+    Check::should(
+        "header-malformed",
+        "A header is refused if its magic or protocol id is unknown, or if it is longer than its frame.",
+        "HeaderFormat.md, the paragraph on LENGTH, and PROTOCOL ID",
+    )
+    .needs(&["header-unknown-transform"])
+    .protocols(&["header"])
+    .server(|| {
+        // A header's size of one word, that word, and the start of the message.
+        const SIZE_ON: &[u8] = b"\0\x01\0\0\0\0\x80\x01";
+        Step::plain(0).refused_with(&[
+            |out| out.envelope_damage = Some((b"\x0f\xff", b"\x0f\xfe")),
+            |out| out.envelope_damage = Some((b"\x0f\xff", b"\x1f\xff")),
+            |out| out.envelope_damage = Some((SIZE_ON, b"\0\x01\x55\0\0\0\x80\x01")),
+            |out| out.envelope_damage = Some((SIZE_ON, b"\0\xff\0\0\0\0\x80\x01")),
+        ])
+    }),
+    Check::should(
+        "header-frame-limit",
+        "A header's frame that announces more than 0x3FFFFFFF bytes is refused.",
+        "HeaderFormat.md, PADDING",
+    )
+    .needs(&["header-unknown-transform"])
+    .protocols(&["header"])
+    .transports(&["buffered"])
+    .server(|| {
+        Step::plain(0).varying(|out| out.envelope_damage = Some((b"\0", b"\x40"))).refused()
+    }),
+    // The RFC requires it of a server, but Apache's libraries differ.
+    Check::should(
+        "http-bad-length",
+        "A Content-Length that is no number of bytes gets the status 400.",
+        "RFC 9112, section 6.3, item 5",
+    )
+    .transports(&["http"])
+    .server(|| {
+        let step = Step::plain(0).expecting(Expect::BadRequest).on_new_connection();
+        vec![
+            step.clone().varying(|out| out.form.http.length = Some("many")),
+            step.varying(|out| out.form.http.length = Some("-1")),
+            Step::plain(2),
+        ]
     }),
 ];

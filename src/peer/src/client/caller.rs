@@ -213,7 +213,13 @@ impl Exchange<'_> {
             _ => None,
         };
         let is_result = head.is_some_and(|head| head.kind == Kind::Reply);
-        if step.expect == Expect::Refusal && !is_silence && !is_result {
+        let http_status = self.link.http_start().status;
+        let is_as_expected = match step.expect {
+            Expect::Refusal => !is_silence && !is_result,
+            Expect::BadRequest => http_status == Some(400),
+            _ => false,
+        };
+        if is_as_expected {
             return Ok(bytes);
         }
         let method = step.call.method;
@@ -245,7 +251,6 @@ impl Exchange<'_> {
         };
         let reply = self.reply.and_then(|received| read_reply(call, &received).ok());
         let cause = Cause::of(step, &call.message.head, &trouble, reply.as_ref());
-        let http_status = self.link.http_start().status;
         let miss = Miss { step: step.clone(), trouble, cause, finding, reply, http_status };
         Err(Failure::Miss(Box::new(miss)))
     }
@@ -255,6 +260,7 @@ fn expected(step: &Step) -> String {
     match (step.expect, step.call.answer(Unset::LeftOut)) {
         (Expect::Refusal, _) => "an exception, or the end of the connection".to_owned(),
         (Expect::Nothing, _) => "no result".to_owned(),
+        (Expect::BadRequest, _) => "an HTTP response with the status 400".to_owned(),
         (Expect::AnyResult, _) => "a result".to_owned(),
         (Expect::EmptyResponse, _) => "an HTTP response with no body".to_owned(),
         (Expect::Exception(Some(kind)), _) => format!("a TApplicationException of type {kind}"),
@@ -285,6 +291,7 @@ fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Violation>
 
 fn judge(step: &Step, call: &Outgoing, received: &Received) -> Result<(), Trouble> {
     let is_right = match (step.expect, read_reply(call, received)?) {
+        (Expect::BadRequest, _) => false,
         (Expect::AnyResult, reply) => matches!(reply, Reply::Result(_)),
         (Expect::Refusal | Expect::Exception(None), reply) => {
             matches!(reply, Reply::Exception { .. })

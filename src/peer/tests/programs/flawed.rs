@@ -278,6 +278,12 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
             io::copy(&mut end.stream, &mut io::sink())?;
             return Err(error);
         }
+        Err(error)
+            if stack.transport == Transport::Http && error.kind() == io::ErrorKind::Other =>
+        {
+            end.stream.write_all(&http_refusal(&error.to_string()))?;
+            return Err(error);
+        }
         outcome => outcome?,
     };
     let head = &received.message.head;

@@ -36,7 +36,7 @@ pub(crate) fn write(
     fields.extend(match form.chunk_bytes {
         Some(_) => Some(("Transfer-Encoding", "chunked")),
         None if form.no_length => None,
-        None => Some(("Content-Length", length.as_str())),
+        None => Some(("Content-Length", form.length.unwrap_or(&length))),
     });
     if form.extra_fields {
         fields.extend([("X-Content-Length", "1"), ("X-Empty", ""), ("X-Long", &long_value)]);
