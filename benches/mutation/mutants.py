@@ -14,7 +14,7 @@ from folders import LIBRARY
 LAYERS = {
     "protocol/TProtocol": ["compact_framed", "binary_framed", "json_framed"],
     "protocol/TBinaryProtocol": ["binary_framed", "header_buffered"],
-    "protocol/TCompactProtocol": ["compact_framed"],
+    "protocol/TCompactProtocol": ["compact_framed", "header_buffered"],
     "protocol/TJSONProtocol": ["json_framed"],
     "protocol/THeaderProtocol": ["header_buffered"],
     "transport/THeaderTransport": ["header_buffered"],
