@@ -112,3 +112,23 @@ fn a_flood_over_zlib_is_blamed_within_a_memory_limit() {
         assert_eq!(blame_in(&project).side, AtFault::Server);
     }
 }
+
+/// The blame's lines, where a side stops reading at `testString`, which is too large for the socket.
+fn blamed_for_not_reading(server: Plan, client: Plan, side: AtFault) -> String {
+    let pair = Pair::new(server, client.with(Habit::LargeString));
+    blamed(&Pair { socket: "domain", timeout_seconds: 6, ..pair }, side)
+}
+
+#[test]
+fn a_server_that_stops_reading_a_large_call_is_blamed() {
+    let server = Plan::flawed(Flaw::StopsReading, "testI64");
+    let lines = blamed_for_not_reading(server, Plan::right(), AtFault::Server);
+    assert_has(&lines, "testString, call 4: the server had stopped reading for ");
+}
+
+#[test]
+fn a_client_that_does_not_read_a_large_reply_is_blamed() {
+    let client = Plan::flawed(Flaw::StopsReading, "testString");
+    let lines = blamed_for_not_reading(Plan::right(), client, AtFault::Client);
+    assert_has(&lines, "testString, reply 4: the client had stopped reading for ");
+}

@@ -24,7 +24,7 @@ fn calls(plan: &Plan, stack: Stack) -> Vec<(Message, Option<Call>)> {
     let arguments = [
         Value::I32(-7),
         Value::I64(1 << 40),
-        Value::string("grüß"),
+        Value::string("grüß".repeat(if plan.has(Habit::LargeString) { 350_000 } else { 1 })),
         Value::double(1.5),
         xtruct("one", 1, 2, -5),
         Value::list(Type::I32, numbers()),

@@ -72,6 +72,9 @@ impl<'a> Link<'a> {
         if flaw == Some(Flaw::HalfThenClose) {
             bail!("the connection is given up");
         }
+        if flaw == Some(Flaw::StopsReading) {
+            hang();
+        }
         Ok(())
     }
 

@@ -23,6 +23,8 @@ pub enum Flaw {
     StrayBytes,
     /// Three million copies in one piece.
     Flood,
+    /// It hangs once it has sent that message, and reads no more.
+    StopsReading,
     // A server does these in place of its reply, and a client after the right reply.
     Close,
     Exit,
@@ -56,6 +58,8 @@ pub enum Habit {
     OtherService,
     /// The client's first frame is a oneway call of 17 MB, which the server accepts.
     LargeFrame,
+    /// The client's string has 2 MB, which is more than a Unix socket holds.
+    LargeString,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

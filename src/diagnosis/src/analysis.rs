@@ -3,6 +3,7 @@
 use crate::clue::{Certainty, Clue};
 use crate::connection::{Asked, Connection};
 use crate::conversation::{Conversation, Service};
+use crate::oneway::{Owed, reply_owed};
 use crate::recording::{Action, Recording, client_fault, server_death};
 use crate::tls;
 use std::time::Duration;
@@ -11,7 +12,6 @@ use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_results::{BlameKind, Turn, UsualLines};
 use thrift_cross_wire::Stack;
-use thrift_cross_wire::service::Method;
 
 /// A side that has been silent for this long was not merely about to speak.
 const SILENCE: Duration = Duration::from_secs(1);
@@ -38,7 +38,7 @@ pub(crate) struct Analysis {
     pub turns: Vec<Turn>,
     /// The client has called ThriftTest, and no other service.
     pub is_thrift_test: bool,
-    /// That side has sent something that the reference peer refuses, and its partner accepted it.
+    /// That side has sent something that the reference peer refuses, and that is no mistake here.
     pub was_tolerated: PerRole<bool>,
 }
 
@@ -57,8 +57,8 @@ pub(crate) async fn analyse(
     let mut was_tolerated = PerRole { server: conversation.both_lack_version, client: false };
     for role in Role::BOTH {
         match &conversation.borderline[role] {
-            Some(bytes) if conversation.is_accepted(bytes) => was_tolerated[role] = true,
-            Some(bytes) => mistakes.push(bytes.clue.clone()),
+            Some(bytes) if conversation.is_mistake(bytes) => mistakes.push(bytes.clue.clone()),
+            Some(_) => was_tolerated[role] = true,
             None => {}
         }
     }
@@ -75,9 +75,7 @@ pub(crate) async fn analyse(
         None => (attempt.without_wrong_bytes(), None),
     };
 
-    let names_its_method = clue.method.as_deref().and_then(Method::named).is_some();
-    let is_thrift_test = conversation.service == Service::ThriftTest
-        && (!conversation.calls.is_empty() || names_its_method);
+    let is_thrift_test = conversation.is_thrift_test(&clue);
     let ending = attempt.ending();
     Analysis { clue, second, ending, turns: conversation.turns, is_thrift_test, was_tolerated }
 }
@@ -161,7 +159,7 @@ impl RecordedAttempt<'_> {
         let waits = self.conversation.connections.values().filter_map(|it| self.unmet_wait(it));
         // Of equals, the first.
         let wait = waits.rev().max_by_key(|clue| clue.against.map(|(_, certainty)| certainty));
-        match self.held_open().or(wait) {
+        match self.stopped_reading().or_else(|| self.held_open()).or(wait) {
             Some(wait) if wait.against.is_some() => wait,
             wait => death.or(wait).unwrap_or_else(|| self.after_every_answer(failure)),
         }
@@ -174,6 +172,12 @@ impl RecordedAttempt<'_> {
         Some(match (self.reading, hiding) {
             (Reading::Tls, _) => self.after_handshake(),
             (Reading::Opaque, _) => Clue::open("this protocol or transport cannot be decoded"),
+            (_, Some(bytes)) if bytes.is_over_limit => {
+                let sentence = &bytes.clue.sentence;
+                Clue::open(format!(
+                    "{sentence}; that is only the decoder's limit, and the rest cannot be read"
+                ))
+            }
             (_, Some(bytes)) => {
                 let sentence = &bytes.clue.sentence;
                 Clue::open(format!(
@@ -204,6 +208,60 @@ impl RecordedAttempt<'_> {
             }
             None => Clue::open("the TLS handshake finished, and TLS hides the conversation"),
         }
+    }
+
+    /// For how long `receiver` had left bytes waiting when the client stopped.
+    fn final_stall(&self, connection: &Connection, receiver: Role) -> Option<Duration> {
+        let end = self.end_of(connection);
+        let stalls = self.recording.stalls(connection.index, receiver);
+        let stall = stalls.iter().find(|stall| stall.contains(&end))?;
+        let awake = connection.oneway.as_ref().filter(|_| receiver == Server).map(|it| it.due);
+        Some(end.saturating_sub(stall.start.max(awake.unwrap_or_default())))
+    }
+
+    /// Whether `receiver` has kept its sender waiting after `since`, which may have given up then.
+    fn has_held_up(&self, connection: &Connection, receiver: Role, since: Duration) -> bool {
+        let stalls = self.recording.stalls(connection.index, receiver);
+        stalls.iter().any(|stall| stall.end.saturating_sub(stall.start.max(since)) >= INSTANT)
+    }
+
+    /// A side that took no more of a message, so that its sender could not finish it.
+    fn stopped_reading(&self) -> Option<Clue> {
+        let mut connections = self.conversation.connections.values();
+        let (connection, receiver, time) = connections.find_map(|connection| {
+            let receiver = match connection.unanswered.front() {
+                Some(_) => Client,
+                None => connection.unfinished(Client).map(|_| Server)?,
+            };
+            Some((connection, receiver, self.final_stall(connection, receiver)?))
+        })?;
+        let (bytes, method) = connection.unfinished(receiver.other()).unwrap_or_default();
+        let (method, place) = match connection.unanswered.front() {
+            Some(asked) => (Some(asked.method.clone()), format!("reply {}", asked.number)),
+            None => (method, format!("call {}", self.conversation.calls.len() + 1)),
+        };
+        let start = method.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
+        let sentence = format!(
+            "{start}{place}: the {receiver} had stopped reading for {}, with {bytes} bytes of it sent",
+            seconds(time)
+        );
+        let stall_start = self.end_of(connection).saturating_sub(time);
+        let is_another_open = self
+            .conversation
+            .connections
+            .values()
+            .any(|other| other.index != connection.index && self.end_of(other) > stall_start);
+        let clue = if self.final_stall(connection, receiver.other()).is_some() {
+            Clue::open(format!("{sentence}; the {} was not reading either", receiver.other()))
+        } else if time < self.wait_that_shows_silence() {
+            Clue::open(sentence)
+        } else if is_another_open {
+            // The receiver may be waiting for its partner on that other connection.
+            Clue::suspected(receiver, format!("{sentence}; another connection was open"))
+        } else {
+            Clue::shown(receiver, sentence)
+        };
+        Some(Clue { method, ..clue })
     }
 
     /// A server that keeps a connection which it was told to close, while calls on others wait.
@@ -251,6 +309,12 @@ impl RecordedAttempt<'_> {
                     Clue::open(format!(
                         "{start}call {number}: the server {verb} the connection after {bytes} bytes of it"
                     ))
+                }
+                _ if self.has_held_up(connection, Server, connection.last_sent.server) => {
+                    let sentence = format!(
+                        "{start}call {number}: it ends after {bytes} bytes, which the server was slow to read"
+                    );
+                    Clue::suspected(Client, sentence).of_kind(BlameKind::UnfinishedCall)
                 }
                 _ => {
                     let sentence = format!(
@@ -312,7 +376,10 @@ impl RecordedAttempt<'_> {
             }
         };
 
-        let waited = end.saturating_sub(first.due.max(connection.last_sent.server));
+        // The server could send nothing while the client was not reading.
+        let stall_ends = self.recording.stalls(connection.index, Client).iter().map(|it| it.end);
+        let resumed = stall_ends.filter(|&at| at <= end).max().unwrap_or_default();
+        let waited = end.saturating_sub(first.due.max(connection.last_sent.server).max(resumed));
         let arrived = connection.unfinished(Server).map(|(bytes, _)| bytes);
         let got = match arrived {
             Some(0) => "part of an HTTP head".into(),
@@ -322,7 +389,11 @@ impl RecordedAttempt<'_> {
         let closed = connection.ended_by_server();
         let (is_shown, what) = match closed {
             Some(end) => {
-                (true, format!("the server {} the connection with {got} sent", end.verb()))
+                let what = format!("the server {} the connection with {got} sent", end.verb());
+                match arrived.is_some() && self.has_held_up(connection, Client, first.sent) {
+                    true => (false, format!("{what}, which the client was slow to read")),
+                    false => (true, what),
+                }
             }
             None if connection.open_requests == Some(0) => {
                 (true, "the HTTP response holds no reply".into())
@@ -342,7 +413,20 @@ impl RecordedAttempt<'_> {
         sentence.extend(printed.map(|line| format!("; the server printed: {line}")));
         let clue = match self.conversation.excuse_for(first) {
             Some(excuse) => Clue::suspected(Client, format!("{sentence}; the call {excuse}")),
-            None if is_shown || death.is_some() => Clue::shown(Server, sentence),
+            None if death.is_some() => Clue::shown(Server, sentence),
+            None if is_shown => match reply_owed(self.conversation, connection) {
+                Owed::Surely => Clue::shown(Server, sentence),
+                Owed::UnlessOneway => {
+                    let methods = if has_one_method { "the method is" } else { "the methods are" };
+                    Clue::shown(
+                        Server,
+                        format!("{sentence}; this blame holds unless {methods} oneway"),
+                    )
+                }
+                Owed::Doubtfully => Clue::open(format!(
+                    "{sentence}; the method may be oneway, since the client has gone on without its reply"
+                )),
+            },
             None => self.slow_server().unwrap_or_else(|| Clue::open(sentence)),
         };
         Clue {

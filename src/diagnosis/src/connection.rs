@@ -83,8 +83,13 @@ impl End {
 }
 
 pub(crate) struct Connection {
-    /// Of what each side sends. `None` after a violation, or if it cannot be read.
+    pub index: usize,
+    /// Of what each side sends. `None` after a violation, if it cannot be read, or once it is over.
     pub decoders: PerRole<Option<Decoder>>,
+    /// That side can send no more.
+    pub has_finished: PerRole<bool>,
+    /// What the decoders held when they were dropped.
+    left_unfinished: PerRole<Option<(usize, Option<String>)>>,
     pub sent_bytes: PerRole<u64>,
     /// The inflated bytes of an unfinished message, when they were last counted.
     pub held_bytes: PerRole<usize>,
@@ -93,6 +98,10 @@ pub(crate) struct Connection {
     /// How often one side has sent something after the other.
     pub changes_of_sender: usize,
     pub unanswered: VecDeque<Asked>,
+    /// Calls of another service that may be oneway, and may still be answered.
+    pub overtaken: Vec<Asked>,
+    /// The server has sent a result for a call that the decoder could not read.
+    pub answered_unread_call: bool,
     /// The last that was answered, to whose reply any stray bytes belong.
     pub answered: Option<Asked>,
     /// The last oneway call.
@@ -106,9 +115,12 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(stack: Option<Stack>, at: Duration) -> Self {
+    pub fn new(index: usize, stack: Option<Stack>, at: Duration) -> Self {
         let decoder = |direction| Some(Decoder::new(stack?, direction).with_optional_version());
         Self {
+            index,
+            has_finished: PerRole::default(),
+            left_unfinished: PerRole::default(),
             decoders: PerRole {
                 server: decoder(Direction::Replies),
                 client: decoder(Direction::Calls),
@@ -119,6 +131,8 @@ impl Connection {
             last_sender: None,
             changes_of_sender: 0,
             unanswered: VecDeque::new(),
+            overtaken: Vec::new(),
+            answered_unread_call: false,
             answered: None,
             oneway: None,
             open_requests: None,
@@ -139,15 +153,39 @@ impl Connection {
     pub fn take_call(&mut self, method: &str, sequence: i32) -> Option<Asked> {
         let is_meant = |asked: &Asked| asked.method == method && asked.sequence == sequence;
         let position = self.unanswered.iter().position(is_meant);
+        if position.is_none()
+            && let Some(position) = self.overtaken.iter().position(is_meant)
+        {
+            return Some(self.overtaken.remove(position));
+        }
         if position.is_none() && self.oneway.as_ref().is_some_and(|it| it.method == method) {
             return self.oneway.take();
         }
         self.unanswered.remove(position.unwrap_or(0))
     }
 
+    /// The calls before this one are no longer known to be owed a reply.
+    pub fn overtake(&mut self, answered: &Asked) {
+        let earlier = self.unanswered.partition_point(|asked| asked.number < answered.number);
+        self.overtaken.extend(self.unanswered.drain(..earlier));
+    }
+
+    /// A decoder of zlib is large, and a client may open thousands of connections.
+    pub fn drop_decoders_if_over(&mut self) {
+        if self.has_finished.server && self.has_finished.client {
+            self.left_unfinished = PerRole::from_fn(|role| self.unfinished(role));
+            self.decoders = PerRole { server: None, client: None };
+        }
+    }
+
     /// A client that closes its half while a call is open may still be reading.
     pub fn is_abandoned(&self) -> bool {
         self.end.is_some_and(|end| end.by == Role::Client) && self.unanswered.is_empty()
+    }
+
+    /// Whether all that the client has sent has been read as whole calls.
+    pub fn is_between_calls(&self) -> bool {
+        self.decoders.client.is_some() && self.unfinished(Role::Client).is_none()
     }
 
     /// Its end, if that was the server's doing.
@@ -157,7 +195,8 @@ impl Connection {
 
     /// How many bytes of an unfinished message `role` has sent, and its method if that shows.
     pub fn unfinished(&self, role: Role) -> Option<(usize, Option<String>)> {
-        let unfinished = self.decoders[role].as_ref()?.unfinished()?;
+        let Some(decoder) = &self.decoders[role] else { return self.left_unfinished[role].clone() };
+        let unfinished = decoder.unfinished()?;
         let named = unfinished.head.map(|head| bare_name(&head.name).into());
         Some((unfinished.bytes.len(), named.or_else(|| method_in(unfinished.bytes))))
     }

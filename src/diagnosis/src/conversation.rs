@@ -5,7 +5,7 @@ use crate::connection::{Asked, Connection, End, Unusual, bare_name, method_in};
 use crate::excerpt::Notation;
 use crate::recording::{Action, Entry, MOST_BYTES, Recording};
 use futures_lite::future::yield_now;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::time::Duration;
 use thrift_cross_matrix::PerRole;
@@ -35,7 +35,7 @@ pub(crate) struct Borderline {
     connection: usize,
     /// The connection's count when they were sent.
     changes_of_sender: usize,
-    is_over_limit: bool,
+    pub is_over_limit: bool,
     /// The decoder could not go on after them.
     pub hides_the_rest: bool,
 }
@@ -63,6 +63,10 @@ pub(crate) struct Conversation {
     accepted_calls: Vec<Unusual>,
     /// The method and the turn of each.
     pub calls: Vec<(String, usize)>,
+    /// The methods for which the server has sent a result.
+    pub answered_methods: BTreeSet<String>,
+    /// The methods that the client has sent with the type Oneway.
+    pub oneway_methods: BTreeSet<String>,
     pub right_answers: usize,
     /// The call whose answer took longest, and how long.
     pub slowest: Option<(Duration, Asked)>,
@@ -84,7 +88,10 @@ impl Conversation {
         is_late: &dyn Fn() -> bool,
     ) -> Self {
         let conversation = Self::read_as(Service::ThriftTest, recording, stack, is_late).await;
-        if conversation.calls.iter().all(|(method, _)| Method::named(method).is_some()) {
+        let too_large = conversation.borderline.client.iter().filter(|it| it.is_over_limit);
+        let unread = too_large.filter_map(|it| it.clue.method.as_ref());
+        let read = conversation.calls.iter().map(|(method, _)| method);
+        if read.chain(unread).all(|method| Method::named(method).is_some()) {
             return conversation;
         }
         drop(conversation);
@@ -100,7 +107,8 @@ impl Conversation {
         let mut this = Self { stack, service, ..Self::default() };
         for entry in &recording.bursts() {
             let known = this.connections.remove(&entry.connection);
-            let mut connection = known.unwrap_or_else(|| Connection::new(stack, entry.at));
+            let mut connection =
+                known.unwrap_or_else(|| Connection::new(entry.connection, stack, entry.at));
             let client_runs = recording.client_ended.is_none_or(|ended| entry.at <= ended);
             this.follow(&mut connection, entry, client_runs);
             loop {
@@ -112,6 +120,7 @@ impl Conversation {
                 }
                 yield_now().await;
             }
+            connection.drop_decoders_if_over();
             this.connections.insert(entry.connection, connection);
             if this.is_cut {
                 break;
@@ -121,12 +130,24 @@ impl Conversation {
         this
     }
 
-    /// Whether the receiver went on after these bytes, on their connection.
-    pub fn is_accepted(&self, bytes: &Borderline) -> bool {
-        let changes = self.connections[&bytes.connection].changes_of_sender;
-        // A message that is too large for the decoder is too large for the recording too.
-        changes >= bytes.changes_of_sender + CHANGES_THAT_SHOW_ACCEPTANCE
-            || (bytes.is_over_limit && self.is_cut)
+    /// Whether these bytes can be held against their sender.
+    pub fn is_mistake(&self, bytes: &Borderline) -> bool {
+        let connection = &self.connections[&bytes.connection];
+        if connection.changes_of_sender >= bytes.changes_of_sender + CHANGES_THAT_SHOW_ACCEPTANCE {
+            return false;
+        }
+        // Only ThriftTest's messages are known to be small. One that is too large for the decoder
+        // can be too large for the recording too, which then lacks the receiver's answer.
+        !bytes.is_over_limit
+            || (self.is_thrift_test(&bytes.clue)
+                && !self.is_cut
+                && !connection.answered_unread_call)
+    }
+
+    /// Whether the client has called ThriftTest and no other service, if only in the bytes of `clue`.
+    pub fn is_thrift_test(&self, clue: &Clue) -> bool {
+        let names_its_method = clue.method.as_deref().and_then(Method::named).is_some();
+        self.service == Service::ThriftTest && (!self.calls.is_empty() || names_its_method)
     }
 
     /// What the server may have minded in `asked`. What it has answered before does not count.
@@ -210,6 +231,8 @@ impl Conversation {
                 {
                     decoder.close();
                 }
+                connection.has_finished[from] = true;
+                connection.has_finished[from.other()] |= end.is_reset;
                 let verb = if end.is_reset { "resets" } else { "closes" };
                 self.say(from, format!("{verb} connection {number}"), &[]);
                 connection.end =
@@ -220,7 +243,7 @@ impl Conversation {
 
     fn take_bytes(&mut self, connection: &mut Connection, entry: &Entry, bytes: &[u8]) {
         let from = entry.from;
-        if from == Client && connection.is_spent.server && connection.unfinished(Client).is_none() {
+        if from == Client && connection.is_spent.server && connection.is_between_calls() {
             self.reuse_spent(connection, bytes);
         }
         connection.count_sent(from, bytes.len(), entry.at);
@@ -297,7 +320,12 @@ impl Conversation {
                 Clue::of_violation(from, violation, method.as_deref(), number, notation)
             }
         };
-        let text = format!("breaks the protocol: {violation}");
+        // No method has a name of many megabytes, so such a length is not just a large message.
+        let is_in_head = message.is_some_and(|it| it.head.is_none());
+        let is_over_limit = violation.kind == ViolationKind::OverLimit && !is_in_head;
+        let what =
+            if is_over_limit { "exceeds the decoder's limits" } else { "breaks the protocol" };
+        let text = format!("{what}: {violation}");
         match message {
             Some(message) => {
                 self.decoded_bytes += message.bytes.len();
@@ -314,13 +342,20 @@ impl Conversation {
         let answers_half_a_call = from == Server
             && connection.unanswered.is_empty()
             && connection.unfinished(Client).is_some();
+        let answers_unread_call = from == Server
+            && connection.unanswered.is_empty()
+            && connection.decoders.client.is_none();
+        connection.answered_unread_call |= answers_unread_call && is_over_limit;
         match (violation.kind, excuse) {
             // An HTTP error may be the right answer to what the client has sent.
             (ViolationKind::HttpStatus, Some((asked, excuse))) => self.doubt_call(asked, excuse),
+            (ViolationKind::HttpStatus, None) if answers_unread_call => {
+                self.note_doubt(Clue { against: None, ..clue });
+            }
             _ if answers_half_a_call => self.note_doubt(Clue { against: None, ..clue }),
-            (kind @ (ViolationKind::Irregular | ViolationKind::OverLimit), _) => {
+            (ViolationKind::Irregular | ViolationKind::OverLimit, _) => {
                 let bytes = Borderline {
-                    is_over_limit: kind == ViolationKind::OverLimit,
+                    is_over_limit,
                     hides_the_rest: true,
                     ..self.borderline(connection, entry, clue)
                 };
@@ -394,7 +429,11 @@ impl Conversation {
             self.asleep_until = asked.due + Duration::from_secs(seconds as u64);
         }
         if is_test_oneway || head.kind == Kind::Oneway {
-            connection.oneway = Some(Asked { due: asked.due.max(self.asleep_until), ..asked });
+            self.oneway_methods.insert(asked.method.clone());
+            let oneway = Asked { due: asked.due.max(self.asleep_until), ..asked };
+            let earlier = connection.oneway.replace(oneway);
+            // A server that does not know a method refuses it, even where the call is oneway.
+            connection.overtaken.extend(earlier.filter(|_| self.service == Service::Other));
         } else {
             connection.unanswered.push_back(asked);
         }
@@ -427,8 +466,10 @@ impl Conversation {
             let turn = self.say_message(Server, "reply", received);
             let sentence = format!("{}: a reply that no call had asked for", head.name);
             let clue = Clue::shown(Server, sentence).at(&head.name, turn);
+            connection.answered_unread_call |=
+                connection.decoders.client.is_none() && head.kind == Kind::Reply;
             // The server may have made a call of what is none, or not yet a whole one.
-            match connection.decoders.client.is_some() && connection.unfinished(Client).is_none() {
+            match connection.is_between_calls() {
                 true => self.note_mistake(Server, clue),
                 false => self.note_doubt(Clue { against: None, ..clue }),
             }
@@ -437,7 +478,10 @@ impl Conversation {
         let turn = self.say_message(Server, &format!("reply {}", asked.number), received);
         if self.service == Service::Other {
             // Some libraries send a oneway call as an ordinary one, and only the IDL tells.
-            connection.unanswered.retain(|earlier| earlier.number > asked.number);
+            connection.overtake(&asked);
+        }
+        if head.kind == Kind::Reply {
+            self.answered_methods.insert(bare_name(&head.name).into());
         }
         if received.lacks_version() && !asked.has_version {
             self.both_lack_version = true;

@@ -15,6 +15,7 @@ mod diagnoser;
 mod excerpt;
 #[cfg(target_os = "linux")]
 mod linux;
+mod oneway;
 mod recording;
 #[cfg(test)]
 mod tests;

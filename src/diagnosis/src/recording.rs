@@ -1,11 +1,11 @@
 //! What passed between two programs in one attempt, and how that attempt ended.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 use thrift_cross_engine::text::printable;
 use thrift_cross_engine::{EventKind, Fault, Verdict};
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{PerRole, Role};
 use thrift_cross_relay::Traffic;
 use thrift_cross_results::{Truncation, UsualLines};
 
@@ -35,6 +35,8 @@ pub(crate) struct Entry {
 #[derive(Debug, Default)]
 pub(crate) struct Recording {
     pub entries: Vec<Entry>,
+    /// By connection.
+    stalls: BTreeMap<usize, PerRole<Vec<Range<Duration>>>>,
     bytes: usize,
     /// It has reached its size, and lacks what came later.
     pub is_full: bool,
@@ -86,8 +88,22 @@ impl Recording {
             Traffic::Bytes(bytes) => Action::Sent(bytes.into()),
             Traffic::Finished => Action::Closed,
             Traffic::Reset => Action::Reset,
+            Traffic::Stalled => {
+                return self.stalls.entry(connection).or_default()[from].push(at..Duration::MAX);
+            }
+            Traffic::Resumed => {
+                if let Some(stall) = self.stalls.entry(connection).or_default()[from].last_mut() {
+                    stall.end = at;
+                }
+                return;
+            }
         };
         self.entries.push(Entry { at, connection, from, action });
+    }
+
+    /// The times in which `receiver` took no bytes, though some were waiting. The last may be endless.
+    pub fn stalls(&self, connection: usize, receiver: Role) -> &[Range<Duration>] {
+        self.stalls.get(&connection).map_or(&[], |stalls| &stalls[receiver])
     }
 
     pub fn add_server_output(&mut self, at: Duration, bytes: &[u8]) {

@@ -86,6 +86,7 @@ impl Route {
             let sender = Some((connection, from));
             let trips = match traffic {
                 Traffic::Connected => 2,
+                Traffic::Stalled | Traffic::Resumed => 0,
                 _ => u32::from(last_sender.replace(sender) != sender),
             };
             let latency: Duration = Role::BOTH.iter().map(|&it| job.launcher(it).latency()).sum();

@@ -3,6 +3,7 @@
 use crate::connection::{Connection, Incoming};
 use futures::future::{Either, select};
 use futures::{StreamExt, TryStreamExt};
+use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::pin::pin;
 use thrift_cross_matrix::Role::{self, Client, Server};
@@ -21,6 +22,10 @@ pub enum Traffic<'a> {
     Finished,
     /// It has reset or refused the connection, or had closed it when bytes came.
     Reset,
+    /// It takes no more bytes, so the relay stops reading those of the other side.
+    Stalled,
+    /// It takes bytes again.
+    Resumed,
 }
 
 /// Connects each client to the server, as it comes and no sooner. `observe` is given the
@@ -96,11 +101,33 @@ async fn forward(
             return Ok(());
         }
         observe(side, Traffic::Bytes(&buffer[..read]));
-        to.write_all(&buffer[..read]).await.map_err(|_| Broken::Writing(side.other()))?;
+        let receiver = side.other();
+        let delivery = deliver(&buffer[..read], to, |traffic| observe(receiver, traffic));
+        delivery.await.map_err(|_| Broken::Writing(receiver))?;
         if read == buffer.len() {
             buffer.resize((read * 4).min(MOST_READ_BYTES), 0);
         }
         // A flood must not keep the other cases waiting.
         futures_lite::future::yield_now().await;
     }
+}
+
+/// A write that has to wait is observed, since the sender would otherwise seem to be silent.
+async fn deliver(
+    mut bytes: &[u8],
+    to: &dyn Connection,
+    observe: impl Fn(Traffic<'_>),
+) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let write = || poll_fn(|cx| to.poll_write(cx, bytes));
+        let written = match futures_lite::future::poll_once(write()).await {
+            Some(result) => result?,
+            None => {
+                observe(Traffic::Stalled);
+                write().await.inspect(|_| observe(Traffic::Resumed))?
+            }
+        };
+        bytes = &bytes[written..];
+    }
+    Ok(())
 }

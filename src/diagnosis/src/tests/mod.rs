@@ -1,9 +1,11 @@
 mod faults;
+mod other_service;
 mod planting;
+mod stalls;
 mod tls;
 
 use crate::analysis::{Reading, analyse};
-use crate::conversation::MOST_TURNS;
+use crate::conversation::{Conversation, MOST_TURNS};
 use crate::decision::{Evidence, Observation, WithRef};
 use crate::recording::{MOST_BYTES, Recording};
 use futures_lite::future::block_on;
@@ -357,4 +359,17 @@ fn without_ref_the_blame_says_why() {
         blame.evidence.last().unwrap(),
         "neither was tried with ref: the package has no ref"
     );
+}
+
+#[test]
+fn a_connection_that_is_over_keeps_no_decoder() {
+    let stack = Stack::named("binary", "zlib").unwrap();
+    let mut pair = Pair::before("testI64", stack, 0);
+    pair.add(Server, Traffic::Reset);
+    pair.connection = 1;
+    pair.add(Client, Traffic::Finished);
+    pair.connection = 2;
+    let conversation = block_on(Conversation::read(&pair.finish(), Some(stack), &|| false));
+    let decoders = conversation.connections.values().map(|it| it.decoders.iter().flatten().count());
+    assert_eq!(decoders.collect::<Vec<_>>(), [0, 2, 0]);
 }

@@ -19,6 +19,8 @@ pub struct Pair {
     /// The call under way.
     pub call: Message,
     pub reply: Message,
+    /// The connection in use.
+    pub connection: usize,
     encoders: PerRole<Encoder>,
     now: Duration,
     faults: Vec<Fault>,
@@ -53,6 +55,7 @@ impl Pair {
             recording: Recording::default(),
             call: empty(),
             reply: empty(),
+            connection: 0,
             encoders: PerRole {
                 server: Encoder::for_replies(stack),
                 client: Encoder::for_calls(stack, "localhost", "/"),
@@ -78,7 +81,7 @@ impl Pair {
 
     pub fn add(&mut self, from: Role, traffic: Traffic<'_>) {
         self.wait(Duration::from_micros(100));
-        self.recording.add(self.now, 0, from, traffic);
+        self.recording.add(self.now, self.connection, from, traffic);
     }
 
     pub fn print_on_server(&mut self, text: &str) {
