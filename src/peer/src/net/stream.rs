@@ -54,6 +54,7 @@ impl Stream {
     }
 
     /// Makes the end of this connection a reset. Only TCP has those, and Fuchsia refuses the option.
+    #[allow(clippy::disallowed_methods, reason = "the caller gets Fuchsia's refusal as an error")]
     pub fn reset_when_dropped(&mut self) -> io::Result<()> {
         if self.socket.0.local_addr()?.as_socket().is_none() {
             return Err(io::Error::other("it is not one of TCP"));
