@@ -93,7 +93,8 @@ fn main() -> ExitCode {
     project.write("server", by_kind(|kind| KINDS[kind].1));
     project.write("client", by_kind(|kind| KINDS[kind].2));
 
-    let (jobs, files_before) = (args.jobs.to_string(), socket_files());
+    let jobs = args.jobs.to_string();
+    let files_before = socket_files();
     let mut order = Vec::new();
     if args.durations {
         project.run(&["run", "--jobs", &jobs, "--output-dir", "earlier"]);

@@ -91,7 +91,8 @@ fn explain_shows_a_pass_and_keeps_a_programs_arguments_from_ref() {
 
 #[test]
 fn a_server_on_an_agent_is_diagnosed() {
-    let (there, here) = (project("testMap"), project("testI64"));
+    let there = project("testMap");
+    let here = project("testI64");
     let agent = format!("--remote=x='{RUNNER}' agent --config '{}'", there.path().display());
     let ran = here.run(&["explain", &agent, "bad@x-good_compact_framed-ip"]);
     assert_has(&ran.stdout, "at fault: server bad@x\n testMap, reply ");

@@ -190,7 +190,8 @@ fn updates_of_the_known_failures_wait_for_each_other() {
 fn an_update_keeps_a_link_and_an_owner_and_refuses_a_read_only_file() {
     let project = project(HTTP_FAILS);
     expect(&project, 1, "run --server a");
-    let (link, file) = (project.path().join(KNOWN_FILE), project.path().join("shared/known.json"));
+    let link = project.path().join(KNOWN_FILE);
+    let file = project.path().join("shared/known.json");
     symlink("shared/known.json", &link).unwrap();
     assert_has(&expect(&project, 1, "run -U merge").stderr, "No such file");
     fs::create_dir(file.parent().unwrap()).unwrap();

@@ -25,7 +25,8 @@ fn a_pattern_excuses_just_its_cases() {
 fn an_update_keeps_patterns_order_and_the_final_newline() {
     let project = project(HTTP_FAILS);
     let file = |entries: &[&str]| format!("{:#}\n", json!(entries));
-    let (absent, added) = ("x@far-*", &*name("a-b", "http"));
+    let absent = "x@far-*";
+    let added = &*name("a-b", "http");
     project.write(KNOWN_FILE, file(&["b-b_*_http-*", absent, "gone-*", "*-a_*"]));
     expect(&project, 1, "run -R b_binary|^a-");
     expect(&project, 0, "run -U merge");

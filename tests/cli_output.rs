@@ -261,7 +261,8 @@ fn a_log_names_a_leftover_once_and_output_may_look_like_a_heading() {
 
 /// What `run` shows on a terminal.
 fn on_terminal(project: &Project, no_colour: &str) -> String {
-    let (mut outer, mut inner) = (0, 0);
+    let mut outer = 0;
+    let mut inner = 0;
     let size = libc::winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
     // SAFETY: the pointers are valid or null, and the two new descriptors have no other owner.
     let (mut screen, terminal) = unsafe {

@@ -52,7 +52,8 @@ fn writes_the_rows_and_files_of_test_py() {
 fn flags_have_the_habits_of_argparse() {
     let project = project("call");
     set_known(&project, &[name("a-b", "http")]);
-    let (framed, http) = (name("a-b", "framed") + "\n", name("a-b", "http") + "\n");
+    let framed = name("a-b", "framed") + "\n";
+    let http = name("a-b", "http") + "\n";
     for (flags, names) in [
         ("--server a --client ,b,,", framed.clone() + &http),
         ("--server b --server a --client a --client b -R framed -R http", http.clone()),

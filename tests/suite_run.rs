@@ -215,7 +215,8 @@ fn its_results_are_the_record_that_run_writes() {
     }
     // The second shard has no case.
     for shard in ["--shard=1/2", "--shard=2/2"] {
-        let (flags, arguments) = (["--config=.", shard], ["--server-arg=-s", "--client-arg=-c"]);
+        let flags = ["--config=.", shard];
+        let arguments = ["--server-arg=-s", "--client-arg=-c"];
         project.run(&[&["run", "--output-dir=run"], &flags[..], &arguments].concat());
         run(&project, &[&["--output-dir=suite"], &flags[..], &["--"], &arguments].concat());
         let [by_run, by_suite] =

@@ -134,15 +134,16 @@ fn stalled_readers_do_not_fill_memory() {
 #[test]
 fn stalled_readers_do_not_use_up_the_descriptors() {
     let project = Project::new([target("a", "serve", "flood:600000 errflood:600000 call")]);
-    let (mut command, limit) =
-        (project.command(&LISTEN), Rlimit { current: Some(96), maximum: Some(96) });
+    let mut command = project.command(&LISTEN);
+    let limit = Rlimit { current: Some(96), maximum: Some(96) };
     // SAFETY: the hook makes one system call and allocates nothing.
     unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Nofile, limit)?)) };
     let served = Served { server: spawn(command), project };
     let unread = served.connect().run(&[A; 40], None).all_cases();
     let statuses: Vec<_> = unread.iter().map(|case| case.listener.status()).collect();
     assert_eq!(statuses, [Some(PASSED); 40]);
-    let (oldest, whole) = (read_all(&unread[0].out), marked(600_000));
+    let oldest = read_all(&unread[0].out);
+    let whole = marked(600_000);
     assert!(oldest.len() < whole.len() && whole.starts_with(&oldest));
     assert!(unread.iter().skip(1).any(|case| read_all(&case.out) == whole));
 }
@@ -151,7 +152,8 @@ fn stalled_readers_do_not_use_up_the_descriptors() {
 fn a_slow_reader_loses_nothing() {
     let served = Served::new("flood:2000000 call");
     let listener = served.connect().run(&[A], None);
-    let (case, mut text) = (listener.next_case().unwrap(), String::new());
+    let case = listener.next_case().unwrap();
+    let mut text = String::new();
     while (&case.out).take(10_000).read_to_string(&mut text).unwrap() > 0 {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -215,8 +217,10 @@ fn closing_the_listener_ends_that_runs_processes() {
 #[test]
 fn a_malformed_message_closes_only_its_channel() {
     let mut served = Served::new("await:go:1 call");
-    let (suite, bystander) = (served.connect(), served.connect());
-    let (running, iterator) = (suite.run(&[A], None), suite.get_tests());
+    let suite = served.connect();
+    let bystander = served.connect();
+    let running = suite.run(&[A], None);
+    let iterator = suite.get_tests();
     let body = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
     let malformed = [
         b"nonsense".to_vec(),
@@ -259,8 +263,8 @@ fn a_signal_stops_it_in_good_order() {
     for number in [libc::SIGINT, libc::SIGTERM] {
         let sockets = json!({"sockets": ["domain"]});
         let mut served = Served::of([with(target("a", "serve", "mark:up hang"), sockets)]);
-        let (idle, listener) =
-            (served.connect(), served.connect().run(&["a-a_binary_buffered-domain"], None));
+        let idle = served.connect();
+        let listener = served.connect().run(&["a-a_binary_buffered-domain"], None);
         let case = listener.next_case().unwrap();
         eventually("the client is up", || served.project.marks("up") == 1);
         signal(served.server.id(), number);

@@ -35,7 +35,10 @@ struct Set<'a> {
 
 impl Set<'_> {
     fn time(&mut self, runs: u8, mut run: impl FnMut(&Self, &Path) -> (Cost, PathBuf)) -> Timed {
-        let (mut costs, mut cases, mut reruns, mut differences) = (Vec::new(), 0, 0, Vec::new());
+        let mut costs = Vec::new();
+        let mut cases = 0;
+        let mut reruns = 0;
+        let mut differences = Vec::new();
         for _ in 0..runs {
             let output = Project::empty();
             let (cost, written) = run(self, output.path());
@@ -76,7 +79,8 @@ impl Set<'_> {
 impl Timed {
     fn show(self, label: &str) -> Self {
         let Self { cost, cases, reruns, differences } = &self;
-        let (wall, differing) = (cost.wall, differences.len());
+        let wall = cost.wall;
+        let differing = differences.len();
         println!(
             "{label:<26}{wall:>8.2} s {cases:>5} cases {reruns:>3} reruns {differing:>3} differing"
         );

@@ -68,8 +68,9 @@ fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub fn main(args: &AgentArgs) -> anyhow::Result<ExitCode> {
-    let (config, builtin, with_reference) =
-        (args.config.clone(), args.builtin, args.with_reference);
+    let config = args.config.clone();
+    let builtin = args.builtin;
+    let with_reference = args.with_reference;
     let matrix = MatrixArgs { config, builtin, with_reference, ..MatrixArgs::default() };
     let definition = matrix.local_definition()?;
     let agent =
@@ -108,7 +109,8 @@ async fn listen(
     let listener =
         TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
     listener.set_nonblocking(true)?;
-    let (address, mut random) = (listener.local_addr()?, [0; TOKEN_BYTES]);
+    let address = listener.local_addr()?;
+    let mut random = [0; TOKEN_BYTES];
     getrandom(&mut random, GetRandomFlags::empty()).context("cannot make a token")?;
     let token = &format!("{:032x}", u128::from_ne_bytes(random));
     let port = address.port();

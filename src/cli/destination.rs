@@ -63,7 +63,8 @@ impl Destination {
         args: &ReportArgs,
     ) -> anyhow::Result<Self> {
         // Each step is taken even if another has failed.
-        let (junit, baseline) = (args.reset_junit(), args.baseline(path));
+        let junit = args.reset_junit();
+        let baseline = args.baseline(path);
         let folder = folder?;
         folder.iter().try_for_each(OutputFolder::mark_unfinished)?;
         junit?;

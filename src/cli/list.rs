@@ -66,7 +66,8 @@ impl<'a> Listed<'a> {
                 agent: side.agent(),
             }
         });
-        let (delay, timeout) = (seconds(case.delay()), seconds(case.timeout()));
+        let delay = seconds(case.delay());
+        let timeout = seconds(case.timeout());
         Self { name: case.name(), delay, timeout, stop_signal: case.stop_signal(), server, client }
     }
 }

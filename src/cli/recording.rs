@@ -23,7 +23,8 @@ pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> 
     let here = std::env::current_dir().unwrap_or_default();
     run.started_in = here.to_str().unwrap_or_default().into();
     let revision = if args.has_file() { revision(matrix.folder()) } else { None };
-    let (platform, revision) = (Rules::LINUX.name.into(), revision.unwrap_or_default());
+    let platform = Rules::LINUX.name.into();
+    let revision = revision.unwrap_or_default();
     Results { platform, revision, run, ..Results::default() }
 }
 

@@ -115,7 +115,8 @@ impl Actor {
                 }
             }
             ("first", rest) => {
-                let (times, (file, step)) = (split(rest).0, split(split(rest).1));
+                let times = split(rest).0;
+                let (file, step) = split(split(rest).1);
                 let early = marks(file) < number(times);
                 mark(file, "mark")?;
                 if early {

@@ -14,8 +14,8 @@ pub fn run(latency: Duration, command: &str) -> io::Result<()> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()?;
-    let (input, output) =
-        (child.stdin.take().expect("a pipe"), child.stdout.take().expect("a pipe"));
+    let input = child.stdin.take().expect("a pipe");
+    let output = child.stdout.take().expect("a pipe");
     thread::spawn(move || pass_on(io::stdin(), input, latency));
     let _ = pass_on(output, io::stdout(), latency);
     child.wait().map(drop)

@@ -58,7 +58,8 @@ fn identity() -> String {
 }
 
 pub fn call(flags: &[String]) -> io::Result<()> {
-    let (mut connection, mut answer) = (open(flags, "", connect)?, String::new());
+    let mut connection = open(flags, "", connect)?;
+    let mut answer = String::new();
     connection.write_all(b"?")?;
     connection.read_to_string(&mut answer)?;
     match answer == format!("!{}", identity()) {
@@ -68,7 +69,8 @@ pub fn call(flags: &[String]) -> io::Result<()> {
 }
 
 pub fn pour(flags: &[String], bytes: usize) -> io::Result<()> {
-    let (mut connection, mut answer) = (open(flags, "", connect)?, String::new());
+    let mut connection = open(flags, "", connect)?;
+    let mut answer = String::new();
     let block = vec![0; 256 << 10];
     for sent in (0..bytes).step_by(block.len()) {
         connection.write_all(&block[..block.len().min(bytes - sent)])?;
@@ -79,7 +81,8 @@ pub fn pour(flags: &[String], bytes: usize) -> io::Result<()> {
 }
 
 pub fn await_reset(flags: &[String]) -> io::Result<()> {
-    let (mut connection, mut answer) = (open(flags, "", connect)?, Vec::new());
+    let mut connection = open(flags, "", connect)?;
+    let mut answer = Vec::new();
     connection.write_all(b"??")?;
     match connection.read_to_end(&mut answer) {
         Err(error) if error.kind() == io::ErrorKind::ConnectionReset && answer == b"!" => Ok(()),

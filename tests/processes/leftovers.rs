@@ -123,7 +123,8 @@ fn an_orphan_that_has_only_one_of_the_marks_does_not_survive_a_killed_runner() {
 fn nothing_survives_when_every_process_that_looks_like_the_runner_is_killed() {
     both_ways(&busy("ignore"), |trial| {
         let mut runner = trial.start_busy();
-        let (mut tree, mut alike) = (vec![runner.id()], Vec::new());
+        let mut tree = vec![runner.id()];
+        let mut alike = Vec::new();
         while let Some(pid) = tree.pop() {
             let read =
                 |file: &str| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();

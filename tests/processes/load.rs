@@ -53,7 +53,8 @@ fn the_load_is_known_where_proc_loadavg_is_a_dummy() {
         trial.project.write("dummy", "0.00 0.00 0.00 0/0 0\n");
         let pinned = through(ONE_CORE, &trial.command());
         let Some(mut command) = with_mount("--bind dummy /proc/loadavg", &pinned) else { return };
-        let (mut runner, mut most) = (command.spawn().unwrap(), 0);
+        let mut runner = command.spawn().unwrap();
+        let mut most = 0;
         eventually("the run ends", || {
             most = most.max(trial.project.processes().len());
             runner.try_wait().unwrap().is_some()

@@ -30,8 +30,8 @@ fn both_ways(targets: &[Value], test: impl Fn(&Trial) + Sync) {
         for interface in [Interface::Run, Interface::Suite] {
             let project = Project::named("tëst földer ");
             project.write("tests.json", Value::from(targets).to_string());
-            let (test, thread) =
-                (&test, std::thread::Builder::new().name(format!("{interface:?}")));
+            let test = &test;
+            let thread = std::thread::Builder::new().name(format!("{interface:?}"));
             thread.spawn_scoped(scope, move || test(&Trial { project, interface })).unwrap();
         }
     });

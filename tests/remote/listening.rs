@@ -133,7 +133,8 @@ fn without_the_token_a_connection_gets_nothing_and_keeps_nobody_out() {
         let idle: Vec<_> = (0..100).map(|_| connect()).collect();
         let short = format!("thrift-cross runner 1 {}\n", &agent.token[..31]);
         for said in ["thrift-cross runner 1 \n", &short, "GET / HTTP/1.1\r\n", &"x".repeat(200)] {
-            let (mut connection, mut answer) = (connect(), Vec::new());
+            let mut connection = connect();
+            let mut answer = Vec::new();
             connection.write_all(said.as_bytes()).unwrap();
             let _ = connection.read_to_end(&mut answer);
             assert_eq!(answer, b"");

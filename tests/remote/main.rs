@@ -42,8 +42,10 @@ struct Places {
 fn both_ways(here: &[Value], there: &[Value], test: impl Fn(&Places) + Sync) {
     std::thread::scope(|scope| {
         for interface in INTERFACES {
-            let (here, there) = (Project::new(here.to_vec()), Project::new(there.to_vec()));
-            let (test, thread) = (&test, std::thread::Builder::new().name(interface[0].into()));
+            let here = Project::new(here.to_vec());
+            let there = Project::new(there.to_vec());
+            let test = &test;
+            let thread = std::thread::Builder::new().name(interface[0].into());
             thread.spawn_scoped(scope, move || test(&Places { here, there, interface })).unwrap();
         }
     });

@@ -90,7 +90,8 @@ fn the_relay_reaches_nothing_but_a_server_of_that_runners() {
     let project = Project::new([target("a", "hang", "hang")]);
     let agent = Listening::start(&project);
     let mut runner = Runner::greet(&agent);
-    let (unused, leased) = (runner.reserve(), runner.reserve());
+    let unused = runner.reserve();
+    let leased = runner.reserve();
     runner.start(leased, json!({}));
     for port in [0, unused, leased] {
         let stranger = TcpListener::bind(("127.0.0.1", port)).unwrap();

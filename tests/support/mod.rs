@@ -32,7 +32,8 @@ pub fn compile_actor(flags: &[&str]) -> PathBuf {
     fs::create_dir_all(&folder).unwrap();
     let lock = fs::File::create(folder.join("lock")).unwrap();
     lock.lock().unwrap();
-    let (actor, unfinished) = (folder.join("actor"), folder.join("unfinished"));
+    let actor = folder.join("actor");
+    let unfinished = folder.join("unfinished");
     if !actor.exists() {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/actor/actor.rs");
         let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));

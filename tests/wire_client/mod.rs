@@ -96,7 +96,8 @@ impl Channel {
         let (ours, theirs) =
             net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, flags, None).unwrap();
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let (mut control, handles) = (SendAncillaryBuffer::new(&mut space), [theirs.as_fd()]);
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        let handles = [theirs.as_fd()];
         assert!(control.push(SendAncillaryMessage::ScmRights(&handles)));
         net::sendmsg(&self.0, &[IoSlice::new(bytes)], &mut control, SendFlags::NOSIGNAL).unwrap();
         Self(ours)
@@ -131,7 +132,8 @@ impl Channel {
             }
         }
         let mut message = Message { bytes, at: 0, handles };
-        let (first, ordinal) = (message.word(), message.word());
+        let first = message.word();
+        let ordinal = message.word();
         assert_eq!(first >> 32, 0x0100_0002);
         Some((first as u32, ordinal, message))
     }
@@ -148,7 +150,8 @@ impl Channel {
         let members: Vec<_> = (0..reply.count()).map(|_| reply.count()).collect();
         let case = |members| {
             assert_eq!(members, 2);
-            let (_name, enabled) = (reply.word(), reply.word());
+            let _name = reply.word();
+            let enabled = reply.word();
             (reply.string(), enabled == INLINE | 1)
         };
         members.into_iter().map(case).collect()
@@ -177,7 +180,8 @@ impl Channel {
         assert_eq!((txid, ordinal), (0, ON_TEST_CASE_STARTED));
         assert_eq!((event.count(), event.count(), event.word()), (2, 2, HANDLE));
         let _envelopes = (event.word(), event.word());
-        let (name, tag) = (event.string(), event.string());
+        let name = event.string();
+        let tag = event.string();
         let [out, err, listener] = event.handles.try_into().unwrap();
         let [out, err] = [out, err].map(UnixStream::from);
         [&out, &err].iter().for_each(|socket| socket.set_read_timeout(PATIENCE).unwrap());

@@ -18,7 +18,8 @@ fn a_dropped_task_is_aborted_and_a_detached_one_is_not() {
         })
     };
     run(async {
-        let (dropped, detached) = (oneshot::channel(), oneshot::channel());
+        let dropped = oneshot::channel();
+        let detached = oneshot::channel();
         drop(send_later(dropped.0));
         send_later(detached.0).detach();
         assert_eq!((dropped.1.await, detached.1.await), (Err(oneshot::Canceled), Ok(())));

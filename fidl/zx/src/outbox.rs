@@ -44,7 +44,8 @@ impl Outbox {
                 Err(Errno::AGAIN | Errno::TOOMANYREFS) => {}
                 result => return result.map_err(Status::from_errno),
             }
-            let (outbox, channel) = (self.clone(), channel.clone());
+            let outbox = self.clone();
+            let channel = channel.clone();
             thread::Builder::new()
                 .name("channel-outbox".to_owned())
                 .spawn(move || outbox.flush(&channel))

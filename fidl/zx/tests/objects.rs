@@ -5,7 +5,8 @@ use std::time::Duration;
 use thrift_cross_zx::{Channel, NullableHandle, Socket, Status, linux};
 
 fn read(channel: &Channel) -> Result<(Vec<u8>, Vec<NullableHandle>), Status> {
-    let (mut bytes, mut handles) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut handles = Vec::new();
     loop {
         match channel.read_split(&mut bytes, &mut handles) {
             Err(Status::SHOULD_WAIT) => std::thread::sleep(Duration::from_millis(1)),

@@ -109,7 +109,8 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
     for entry in described.run.stale_known_failures.iter().filter(|_| args.verbose) {
         note(&format!("{entry} is listed as a known failure or as flaky, but names no case"));
     }
-    let (mut options, mut policy) = (args.options(), LogPolicy::All);
+    let mut options = args.options();
+    let mut policy = LogPolicy::All;
     if let Some(failed) = &failed {
         policy = failed.prepare(&matrix, &mut described.run, &mut options, note);
     }
@@ -128,7 +129,8 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
 
     let cases = cases(engine.matrix(), failed.as_ref());
     let (progress, output_failure) = watch::start_progress(repetition.case_count(cases.len()))?;
-    let (budget, mut verdicts) = (Budget::default(), blame::Verdicts::new());
+    let budget = Budget::default();
+    let mut verdicts = blame::Verdicts::new();
     let work = async {
         options.agents = remotes.connect().places(&args.arguments.agent).await;
         let watcher = watch::Watcher {

@@ -110,7 +110,8 @@ impl<'a> Manager<'a> {
             Some(events) => events.poll_next_unpin(cx),
             None => Poll::Ready(None),
         });
-        let (has_finished, unreadable) = (Cell::new(false), Cell::new(None));
+        let has_finished = Cell::new(false);
+        let unreadable = Cell::new(None);
         let cases = events.scan((), |(), event| {
             future::ready(match event {
                 Ok(ftest::RunListenerRequest::OnTestCaseStarted {

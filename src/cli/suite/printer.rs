@@ -25,7 +25,8 @@ pub(super) struct Printer {
 
 impl Printer {
     pub(super) fn start() -> io::Result<Self> {
-        let ((pieces, received), (wrote, written)) = (mpsc::channel::<Vec<u8>>(), unbounded());
+        let (pieces, received) = mpsc::channel::<Vec<u8>>();
+        let (wrote, written) = unbounded();
         let thread = Box::pin(in_background(move || {
             received.iter().try_for_each(|piece| {
                 stdout().write_all(&piece)?;

@@ -26,7 +26,8 @@ pub fn spawn(job: &zx::Job, command: &Command) -> io::Result<(zx::Process, [zx::
     // No smaller set of options passes on the UTC clock, which TLS needs. The environment and the
     // descriptors that are given here take the place of the cloned ones.
     let options = SpawnOptions::CLONE_ALL;
-    let (argv, environment) = (borrowed(&argv), borrowed(&environment));
+    let argv = borrowed(&argv);
+    let environment = borrowed(&environment);
     let process = fdio::spawn_etc(job, options, &program, &argv, Some(&environment), &mut actions)
         .map_err(|(status, message)| failure(&message, status))?;
     Ok((process, [our_stdout, our_stderr]))

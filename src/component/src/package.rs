@@ -70,7 +70,8 @@ impl Package {
         if let Some(missing) = side.missing_requirement(&workdir)? {
             return Err(Absence::NoRequiredPath(missing));
         }
-        let (name, programs) = (&side.command[0], self.root.join(PROGRAMS));
+        let name = &side.command[0];
+        let programs = self.root.join(PROGRAMS);
         let candidates = [inside(&workdir, name), inside(&programs, name)];
         match candidates.into_iter().find(|path| path.is_file()) {
             Some(path) => Ok(Program { path, leading_args: Vec::new(), workdir }),

@@ -62,7 +62,8 @@ pub struct Probe {
 impl Probe {
     /// Clients are sent to 127.0.0.1, so `::1` is asked only to explain why that does not answer.
     pub async fn listeners(&self, port: u16, connect: impl Connect) -> io::Result<Vec<Listener>> {
-        let (ipv4, ipv6) = ((Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into());
+        let ipv4 = (Ipv4Addr::LOCALHOST, port).into();
+        let ipv6 = (Ipv6Addr::LOCALHOST, port).into();
         if !self.ipv4.get() {
             self.ipv4.set(answers(ipv4, &connect).await?);
         }

@@ -67,7 +67,8 @@ pub fn survivors(job: &zx::Job) -> Vec<Stray> {
     let below = descendants(job);
     let alive = below.iter().chain([job]).flat_map(processes).filter(|it| ending(it).is_none());
     let describe = |process: zx::Process| {
-        let (id, name) = (process.koid().ok()?, process.get_name().ok()?);
+        let id = process.koid().ok()?;
+        let name = process.get_name().ok()?;
         Some(Stray { id: id.raw_koid(), name: name.to_string() })
     };
     alive.filter_map(describe).collect()

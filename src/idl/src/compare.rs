@@ -175,7 +175,8 @@ impl<'a> Walk<'a> {
 
     fn types(&mut self, path: &str, written: &Type, read: &Type) -> Result<(), TooComplex> {
         self.spend(path.len())?;
-        let (writer, reader) = (self.writer, self.reader);
+        let writer = self.writer;
+        let reader = self.reader;
         match (written, read) {
             (Type::Struct(_), Type::Struct(_)) | (Type::Enum(_), Type::Enum(_))
                 if !self.seen.insert((written.clone(), read.clone())) => {}

@@ -166,7 +166,8 @@ pub(crate) struct Cleanup {
 
 impl Cleanup {
     pub fn new(program: Pid, mark: u64, settle: Duration) -> Self {
-        let (group, began) = (program.as_raw_pid(), Instant::now());
+        let group = program.as_raw_pid();
+        let began = Instant::now();
         Self { mark, group, began, settle, killed: HashSet::new(), strays: Vec::new() }
     }
 

@@ -115,13 +115,15 @@ impl LoadMeter {
     }
 
     fn runnable(&self, descendants: &Descendants) -> usize {
-        let (host, last, started) =
-            (self.host_runnable(), self.census.get(), descendants.started.get());
+        let host = self.host_runnable();
+        let last = self.census.get();
+        let started = descendants.started.get();
         if last.taken.elapsed() < last.interval {
             let counted = last.ours + (started - last.started) as usize;
             return host.map_or(counted, |host| host.saturating_sub(last.foreign));
         }
-        let (mut ours, mut threads) = (0, 0);
+        let mut ours = 0;
+        let mut threads = 0;
         for process in procfs::tree(descendants.programs()) {
             ours += usage::runnable_threads(&process);
             threads += process.threads as u32;

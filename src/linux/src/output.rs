@@ -119,8 +119,10 @@ mod tests {
     #[test]
     fn a_flood_is_read_at_once_unless_it_comes_in_lines() {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let (_entered, (mut output, _writer)) = (runtime.enter(), Output::open().unwrap());
-        let (line, block) = (100, 64 << 10);
+        let _entered = runtime.enter();
+        let (mut output, _writer) = Output::open().unwrap();
+        let line = 100;
+        let block = 64 << 10;
         assert_eq!(output.rest_after(line, block), Some(REST));
         for _ in 0..2 {
             assert_eq!(output.rest_after(block, block), None);

@@ -33,7 +33,8 @@ impl LinuxPlatform {
     /// Starts the guardian, for which this executable must pass [`crate::GUARDIAN_COMMAND`] on to
     /// [`crate::guard`].
     pub fn new() -> Result<Self, SetUpError> {
-        let (token, environment) = (Token::random(), Environment::inherited());
+        let token = Token::random();
+        let environment = Environment::inherited();
         spawn::prepare_runner();
         let guardian = step("start the guardian process", Guardian::start(token, &environment))?;
         let meter = LoadMeter::new();

@@ -196,9 +196,11 @@ mod tests {
 
     #[test]
     fn two_runners_at_the_same_place_in_the_pool_get_different_ports() {
-        let (first, second) = (Ports::new(Token::random()), Ports::new(Token::random()));
+        let first = Ports::new(Token::random());
+        let second = Ports::new(Token::random());
         second.quiet.next.set(first.quiet.next.get());
-        let (one, other) = (reserve(&first), reserve(&second));
+        let one = reserve(&first);
+        let other = reserve(&second);
         assert_ne!(one.address.port, other.address.port);
     }
 

@@ -113,7 +113,8 @@ impl LinuxProcess {
         around.descendants.add(entry.mark, pid);
         let tree = TreeGuard { entry, pid, cleared: false };
         let exit = watch(process::pidfd_open(pid, PidfdFlags::empty())?)?;
-        let (outputs, queries) = ([Some(out), err], Cell::new(0));
+        let outputs = [Some(out), err];
+        let queries = Cell::new(0);
         Ok(Self { exit, outputs, ending: None, killed: false, queries, tree })
     }
 

@@ -26,7 +26,8 @@ pub(crate) fn check() -> io::Result<()> {
 
 /// Reads a file of the kernel's from its start. This takes half the calls of `fs::read`.
 pub(crate) fn reread(file: impl AsFd) -> String {
-    let (mut bytes, mut page) = (Vec::new(), [0; PAGE]);
+    let mut bytes = Vec::new();
+    let mut page = [0; PAGE];
     while let Ok(read) = rustix::io::pread(&file, &mut page, bytes.len() as u64) {
         bytes.extend_from_slice(&page[..read]);
         // The kernel stops short of a page only at the end, or before a record that does not fit.

@@ -58,17 +58,20 @@ pub(crate) struct Spawn<'a> {
 impl Spawn<'_> {
     pub fn start(&self) -> io::Result<Pid> {
         let text = |text: &OsStr| CString::new(text.as_bytes());
-        let (program, workdir) = (text(self.program.as_ref())?, text(self.workdir.as_ref())?);
+        let program = text(self.program.as_ref())?;
+        let workdir = text(self.workdir.as_ref())?;
         let argv = self.argv.iter().map(|arg| text(arg)).collect::<Result<Vec<_>, _>>()?;
         let added = self.added.iter().map(|(name, value)| variable(name, value));
         let added = added.collect::<io::Result<Vec<_>>>()?;
         let kept = self.inherited.0.iter().filter_map(|(name, text)| {
             self.added.iter().all(|(replaced, _)| replaced != name).then_some(text)
         });
-        let (argv, envp) = (pointers(argv.iter()), pointers(kept.chain(&added)));
+        let argv = pointers(argv.iter());
+        let envp = pointers(kept.chain(&added));
 
         let limit = Rlimit { current: Some(self.lock_limit), ..getrlimit(Resource::Locks) };
-        let (signals, mut failure) = (&*SIGNALS_TO_RESET, None);
+        let signals = &*SIGNALS_TO_RESET;
+        let mut failure = None;
         // It allocates nothing, takes no lock and cannot panic.
         let mut become_program = || {
             // SAFETY: these are system calls on the child's own state. The strings, and the
@@ -119,7 +122,8 @@ fn in_child(mut work: &mut dyn FnMut()) -> io::Result<Pid> {
 
 /// Past the C library, which refuses to change its own.
 fn reset_signal(signal: c_int) {
-    let (default, mask_bytes) = ([0u64; 8], (libc::SIGRTMAX() as usize + 1) / 8);
+    let default = [0u64; 8];
+    let mask_bytes = (libc::SIGRTMAX() as usize + 1) / 8;
     // SAFETY: zeroes are the default action in the kernel's structure, which is smaller than this.
     unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &default, 0usize, mask_bytes) };
 }
@@ -128,7 +132,8 @@ fn reset_signal(signal: c_int) {
 fn mask_signals(
     fill: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int,
 ) -> Option<libc::sigset_t> {
-    let (mut set, mut before) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+    let mut set = MaybeUninit::zeroed();
+    let mut before = MaybeUninit::zeroed();
     // SAFETY: both sets are valid when zeroed, and only this thread's mask is changed.
     unsafe {
         fill(set.as_mut_ptr());

@@ -58,15 +58,17 @@ impl Starter {
         out: OwnedFd,
         err: Option<OwnedFd>,
     ) -> io::Result<Pid> {
-        let ((caller, started), command, inherited) =
-            (oneshot::channel(), command.clone(), self.inherited.clone());
+        let (caller, started) = oneshot::channel();
+        let command = command.clone();
+        let inherited = self.inherited.clone();
         let (loading, loaded) = oneshot::channel();
         self.under_way.borrow_mut().retain(|it| it.clone().now_or_never().is_none());
         self.under_way.borrow_mut().push(loaded.shared());
         self.threads.spawn_ok(async move {
             let _no_pause = pause_lock::prevent();
             let _loading = loading;
-            let (mark_text, args) = (mark.to_string(), command.args.iter().map(OsStr::new));
+            let mark_text = mark.to_string();
+            let args = command.args.iter().map(OsStr::new);
             let mut added = BTreeMap::from([(OsStr::new("PWD"), command.workdir.as_os_str())]);
             added.extend(
                 command.env.iter().map(|(name, value)| (OsStr::new(name), OsStr::new(value))),

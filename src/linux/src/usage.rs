@@ -15,7 +15,9 @@ pub(crate) fn runnable_threads(process: &Stat) -> usize {
 }
 
 pub(crate) fn of_tree(root: Pid) -> Usage {
-    let (mut ticks, mut threads_cpu, mut runnable) = (0, Duration::ZERO, false);
+    let mut ticks = 0;
+    let mut threads_cpu = Duration::ZERO;
+    let mut runnable = false;
     // Its waiting, and its CPU time. On a kernel that keeps no `schedstat` both stay zero.
     let mut worst_off = (Duration::ZERO, Duration::ZERO);
     for process in procfs::tree(vec![root]) {

@@ -227,7 +227,8 @@ impl Case {
     pub(crate) fn runs_like(&self, other: &Case) -> bool {
         let address = Address::placeholder();
         let same_program = |role| {
-            let (ours, theirs) = (self.side(role), other.side(role));
+            let ours = self.side(role);
+            let theirs = other.side(role);
             self.argv(role, &address, &[]) == other.argv(role, &address, &[])
                 && (&ours.workdir, &ours.env) == (&theirs.workdir, &theirs.env)
         };

@@ -70,8 +70,8 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 
     // Counted before any case is built, so that a refusal is quick and takes no memory.
     let mut total = 0usize;
-    let (mut paired_servers, mut paired_clients) =
-        (vec![false; servers.len()], vec![false; clients.len()]);
+    let mut paired_servers = vec![false; servers.len()];
+    let mut paired_clients = vec![false; clients.len()];
     for (server, is_paired) in servers.iter().zip(&mut paired_servers) {
         for at in partners(server) {
             let Some(common) = common(server, &clients[at]) else { continue };
@@ -83,7 +83,8 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
         }
     }
 
-    let (list, by_name) = (Vec::with_capacity(total), HashMap::with_capacity(total));
+    let list = Vec::with_capacity(total);
+    let by_name = HashMap::with_capacity(total);
     let mut cases = Cases { list, by_name, paired_servers, paired_clients };
     for server in servers {
         let mut served = Vec::new();
@@ -154,7 +155,8 @@ fn expand(
 fn check_name(case: &Case) -> Result<(), PairingError> {
     let length = case.name.len();
     if length > MAX_NAME_BYTES {
-        let (pair, name) = (origins(case), quote(&case.name));
+        let pair = origins(case);
+        let name = quote(&case.name);
         return Err(PairingError::NameTooLong { pair, name, length });
     }
     if case.name.contains(|letter: char| letter == '/' || letter == '\\' || letter.is_control()) {

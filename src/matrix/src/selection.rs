@@ -202,7 +202,8 @@ impl Selection {
             if let Some(name) = unknown
                 && let Some(nearest) = targets.iter().min_by_key(|known| distance(name, known))
             {
-                let (name, nearest) = (name.into(), nearest.clone());
+                let name = name.into();
+                let nearest = nearest.clone();
                 return Err(SelectionError::UnknownTarget { flag, name, nearest });
             }
         }
@@ -217,7 +218,8 @@ impl Selection {
             if let Some(&value) = split_names(lists).difference(&known).next()
                 && let Some(&nearest) = known.iter().min_by_key(|known| distance(value, known))
             {
-                let (value, nearest) = (value.into(), nearest.into());
+                let value = value.into();
+                let nearest = nearest.into();
                 return Err(SelectionError::UnknownValue { flag, value, nearest });
             }
         }
@@ -255,7 +257,8 @@ impl Selection {
 
 /// Edit distance, ignoring case, after whether one name starts with the other (`python`, `py`).
 fn distance(typed: &str, known: &str) -> (bool, usize) {
-    let (typed, known) = (typed.to_lowercase(), known.to_lowercase());
+    let typed = typed.to_lowercase();
+    let known = known.to_lowercase();
     let edits = strsim::osa_distance(&typed, &known);
     let related = edits <= 1 || (known.len() > 1 && typed.starts_with(&known));
     (!(related || known.starts_with(&typed)), edits)

@@ -26,7 +26,8 @@ fn error(targets: Value) -> String {
 /// Errors come without the folder's path.
 fn read(tests: &[u8], known_failures: &[u8]) -> Result<Matrix, String> {
     let folder = tempfile::tempdir().unwrap();
-    let (file, selection) = (folder.path().join("tests.json"), Selection::default());
+    let file = folder.path().join("tests.json");
+    let selection = Selection::default();
     std::fs::write(&file, tests).unwrap();
     std::fs::write(folder.path().join("known_failures_Linux.json"), known_failures).unwrap();
     let definition = Definition::read(&file, "Linux", &selection).map_err(LoadError::from);
@@ -129,7 +130,8 @@ fn two_spellings_of_one_value_are_both_named() {
     ] {
         let other = target(json!({"name": "b", key: [odd]}));
         let said = error(json!([target(json!({key: [usual]})), other]));
-        let (kind, spec) = (key.trim_end_matches('s'), odd.trim_end_matches(":accel"));
+        let kind = key.trim_end_matches('s');
+        let spec = odd.trim_end_matches(":accel");
         let expected = format!(
             "tests.json: target 2 (\"b\"): the {kind} {spec:?} differs from {usual:?} only in \
              case, spaces or punctuation; spell it alike here and in tests.json: target 1 (\"a\")"

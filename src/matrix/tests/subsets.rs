@@ -69,13 +69,15 @@ proptest! {
         let whole = load(&definition, pairwise, None);
         let shards: Vec<_> =
             (1..=count).map(|at| load(&definition, pairwise, Some(format!("{at}/{count}")))).collect();
-        let (mut joined, mut expected) = (shards.iter().flat_map(names).collect::<Vec<_>>(), names(&whole));
+        let mut joined = shards.iter().flat_map(names).collect::<Vec<_>>();
+        let mut expected = names(&whole);
         joined.sort();
         expected.sort();
         prop_assert_eq!(&joined, &expected);
         for shard in &shards {
             prop_assert!(shard.cases().len().abs_diff(shards[0].cases().len()) <= 1);
-            let (own, first) = (shard.sharding().unwrap(), shards[0].sharding().unwrap());
+            let own = shard.sharding().unwrap();
+            let first = shards[0].sharding().unwrap();
             prop_assert_eq!((own.total_cases, own.digest), (expected.len(), first.digest));
             prop_assert_eq!(shard.one_case_per_pair().count(), whole.one_case_per_pair().count());
         }
@@ -87,7 +89,8 @@ proptest! {
     fn pairwise_has_every_pair_and_avoids_known_failures(mut definition in definitions()) {
         let all = names(&load(&definition, false, None));
         definition.known_failures.entries = all.iter().step_by(5).cloned().collect();
-        let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
+        let whole = load(&definition, false, None);
+        let subset = load(&definition, true, None);
         prop_assert_eq!(pairs(&subset, |_| true), pairs(&whole, |_| true));
         let sound = |case: &Case| !case.is_known_failure();
         prop_assert_eq!(pairs(&subset, sound), pairs(&whole, sound));
@@ -100,7 +103,8 @@ proptest! {
     fn pairwise_has_every_pair_among_the_cases_that_run(mut definition in definitions(), unix_sockets: bool) {
         let is_built = |_: &Path, side: &Side| !["t0", "t2", "t3"].contains(&&*side.name);
         definition.runnable = Runnable { unix_sockets, is_built };
-        let (whole, subset) = (load(&definition, false, None), load(&definition, true, None));
+        let whole = load(&definition, false, None);
+        let subset = load(&definition, true, None);
         let is_tcp = |case: &Case| case.socket_kind() == SocketKind::Tcp;
         let runs = |case: &Case| {
             Role::BOTH.iter().all(|&role| is_built(whole.folder(), case.side(role)))

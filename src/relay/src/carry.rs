@@ -36,7 +36,8 @@ pub async fn serve(
     observe: impl Fn(usize, Role, Traffic<'_>),
 ) -> io::Error {
     let numbered = clients.enumerate().map(|(number, client)| Ok((number, client?)));
-    let (connect, observe) = (&connect, &observe);
+    let connect = &connect;
+    let observe = &observe;
     let served = numbered.try_for_each_concurrent(MOST_CONNECTIONS, async |(number, client)| {
         let observe = |from, traffic: Traffic<'_>| observe(number, from, traffic);
         observe(Client, Traffic::Connected);

@@ -50,7 +50,8 @@ impl Agents {
 
     /// `addresses` are the values of `--agent`. Each serves the first name that has its matrix.
     pub async fn places(&self, addresses: &[String]) -> Places {
-        let (mut places, mut problems) = (self.started.clone(), Vec::new());
+        let mut places = self.started.clone();
+        let mut problems = Vec::new();
         for dialled in join_all(addresses.iter().map(|address| self.dial(address))).await {
             let matched = dialled.and_then(|(address, hello, connection)| {
                 let mut open = self.packaged.iter().filter(|it| !places.contains_key(&it.name));

@@ -41,7 +41,8 @@ impl<'a> Frame<'a> {
         let Some((&[kind, a, b, c, d, e, f, g, h], rest)) = bytes.split_first_chunk() else {
             return Ok(None);
         };
-        let (stream, number) = (u32::from_be_bytes([a, b, c, d]), u32::from_be_bytes([e, f, g, h]));
+        let stream = u32::from_be_bytes([a, b, c, d]);
+        let number = u32::from_be_bytes([e, f, g, h]);
         let length = number as usize;
         Ok(match kind {
             0 | 1 if length > MOST_PAYLOAD_BYTES => return Err(FrameError::TooLong(length)),

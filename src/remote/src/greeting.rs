@@ -95,7 +95,8 @@ impl Hello {
 
 /// A byte at a time, so that nothing beyond the line is taken.
 async fn read_line(connection: &dyn Connection, start: &str) -> Result<String, GreetingError> {
-    let (mut line, mut byte) = (Vec::new(), [0]);
+    let mut line = Vec::new();
+    let mut byte = [0];
     let ending = loop {
         match connection.read(&mut byte).await {
             Ok(0) => break Some(GreetingError::Closed),
@@ -117,7 +118,8 @@ async fn read_exactly(
     connection: &dyn Connection,
     length: usize,
 ) -> Result<Vec<u8>, GreetingError> {
-    let (mut bytes, mut piece) = (Vec::new(), vec![0; length.min(64 << 10)]);
+    let mut bytes = Vec::new();
+    let mut piece = vec![0; length.min(64 << 10)];
     while bytes.len() < length {
         let wanted = piece.len().min(length - bytes.len());
         match connection.read(&mut piece[..wanted]).await? {

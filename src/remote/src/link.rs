@@ -163,7 +163,8 @@ impl Link {
         connection: &dyn Connection,
         mut on_message: impl FnMut(M) -> Result<(), LinkError>,
     ) -> Result<Infallible, LinkError> {
-        let (mut buffer, mut filled) = (vec![0; 2 * (HEADER_BYTES + MOST_PAYLOAD_BYTES)], 0);
+        let mut buffer = vec![0; 2 * (HEADER_BYTES + MOST_PAYLOAD_BYTES)];
+        let mut filled = 0;
         loop {
             match connection.read(&mut buffer[filled..]).await? {
                 0 => return Err(LinkError::Closed),

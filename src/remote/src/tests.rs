@@ -55,7 +55,8 @@ fn receive<M: serde::de::DeserializeOwned>(bytes: &[u8], piece: usize) -> (LinkE
     let stream: &dyn Connection = &LinkStream::open(&link, 0).unwrap();
     let ending = block_on(link.run(&played(bytes, piece), |_: M| Ok(())));
     link.close();
-    let (mut received, mut buffer) = (Vec::new(), [0; 1000]);
+    let mut received = Vec::new();
+    let mut buffer = [0; 1000];
     while let Ok(read @ 1..) = block_on(stream.read(&mut buffer)) {
         received.extend(&buffer[..read]);
     }

@@ -61,7 +61,8 @@ impl<'a> Shard<'a> {
     }
 
     fn difference(&self, other: &Shard<'_>) -> Option<String> {
-        let (ours, theirs) = (&self.facts, &other.facts);
+        let ours = &self.facts;
+        let theirs = &other.facts;
         if ours.count != theirs.count {
             return Some(format!("they are one of {} and one of {}", ours.count, theirs.count));
         }
@@ -110,7 +111,8 @@ impl<'a> Shards<'a> {
     /// Copies the logs into `output`.
     pub fn merge(self, output: &OutputFolder) -> Result<Merged, WriteError> {
         output.remove_reports()?;
-        let (mut whole, mut without_logs) = (Results::default(), 0);
+        let mut whole = Results::default();
+        let mut without_logs = 0;
         for Shard { folder, mut results, .. } in self.0 {
             let judged = results.judged.iter_mut().map(|case| (&case.id, &mut case.logs));
             let skipped = results.skipped.iter_mut().map(|case| (&case.id, &mut case.logs));
@@ -181,7 +183,9 @@ fn check_disjoint(shards: &[Shard<'_>]) -> Result<(), MergeError> {
         let skipped = results.skipped.iter().map(|case| &case.id);
         for id in results.judged.iter().map(|case| &case.id).chain(skipped) {
             if let Some(first) = folders.insert(id, *folder) {
-                let (name, first, second) = (id.name(), first.into(), folder.into());
+                let name = id.name();
+                let first = first.into();
+                let second = folder.into();
                 return Err(MergeError::Overlapping { name, first, second });
             }
         }

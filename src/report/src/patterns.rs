@@ -30,7 +30,8 @@ pub(crate) fn shortest_entries(matrix: &Matrix, cases: &[&Case]) -> Vec<String> 
     let unwanted = matrix.listed_by(ANY).filter(|case| !wanted.contains(case.name()));
     unwanted.flat_map(generalisations).for_each(|values| _ = candidates.remove(&values));
 
-    let (mut entries, mut left) = (Vec::new(), wanted.clone());
+    let mut entries = Vec::new();
+    let mut left = wanted.clone();
     loop {
         candidates.retain(|_, adds| {
             adds.retain(|name| left.contains(name));

@@ -101,7 +101,8 @@ impl Printer {
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
         let bar =
             ProgressBar::with_draw_target(cases.map(|it| it as u64), ProgressDrawTarget::stdout());
-        let (on_terminal, bar) = (!bar.is_hidden(), bar.with_style(style));
+        let on_terminal = !bar.is_hidden();
+        let bar = bar.with_style(style);
         Self {
             bar,
             on_terminal,

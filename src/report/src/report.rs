@@ -96,7 +96,9 @@ impl<'a> Report<'a> {
             }
         });
         let shard = run.shard.as_ref().map(|shard| {
-            let (index, count, total) = (shard.index, shard.count, shard.total_cases);
+            let index = shard.index;
+            let count = shard.count;
+            let total = shard.total_cases;
             format!("This was shard {index}/{count}: {cases} of {total} cases.")
         });
         let stopped =

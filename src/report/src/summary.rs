@@ -207,7 +207,8 @@ impl Summary<'_> {
     }
 
     fn closing(&mut self, strict: bool) -> io::Result<()> {
-        let (report, results) = (self.report, self.report.results);
+        let report = self.report;
+        let results = self.report.results;
         let [new, known] = [Category::New, Category::Known].map(|one| report.cases(one).count());
         let path = |file: &str| report.folder.join(file).display().to_string();
         self.line(&format!("\nReport: {}", path(REPORT_PAGE)))?;

@@ -88,12 +88,14 @@ impl LogFolder {
     pub fn new(output: &Path, policy: LogPolicy) -> Self {
         let name = |file: fs::DirEntry| file.file_name().into_string().ok();
         let files = fs::read_dir(output.join(LOG_FOLDER));
-        let (mut was_used, mut old_captures) = (files.is_err(), HashSet::new());
+        let mut was_used = files.is_err();
+        let mut old_captures = HashSet::new();
         for name in files.into_iter().flatten().flatten().filter_map(name) {
             was_used |= name.ends_with(".log");
             old_captures.extend(name.ends_with(".pcapng").then_some(name));
         }
-        let (output, starts) = (output.into(), HashMap::new());
+        let output = output.into();
+        let starts = HashMap::new();
         Self { output, policy, bytes_written: 0, was_used, old_captures, starts }
     }
 

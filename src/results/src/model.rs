@@ -48,7 +48,8 @@ impl Results {
     /// Why the verdicts of the two cannot stand together as those of one run.
     pub fn difference(&self, other: &Self) -> Option<String> {
         // Git abbreviates a revision further in a shallow clone, and a runner may have no git.
-        let (one, two) = (&self.revision, &other.revision);
+        let one = &self.revision;
+        let two = &other.revision;
         let arguments = |run: &RunFacts| Role::BOTH.map(|role| run.program_arguments(role));
         let is_mixed = self.run.mixed_arguments || other.run.mixed_arguments;
         if self.platform != other.platform {
@@ -159,7 +160,9 @@ impl CaseResult {
     /// Never empty.
     fn attempts(&self) -> Vec<AttemptRecord> {
         let Details { seconds, ref message, ref attempts, .. } = self.details;
-        let (reason, code, message) = (Reason::First, self.code, message.clone());
+        let reason = Reason::First;
+        let code = self.code;
+        let message = message.clone();
         let only = AttemptRecord { reason, code, seconds, message };
         if attempts.is_empty() { vec![only] } else { attempts.to_vec() }
     }

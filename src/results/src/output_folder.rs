@@ -49,7 +49,8 @@ impl OutputFolder {
 
     /// Makes the folder and its `log/` if they are missing, and fails if it cannot be written.
     pub fn lock(path: &Path) -> Result<Self, FolderError> {
-        let (logs, results) = (path.join(LOG_FOLDER), path.join(RESULTS_FILE));
+        let logs = path.join(LOG_FOLDER);
+        let results = path.join(RESULTS_FILE);
         let origin = origin(&results);
         if origin == Origin::Other {
             return Err(FolderError::OtherFile(results));
@@ -107,7 +108,8 @@ impl OutputFolder {
 
     /// Saves only what has been added, for results that are too large to write again and again.
     pub(crate) fn save_since(&self, results: &Results, before: Written) -> Result<(), WriteError> {
-        let (path, mut text) = (self.path.join(LATER_RESULTS), Vec::new());
+        let path = self.path.join(LATER_RESULTS);
+        let mut text = Vec::new();
         write(results, before, &mut text)
             .and_then(|()| File::options().create(true).append(true).open(&path)?.write_all(&text))
             .map_err(WriteError::at(&path))?;

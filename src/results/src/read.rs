@@ -284,7 +284,8 @@ fn compacted<'de, E: Entry, D: Deserializer<'de>>(from: D) -> Result<Vec<E::Comp
         }
 
         fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-            let (mut all, mut interner) = (Vec::new(), Interner::default());
+            let mut all = Vec::new();
+            let mut interner = Interner::default();
             while let Some(entry) = entries.next_element::<E>()? {
                 all.push(entry.compact(&mut interner).map_err(A::Error::custom)?);
             }

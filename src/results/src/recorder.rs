@@ -316,7 +316,8 @@ impl Recorder {
             _ => Ok(()),
         };
         let closed = self.logs.close(&case.files);
-        let (logs, id) = (case.files.logs(&case.id.name()), case.id);
+        let logs = case.files.logs(&case.id.name());
+        let id = case.id;
         match &outcome.status {
             Status::Judged(verdict) => {
                 let details = Details {
@@ -324,7 +325,8 @@ impl Recorder {
                     silent_agent: case.stands_for_silent_agent,
                     ..self.details(verdict, outcome, expected)
                 };
-                let (passed, code) = (verdict.passed(), verdict.code());
+                let passed = verdict.passed();
+                let code = verdict.code();
                 self.results.judged.push(CaseResult { id, passed, code, logs, details });
                 if self.error_lines.add(&mut self.results.judged, &case.printed) {
                     self.saver.start_over();

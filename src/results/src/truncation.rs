@@ -37,7 +37,8 @@ impl Truncation {
 
     /// How many bytes were left out since the last call, and those that came after them.
     pub fn take_tail(&mut self) -> (u64, Vec<u8>) {
-        let (left_out, mut tail) = (mem::take(&mut self.left_out), mem::take(&mut self.tail));
+        let left_out = mem::take(&mut self.left_out);
+        let mut tail = mem::take(&mut self.tail);
         let is_cut = |byte: &&u8| left_out > 0 && **byte & 0xc0 == 0x80;
         let cut = tail.iter().take(3).take_while(is_cut).count();
         tail.drain(..cut);

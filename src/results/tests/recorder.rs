@@ -62,14 +62,16 @@ impl<'a> Player<'a> {
     }
 
     fn print(&self, recorder: &mut Recorder, bytes: &[u8]) {
-        let (number, role) = (self.attempts.len() + 1, Role::Client);
+        let number = self.attempts.len() + 1;
+        let role = Role::Client;
         self.send(recorder, EventKind::AttemptStarted { number, reason: self.reason() });
         self.send(recorder, EventKind::ProgramStarted { role, command: &command("c", number) });
         self.send(recorder, EventKind::Output { role, stream: Stream::Stdout, bytes });
     }
 
     fn exit(&mut self, recorder: &mut Recorder, status: i32) {
-        let (ending, duration) = (Ending::Exited(status), Duration::from_millis(250));
+        let ending = Ending::Exited(status);
+        let duration = Duration::from_millis(250);
         self.send(recorder, EventKind::ProgramEnded { role: Role::Client, ending, duration });
         let failed = Verdict::from(Fault::ClientFailed(ending));
         let verdict = if status == 0 { Verdict::default() } else { failed };
@@ -113,7 +115,8 @@ fn client_log(folder: &Path, results: &Results, position: usize) -> String {
 
 #[test]
 fn every_attempt_is_in_the_log_as_text() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let mut recorder = recorder(folder.path(), LogPolicy::All);
     play(&mut recorder, matrix.cases().next().unwrap(), &[(b"\x1b[2J\xff\0", 8), (b"fine\n", 0)]);
     let results = recorder.finish().results;
@@ -141,7 +144,8 @@ fn every_attempt_is_in_the_log_as_text() {
 
 #[test]
 fn each_save_is_complete_and_knows_whether_cases_are_missing() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let mut recorder = recorder(folder.path(), LogPolicy::All).saving(Saving::EachRun);
     let saved = |recorder: &mut Recorder| {
         let read = Results::read(folder.path()).unwrap();
@@ -163,7 +167,8 @@ fn each_save_is_complete_and_knows_whether_cases_are_missing() {
 
 #[test]
 fn large_results_are_written_whole_only_as_they_double_and_still_read_whole() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let policy = LogPolicy::Failures { total_bytes: 0 };
     let mut recorder = recorder(folder.path(), policy).saving(Saving::EachRun).offering(3);
     let alone = || Results::read_file(&folder.path().join("results.json")).unwrap();
@@ -190,11 +195,12 @@ fn large_results_are_written_whole_only_as_they_double_and_still_read_whole() {
 
 #[test]
 fn results_that_a_kill_has_cut_short_read_as_partial_and_no_case_counts_twice() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let policy = LogPolicy::Failures { total_bytes: 0 };
     let mut recorder = recorder(folder.path(), policy).saving(Saving::EachRun);
-    let (case, later) =
-        (matrix.cases().next().unwrap(), folder.path().join("log/later_results.json"));
+    let case = matrix.cases().next().unwrap();
+    let later = folder.path().join("log/later_results.json");
     let read = || Results::read(folder.path()).map(|it| (it.case_count(), it.partial)).unwrap();
     (0..510).for_each(|_| play(&mut recorder, case, &[]));
     assert_eq!(read(), (510, false));
@@ -218,7 +224,8 @@ fn results_that_a_kill_has_cut_short_read_as_partial_and_no_case_counts_twice() 
 #[test]
 fn one_case_in_two_runs_at_once_has_two_logs_even_with_a_long_name() {
     for name in ["x".into(), "\u{e9}".repeat(120)] {
-        let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix(&name));
+        let folder = tempfile::tempdir().unwrap();
+        let matrix = matrix(&name);
         let mut recorder = recorder(folder.path(), LogPolicy::All);
         let mut slow = Player::start(&mut recorder, matrix.cases().next().unwrap());
         slow.print(&mut recorder, b"slow");
@@ -234,7 +241,8 @@ fn one_case_in_two_runs_at_once_has_two_logs_even_with_a_long_name() {
 
 #[test]
 fn nothing_of_an_earlier_run_passes_for_this_one() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let mut earlier = recorder(folder.path(), LogPolicy::All);
     matrix.cases().for_each(|case| play(&mut earlier, case, &[(&b"old\n".repeat(500), 1)]));
     fs::write(folder.path().join(UNEXPECTED_LOG), "old").unwrap();
@@ -250,7 +258,8 @@ fn nothing_of_an_earlier_run_passes_for_this_one() {
 
 #[test]
 fn a_capped_folder_keeps_failures_while_they_fit() {
-    let (folder, matrix) = (tempfile::tempdir().unwrap(), matrix("x"));
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = matrix("x");
     let mut recorder = recorder(folder.path(), LogPolicy::Failures { total_bytes: 6000 });
     for (case, status) in matrix.cases().zip([0, 1, 1]) {
         play(&mut recorder, case, &[(&[b'x'; 4000], status)]);

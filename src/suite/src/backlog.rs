@@ -41,7 +41,8 @@ impl Backlog {
     /// The next piece, or `None` if the reader has had everything.
     pub(crate) fn pop(&mut self) -> Option<Vec<u8>> {
         if self.left_out > 0 {
-            let (count, cause) = (mem::take(&mut self.left_out), &self.cause);
+            let count = mem::take(&mut self.left_out);
+            let cause = &self.cause;
             return Some(format!("\n{REMARK}{count} bytes left out: {cause}\n").into());
         }
         let store = self.store.as_mut()?;
@@ -132,7 +133,8 @@ mod tests {
 
     #[test]
     fn keeps_order_from_memory_to_file() {
-        let (limits, backlog) = (BacklogLimits::new(u64::MAX), Rc::default());
+        let limits = BacklogLimits::new(u64::MAX);
+        let backlog = Rc::default();
         let sent: Vec<u8> = (0..=250).cycle().take(5 * PIECE_BYTES).collect();
         let mut received = Vec::new();
         for (turn, piece) in sent.chunks(30_000).enumerate() {
@@ -146,7 +148,9 @@ mod tests {
 
     #[test]
     fn the_oldest_backlog_gives_way_and_says_so() {
-        let (limits, old, new) = (BacklogLimits::new(10), Rc::default(), Rc::default());
+        let limits = BacklogLimits::new(10);
+        let old = Rc::default();
+        let new = Rc::default();
         limits.push(&old, b"1234567");
         limits.push(&new, b"abcd");
         limits.push(&old, b"89");

@@ -18,7 +18,8 @@ impl<'a> CaseReport<'a> {
         invocation: &ftest::Invocation,
         unread: &'a UnreadOutput<'a>,
     ) -> Result<Self, fidl::Error> {
-        let ((stdout, out), (stderr, err)) = (SocketWriter::new(unread), SocketWriter::new(unread));
+        let (stdout, out) = SocketWriter::new(unread);
+        let (stderr, err) = SocketWriter::new(unread);
         let sockets = ftest::StdHandles { out: Some(out), err: Some(err), ..Default::default() };
         let (listener, server_end) = fidl::endpoints::create_proxy::<ftest::CaseListenerMarker>();
         run.on_test_case_started(invocation, sockets, server_end)?;

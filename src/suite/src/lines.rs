@@ -134,7 +134,8 @@ mod tests {
 
     #[test]
     fn an_endless_line_flows_and_is_marked_again_after_a_break() {
-        let (mut lines, long) = (Lines::default(), "x".repeat(HELD_BYTES));
+        let mut lines = Lines::default();
+        let long = "x".repeat(HELD_BYTES);
         lines.output(Server, long.as_bytes());
         lines.output(Server, long.as_bytes());
         assert!(text(&mut lines) == format!("[server] {long}{long}"));
@@ -147,8 +148,9 @@ mod tests {
     fn the_cap_is_each_programs_own_and_every_byte_is_accounted_for() {
         let notice = "\n[thrift-cross] 7 bytes left out: the server's output is past the cap of 16 MiB\n[server] ";
         for (extra, between) in [(0, ""), (7, notice)] {
-            let (mut lines, head, tail) =
-                (Lines::default(), "h".repeat(OUTPUT_CAP), "t".repeat(TAIL_BYTES));
+            let mut lines = Lines::default();
+            let head = "h".repeat(OUTPUT_CAP);
+            let tail = "t".repeat(TAIL_BYTES);
             let printed = [&head[..], &"-".repeat(extra), &tail].concat();
             printed.as_bytes().chunks(50_000).for_each(|piece| lines.output(Server, piece));
             lines.end(Server);

@@ -18,10 +18,12 @@ pub(crate) async fn serve(
 ) -> Result<(), fidl::Error> {
     let mut cases = cases.peekable();
     while let Some(ftest::CaseIteratorRequest::GetNext { responder }) = requests.try_next().await? {
-        let (mut page, mut space) = (Vec::new(), PAGE_BYTES);
+        let mut page = Vec::new();
+        let mut space = PAGE_BYTES;
         while let Some((name, enabled)) = cases.next_if(|(name, _)| encoded_size(name) <= space) {
             space -= encoded_size(name);
-            let (name, enabled) = (Some(name.to_owned()), Some(enabled));
+            let name = Some(name.to_owned());
+            let enabled = Some(enabled);
             page.push(ftest::Case { name, enabled, ..Default::default() });
         }
         responder.send(&page)?;

@@ -98,8 +98,10 @@ impl<'a> SocketWriter<'a> {
     }
 
     fn start_draining(&self, mut socket: fasync::Socket) -> AbortHandle {
-        let (state, backlog) = (self.state.clone(), self.backlog.clone());
-        let (delivered, draining) = (self.unread.delivered.clone(), self.unread.draining.clone());
+        let state = self.state.clone();
+        let backlog = self.backlog.clone();
+        let delivered = self.unread.delivered.clone();
+        let draining = self.unread.draining.clone();
         let (handle, registration) = AbortHandle::new_pair();
         // Detached, since a reader may read after its case, its Run and its connection have ended.
         let work = async move {

@@ -204,7 +204,8 @@ impl Suite {
         listener: ClientEnd<ftest::RunListenerMarker>,
         client: &Client,
     ) -> Result<(), fidl::Error> {
-        let (listener, unread) = (listener.into_proxy(), UnreadOutput::new(&self.limits));
+        let listener = listener.into_proxy();
+        let unread = UnreadOutput::new(&self.limits);
         let mut run = Run::new(invocations, &listener, &unread);
         match (&self.engine, arguments::parse(options)) {
             (Err(message), _) => run.refuse_all(message),

@@ -37,7 +37,8 @@ fn nanoseconds<T, U>(inputs: &[T], mut work: impl FnMut(&T) -> U) -> f64 {
 
 /// Nanoseconds to encode the messages, ours and theirs, and then to decode them.
 fn measure(stack: Stack, direction: Direction, messages: &[Message]) -> [f64; 4] {
-    let (encoding, form) = (stack.encoding, Form::default());
+    let encoding = stack.encoding;
+    let form = Form::default();
     let encoded: Vec<_> = messages.iter().map(|it| encoding.encode(it, &form)).collect();
     let mut decoder = Decoder::new(stack, direction);
     [

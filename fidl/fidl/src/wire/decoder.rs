@@ -25,7 +25,8 @@ impl Decoder {
         channel: &AsyncChannel,
         cx: &mut Context<'_>,
     ) -> Poll<Result<Self, Status>> {
-        let (mut bytes, mut handles) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut handles = Vec::new();
         ready!(channel.read(cx, &mut bytes, &mut handles))?;
         let handles = handles.into_iter();
         Poll::Ready(Ok(Self { bytes, handles, claimed: HEADER_SIZE, next_field: HEADER_SIZE }))
@@ -96,7 +97,8 @@ impl Decoder {
         if envelope.bytes.is_none() != (C::SIZE <= INLINE_SIZE) {
             return Err(Error::InvalidInlineBitInEnvelope);
         }
-        let (claimed_before, handles_before) = (self.claimed, self.handles.len());
+        let claimed_before = self.claimed;
+        let handles_before = self.handles.len();
         let at = match envelope.bytes {
             Some(_) => self.claim(C::SIZE)?,
             None => {

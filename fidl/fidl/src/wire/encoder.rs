@@ -39,7 +39,8 @@ impl Encoder {
         value: &C::Borrowed,
     ) -> Result<()> {
         let envelope = envelopes + (ordinal - 1) * ENVELOPE_SIZE;
-        let (bytes_before, handles_before) = (self.bytes.len(), self.handles.len());
+        let bytes_before = self.bytes.len();
+        let handles_before = self.handles.len();
         if C::SIZE <= INLINE_SIZE {
             C::encode(value, self, envelope)?;
             self.put(envelope + 6, &[1]);

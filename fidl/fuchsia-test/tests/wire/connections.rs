@@ -23,7 +23,8 @@ fn replies_reach_their_callers_in_any_order() {
     let (proxy, mut stream) = create_proxy_and_stream::<ftest::CaseIteratorMarker>();
     let calls = future::try_join(proxy.get_next(), proxy.get_next());
     let serve = async {
-        let (first, second) = (next(&mut stream).await, next(&mut stream).await);
+        let first = next(&mut stream).await;
+        let second = next(&mut stream).await;
         second.send(&page("second")).and_then(|()| first.send(&page("first")))
     };
     assert_eq!(run(future::try_join(calls, serve)).unwrap().0, (page("first"), page("second")));

@@ -43,7 +43,8 @@ pub fn header(txid: u32, ordinal: u64) -> Vec<u8> {
 pub const GET_NEXT: u64 = 0x2939_e92d_d70f_20ae;
 
 pub fn read(channel: &zx::Channel) -> (Vec<u8>, Vec<NullableHandle>) {
-    let (mut bytes, mut handles) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut handles = Vec::new();
     channel.read_split(&mut bytes, &mut handles).unwrap();
     (bytes, handles)
 }
@@ -124,7 +125,8 @@ pub fn decode(
 /// Answers a GetNext with `bytes`. A proxy picks its own transaction id, so that is replaced.
 fn decode_reply(bytes: &[u8], mut sent: Vec<NullableHandle>) -> fidl::Result<Value> {
     let (client, server) = create_endpoints::<ftest::CaseIteratorMarker>();
-    let (reply, server) = (client.into_proxy().get_next(), server.into_channel());
+    let reply = client.into_proxy().get_next();
+    let server = server.into_channel();
     let mut bytes = bytes.to_vec();
     if let Some(txid) = bytes.first_chunk_mut::<4>().filter(|txid| **txid != [0; 4]) {
         txid.copy_from_slice(&read(&server).0[..4]);
@@ -182,7 +184,8 @@ pub fn encode(
                 arguments: member(&value["options"], "arguments"),
                 ..Default::default()
             };
-            let (tests, listener) = (list(&value["tests"], to_invocation), handles.make("channel"));
+            let tests = list(&value["tests"], to_invocation);
+            let listener = handles.make("channel");
             proxy::<ftest::SuiteMarker>(near).run(&tests, &options, listener.into())
         }
         "RunListener.OnTestCaseStarted" => {
@@ -190,8 +193,8 @@ pub fn encode(
                 |name| value["std_handles"].get(name).map(|_| handles.make("socket").into());
             let sockets =
                 ftest::StdHandles { out: socket("out"), err: socket("err"), ..Default::default() };
-            let (started, listener) =
-                (to_invocation(&value["invocation"]), handles.make("channel"));
+            let started = to_invocation(&value["invocation"]);
+            let listener = handles.make("channel");
             proxy::<ftest::RunListenerMarker>(near).on_test_case_started(
                 &started,
                 sockets,

@@ -75,7 +75,8 @@ pub fn main(args: &RunArgs, role: Role, chosen: Chosen) -> anyhow::Result<ExitCo
     let engine = Engine::new(platform, matrix);
 
     let (abort, registration) = AbortHandle::new_pair();
-    let (mut streamer, mut status) = (Streamer::default(), None);
+    let mut streamer = Streamer::default();
+    let mut status = None;
     let show = |event: Event<'_>| {
         // Nothing is lost but a view of the output.
         let _ = print_lines(streamer.lines(&event).unwrap_or_default().lines());

@@ -29,7 +29,8 @@ fn field<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u8; N]> {
 
 impl Diag {
     pub fn open() -> io::Result<Self> {
-        let (family, protocol) = (AddressFamily::NETLINK, Some(netlink::SOCK_DIAG));
+        let family = AddressFamily::NETLINK;
+        let protocol = Some(netlink::SOCK_DIAG);
         let socket = net::socket_with(family, SocketType::DGRAM, SocketFlags::CLOEXEC, protocol)?;
         Ok(Self { socket, replies: RefCell::new(vec![0; REPLY_BYTES]) })
     }
@@ -107,7 +108,9 @@ fn tcp_request(address: SocketAddr) -> Vec<u8> {
     ip.resize(16, 0);
     let head = [family as u8, libc::IPPROTO_TCP as u8, 0, 0];
     let states = (1u32 << STATE_LISTEN).to_ne_bytes();
-    let (port, peer_port, interface) = (address.port().to_be_bytes(), [0; 2], [0; 4]);
+    let port = address.port().to_be_bytes();
+    let peer_port = [0; 2];
+    let interface = [0; 4];
     [&head[..], &states, &port, &peer_port, &ip, &ip, &interface, &NO_COOKIE].concat()
 }
 

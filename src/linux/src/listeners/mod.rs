@@ -79,7 +79,8 @@ impl Listeners {
     fn tcp_sockets(&self, port: u16, list_all: bool) -> io::Result<Vec<TcpSocket>> {
         let Some(diag) = &self.tcp else { return tables::tcp_sockets(port) };
         let over_ipv4 = || diag.look_up((Ipv4Addr::LOCALHOST, port).into());
-        let (mut ipv4, ipv6) = (over_ipv4()?, diag.look_up((Ipv6Addr::LOCALHOST, port).into())?);
+        let mut ipv4 = over_ipv4()?;
+        let ipv6 = diag.look_up((Ipv6Addr::LOCALHOST, port).into())?;
         // A socket that takes both may have begun to listen between the two questions.
         if ipv4.is_none() && ipv6.is_some() {
             ipv4 = over_ipv4()?;

@@ -109,7 +109,8 @@ impl<P: Machine + Launcher> Agent<P> {
         let program =
             self.platform.locate(&self.definition.folder, side).map_err(io::Error::other)?;
         let command = &Command::new(&program, side, side.argv(&flags, address));
-        let (port, merge_output) = (address.port, start.merge_output);
+        let port = address.port;
+        let merge_output = start.merge_output;
         self.platform.start(Launch { command, side, flags, port, merge_output }).await
     }
 }

@@ -113,7 +113,8 @@ impl<P: Machine + Launcher> Session<'_, P> {
     }
 
     fn call(&self, id: Id, call: Call) -> Result<Option<LocalBoxFuture<'_, ()>>, LinkError> {
-        let (reply, stream) = (Reply::new(&self.link, id), |id| LinkStream::open(&self.link, id));
+        let reply = Reply::new(&self.link, id);
+        let stream = |id| LinkStream::open(&self.link, id);
         let port = match &call {
             Call::Reserve => return Ok(Some(self.reserve(id, reply))),
             Call::Ask(program, question) => {
@@ -145,7 +146,8 @@ impl<P: Machine + Launcher> Session<'_, P> {
                 Ok(lease) => lease,
                 Err(error) => return reply.send(Err::<(), _>(error)),
             };
-            let (number, released) = (lease.address().port, released.shared());
+            let number = lease.address().port;
+            let released = released.shared();
             let port = Port {
                 lease,
                 clients: Mutex::new(None),

@@ -139,7 +139,8 @@ impl Lease for RemoteLease {
     }
 
     fn listen(&self) -> Answer<'_, Incoming> {
-        let (session, port) = (self.held.session.clone(), self.address.port);
+        let session = self.held.session.clone();
+        let port = self.address.port;
         Box::pin(async move {
             session.call::<()>(session.new_id(), Call::Listen { port }).await?;
             Ok(stream::repeat(session)

@@ -121,7 +121,8 @@ impl Session {
         id: Id,
         call: Call,
     ) -> impl Future<Output = io::Result<T>> + use<T> {
-        let ((caller, answer), name) = (oneshot::channel(), self.name.clone());
+        let (caller, answer) = oneshot::channel();
+        let name = self.name.clone();
         let sent = self.link.send(&ToAgent::Call(id, call));
         if sent.is_ok() && self.loss.get().is_none() {
             self.unanswered.borrow_mut().insert(id, caller);

@@ -78,7 +78,9 @@ fn is_mostly_skipped(results: &Results) -> bool {
 }
 
 fn limits(results: &Results) -> Vec<String> {
-    let (run, cases, skipped) = (&results.run, results.case_count(), results.skipped.len());
+    let run = &results.run;
+    let cases = results.case_count();
+    let skipped = results.skipped.len();
     let subset = run.subset.map(|subset| match subset.kind {
         SubsetKind::Pairwise => ("pairwise".into(), subset.of),
         SubsetKind::RerunFailed => ("failures only".into(), subset.of),

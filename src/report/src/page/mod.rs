@@ -115,7 +115,8 @@ pub(crate) fn write(
     let rows = || {
         let (judged, others) = numbering.rows.split_at(results.judged.len());
         let others = unjudged().zip(others).map(|((case, status), &values)| {
-            let (message, logs) = (case.reason.to_string(), log_paths(&case.id, &case.logs));
+            let message = case.reason.to_string();
+            let logs = log_paths(&case.id, &case.logs);
             let status = if case.blocked_by.is_some() { "blocked" } else { status };
             let trial = Trial::unjudged(case).map(ShownTrial::new);
             Row(values, status, 0.0, None, Rest { message, logs, trial, ..Rest::default() })

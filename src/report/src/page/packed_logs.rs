@@ -121,7 +121,8 @@ mod tests {
         let row = |at: usize| {
             let path = format!("log/{at}.log");
             fs::write(folder.path().join(&path), log(at)).unwrap();
-            let (logs, passed) = (json!({"server": "log/missing.log", "client": path}), at < 49);
+            let logs = json!({"server": "log/missing.log", "client": path});
+            let passed = at < 49;
             json!(["s", format!("c{at:02}"), "p", "t", "ip", passed, passed, !passed as u8, logs])
         };
         fs::create_dir(folder.path().join("log")).unwrap();
@@ -131,7 +132,8 @@ mod tests {
         let mut json = Vec::new();
         write_json(&Report::new(&results, folder.path(), None), TOTAL, &mut json).unwrap();
 
-        let (mut seen, mut logs) = (Vec::<String>::new(), vec![Vec::new(); 50]);
+        let mut seen = Vec::<String>::new();
+        let mut logs = vec![Vec::new(); 50];
         let packed: Vec<(usize, (), Vec<Value>)> = serde_json::from_slice(&json).unwrap();
         for (position, (), lines) in packed {
             for line in lines {

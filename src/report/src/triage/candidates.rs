@@ -36,7 +36,8 @@ impl<'a> Column<'a> {
         if facet.side.is_some() && wholes.iter().all(|&whole| facet.part(whole) == whole) {
             return None;
         }
-        let (mut values, mut numbers) = (Vec::new(), HashMap::new());
+        let mut values = Vec::new();
+        let mut numbers = HashMap::new();
         let number = |&whole: &&'a str| {
             *numbers.entry(facet.part(whole)).or_insert_with_key(|&part| {
                 values.push(part);
@@ -55,7 +56,8 @@ impl<'a> Column<'a> {
         let mut sorted = failures.to_vec();
         sorted.sort_by_key(value_of);
         let runs = sorted.chunk_by(|a, b| value_of(a) == value_of(b)).filter(|run| run.len() > 1);
-        let (mut groups, mut group_of_value) = (Vec::new(), vec![usize::MAX; self.values.len()]);
+        let mut groups = Vec::new();
+        let mut group_of_value = vec![usize::MAX; self.values.len()];
         for run in runs {
             let value = value_of(&run[0]) as usize;
             group_of_value[value] = groups.len();
@@ -82,7 +84,8 @@ pub(super) fn find(cases: &[CaseResult]) -> Vec<Candidate<'_>> {
     let those = |is: fn(&CaseResult) -> bool| -> Vec<u32> {
         (0..).zip(cases).filter(|(_, case)| is(case)).map(|(position, _)| position).collect()
     };
-    let (failures, passes) = (those(CaseResult::is_unexpected_failure), those(|case| case.passed));
+    let failures = those(CaseResult::is_unexpected_failure);
+    let passes = those(|case| case.passed);
     let mut search = Search { columns: &columns, terms: Vec::new(), found: Vec::new() };
     search.visit(failures, &passes, 1.0);
     search.found

@@ -60,7 +60,8 @@ impl<'a> Triage<'a> {
         let (chosen, explanations) = choice::choose(&candidates, cases);
         let groups = chosen.into_iter().map(|at| &candidates[at]).flat_map(|candidate| {
             let failures = candidate.failures.iter().map(|&case| case as usize).collect();
-            let (terms, passes) = (candidate.terms.clone(), candidate.passes);
+            let terms = candidate.terms.clone();
+            let passes = candidate.passes;
             Group { terms, joined: Vec::new(), failures, passes }.split(cases)
         });
         let (groups, alone): (Vec<_>, Vec<_>) = groups.partition(|group| group.failures.len() > 1);
@@ -177,7 +178,8 @@ impl<'a> Cause<'a> {
 
 impl fmt::Display for Cause<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (failed, total) = (self.failures.len(), self.failures.len() + self.passes);
+        let failed = self.failures.len();
+        let total = self.failures.len() + self.passes;
         write!(formatter, "{}: {failed} of {total} fail ({})", self.title(), self.symptom)
     }
 }

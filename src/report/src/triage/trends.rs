@@ -64,7 +64,8 @@ fn clearest<'a>(cases: &[&'a CaseResult]) -> Option<Trend<'a>> {
     let of_dimension = |dimension: usize| {
         let mut trends = BTreeMap::new();
         for case in cases {
-            let (facet, value) = (Facet { dimension, side: None }, case.id.values()[dimension]);
+            let facet = Facet { dimension, side: None };
+            let value = case.id.values()[dimension];
             let trend =
                 trends.entry(value).or_insert(Trend { facet, value, failures: 0, passes: 0 });
             *if case.passed { &mut trend.passes } else { &mut trend.failures } += 1;

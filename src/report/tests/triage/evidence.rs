@@ -15,7 +15,8 @@ fn run(errors: impl Fn([&str; 3]) -> Option<[String; 2]>) -> Vec<CaseResult> {
     let case = |values @ [server, client, protocol]: [&str; 3]| {
         let error_lines =
             errors(values).map(|[server, client]| Box::new(PerRole { server, client }));
-        let (passed, message) = (error_lines.is_none(), "failed".into());
+        let passed = error_lines.is_none();
+        let message = "failed".into();
         let id = CaseId::from([server, client, protocol, "framed", "ip"]);
         let details = Details { error_lines, message, ..Details::default() };
         CaseResult { id, passed, code: (!passed).into(), logs: Logs::NotKept, details }

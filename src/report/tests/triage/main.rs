@@ -50,7 +50,8 @@ fn causes(cases: &[CaseResult]) -> Vec<String> {
 fn share_found(ids: &[CaseId], trials: u64) -> f64 {
     let began = Instant::now();
     let missed: Vec<_> = (0..trials).filter(|&seed| !trial(ids, seed)).collect();
-    let (cases, each) = (ids.len(), began.elapsed() / trials as u32);
+    let cases = ids.len();
+    let each = began.elapsed() / trials as u32;
     println!("{cases} cases, {trials} trials of {each:.0?} each, missed the seeds {missed:?}");
     1.0 - missed.len() as f64 / trials as f64
 }
@@ -126,7 +127,8 @@ fn a_run_in_which_all_fails_has_one_cause_with_its_commonest_symptom() {
     ids.retain(|id| matches!(id.values(), [_, "x", _, "http", _]));
     let mut cases = results(&ids, |_, _| true);
     cases[9..].iter_mut().for_each(|case| case.details.timed_out = true);
-    let (title, all) = ("the whole run, which is all client x + transport http", ids.len());
+    let title = "the whole run, which is all client x + transport http";
+    let all = ids.len();
     assert_eq!(causes(&cases), [format!("{title}: {all} of {all} fail (most often: time-out)")]);
 }
 

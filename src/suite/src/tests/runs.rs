@@ -248,7 +248,8 @@ fn recorder(folder: &Path) -> Option<Recorder> {
 
 #[test]
 fn results_are_saved_before_each_run_finishes_and_note_a_cancelled_one() {
-    let (fixture, folder) = (hanging(), tempfile::tempdir().unwrap());
+    let fixture = hanging();
+    let folder = tempfile::tempdir().unwrap();
     let served = fixture.suite().with_recorder(recorder(folder.path()));
     fixture.connect(&served, async |suite| {
         transcript(start(&suite, &["b"], &arguments(&["--client-arg", "x"]))).await;
@@ -268,7 +269,8 @@ fn results_are_saved_before_each_run_finishes_and_note_a_cancelled_one() {
 
 #[test]
 fn a_run_with_bad_arguments_leaves_partial_results() {
-    let (fixture, folder) = (Fixture::new(&["a"]), tempfile::tempdir().unwrap());
+    let fixture = Fixture::new(&["a"]);
+    let folder = tempfile::tempdir().unwrap();
     fixture.connect(&fixture.suite().with_recorder(recorder(folder.path())), async |suite| {
         transcript(start(&suite, &["a"], &arguments(&["--nonsense"]))).await
     });
@@ -277,7 +279,8 @@ fn a_run_with_bad_arguments_leaves_partial_results() {
 
 #[test]
 fn a_timed_out_run_gives_up_its_output_and_results_at_once_and_its_programs_after_the_backtraces() {
-    let (fixture, folder) = (hanging(), tempfile::tempdir().unwrap());
+    let fixture = hanging();
+    let folder = tempfile::tempdir().unwrap();
     let client = Script::default().prints(0, Stream::Stdout, "a line\nno end");
     fixture.platform.scripts("a", [client]);
     let served = fixture.suite().with_recorder(recorder(folder.path())).waiting_for_backtraces();
@@ -289,7 +292,8 @@ fn a_timed_out_run_gives_up_its_output_and_results_at_once_and_its_programs_afte
             }
             _ => panic!("the case did not start"),
         };
-        let (mut out, mut text) = (fasync::Socket::from_socket(std_handles.out.unwrap()), vec![0]);
+        let mut out = fasync::Socket::from_socket(std_handles.out.unwrap());
+        let mut text = vec![0];
         out.read_exact(&mut text).await.unwrap();
         fixture.clock_is_paused.set(true);
         drop(events);

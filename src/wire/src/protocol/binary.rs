@@ -41,13 +41,16 @@ impl Syntax for Binary {
             let [_unused, code] = input.array()?;
             kind_in_version = Some((3, kind(3, code.into())?));
         }
-        let (length_at, length) = (input.at, read_i32(input)?);
-        let (name_at, name) = (input.at, input.name(length_at, length.into())?);
+        let length_at = input.at;
+        let length = read_i32(input)?;
+        let name_at = input.at;
+        let name = input.name(length_at, length.into())?;
         let (kind_at, kind) = match kind_in_version {
             Some(found) => found,
             None => (input.at, kind(input.at, input.byte()?.into())?),
         };
-        let (sequence_at, sequence) = (input.at, read_i32(input)?);
+        let sequence_at = input.at;
+        let sequence = read_i32(input)?;
         Ok(PlacedHead { head: Head { name, kind, sequence }, name_at, kind_at, sequence_at })
     }
 
@@ -103,13 +106,15 @@ fn read_i32(input: &mut Cursor<'_>) -> Parsed<i32> {
 }
 
 fn read_size(input: &mut Cursor<'_>) -> Parsed<usize> {
-    let (at, size) = (input.at, read_i32(input)?);
+    let at = input.at;
+    let size = read_i32(input)?;
     input.container_size(at, size.into())
 }
 
 #[inline]
 fn read_type(input: &mut Cursor<'_>) -> Parsed<Type> {
-    let (at, code) = (input.at, input.byte()?);
+    let at = input.at;
+    let code = input.byte()?;
     TYPES[usize::from(code)].ok_or_else(|| Stop::flaw(at, "a type of the binary protocol", code))
 }
 

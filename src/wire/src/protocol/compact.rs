@@ -51,18 +51,22 @@ impl Syntax for Compact {
         }
         let kind = kind(1, (both >> 5).into())?;
         let sequence = input.varint::<32>()? as i32;
-        let (length_at, length) = (input.at, input.varint::<32>()?);
-        let (name_at, name) = (input.at, input.name(length_at, length as i64)?);
+        let length_at = input.at;
+        let length = input.varint::<32>()?;
+        let name_at = input.at;
+        let name = input.name(length_at, length as i64)?;
         Ok(PlacedHead { head: Head { name, kind, sequence }, name_at, kind_at: 1, sequence_at: 2 })
     }
 
     #[inline(always)]
     fn field(input: &mut Cursor<'_>, previous: Option<i16>) -> Parsed<Option<FieldStart>> {
-        let (at, both) = (input.at, input.byte()?);
+        let at = input.at;
+        let both = input.byte()?;
         if both == STOP {
             return Ok(None);
         }
-        let (step, code) = (both >> 4, both & 0x0f);
+        let step = both >> 4;
+        let code = both & 0x0f;
         let ty = type_of(at, code)?;
         let id = match step {
             0 => read_i16(input)?,
@@ -110,7 +114,8 @@ fn from_zigzag(number: u64) -> i64 {
 
 /// Libraries write an i16 as they do an i32, so its varint may be as long.
 fn read_i16(input: &mut Cursor<'_>) -> Parsed<i16> {
-    let (at, number) = (input.at, from_zigzag(input.varint::<32>()?));
+    let at = input.at;
+    let number = from_zigzag(input.varint::<32>()?);
     number.try_into().map_err(|_| Stop::flaw(at, "an i16", number))
 }
 
@@ -120,7 +125,8 @@ fn type_of(at: usize, code: u8) -> Parsed<Type> {
 }
 
 fn read_list_start(input: &mut Cursor<'_>, ty: Type) -> Parsed<Start> {
-    let (at, both) = (input.at, input.byte()?);
+    let at = input.at;
+    let both = input.byte()?;
     let element = type_of(at, both & 0x0f)?;
     let size = match both >> 4 {
         LONG_SIZE => input.varint::<32>()? as i64,
@@ -130,12 +136,14 @@ fn read_list_start(input: &mut Cursor<'_>, ty: Type) -> Parsed<Start> {
 }
 
 fn read_map_start(input: &mut Cursor<'_>) -> Parsed<Start> {
-    let (at, size) = (input.at, input.varint::<32>()?);
+    let at = input.at;
+    let size = input.varint::<32>()?;
     let size = input.container_size(at, size as i64)?;
     if size == 0 {
         return Ok(Start { ty: Type::Map, types: None, size });
     }
-    let (at, both) = (input.at, input.byte()?);
+    let at = input.at;
+    let both = input.byte()?;
     let types = Some((type_of(at, both >> 4)?, type_of(at, both & 0x0f)?));
     Ok(Start { ty: Type::Map, types, size })
 }
@@ -146,7 +154,8 @@ pub(crate) fn write_varint(out: &mut Vec<u8>, number: u64) {
     // Room for the longest, cut back afterwards, is checked once and not for each byte.
     let start = out.len();
     out.extend_from_slice(&[0; LONGEST]);
-    let (mut rest, mut length) = (number, 0);
+    let mut rest = number;
+    let mut length = 0;
     for byte in &mut out[start..][..LONGEST] {
         length += 1;
         if rest < 0x80 {

@@ -100,7 +100,8 @@ impl<'a> Cursor<'a> {
     /// An unsigned number of at most `BITS` bits, seven to a byte.
     #[inline(always)]
     pub fn varint<const BITS: u32>(&mut self) -> Parsed<u64> {
-        let (bytes, mut number) = (&self.bytes[self.at..], 0);
+        let bytes = &self.bytes[self.at..];
+        let mut number = 0;
         for index in 0..BITS.div_ceil(7) {
             let Some(&byte) = bytes.get(index as usize) else { return Err(Stop::Incomplete) };
             number |= u64::from(byte & 0x7f) << (7 * index);

@@ -43,7 +43,8 @@ impl Syntax for Json {
         let kind_at = input.at;
         let kind = kind(kind_at, read_integer(input, Type::I32, false)?)?;
         expect(input, b",")?;
-        let (sequence_at, sequence) = (input.at, read_integer(input, Type::I32, false)?);
+        let sequence_at = input.at;
+        let sequence = read_integer(input, Type::I32, false)?;
         expect(input, b",{")?;
         Ok(PlacedHead { head: Head { name, kind, sequence }, name_at, kind_at, sequence_at })
     }
@@ -127,7 +128,8 @@ impl Syntax for Json {
 }
 
 fn read_type(input: &mut Cursor<'_>) -> Parsed<Type> {
-    let (at, name) = (input.at, read_string(input)?);
+    let at = input.at;
+    let name = read_string(input)?;
     let ty = Type::ALL.into_iter().find(|ty| type_name(*ty).as_bytes() == &*name);
     ty.ok_or_else(|| Stop::flaw(at, "a type of the JSON protocol", quoted(&name)))
 }
@@ -139,7 +141,8 @@ fn read_first_type(input: &mut Cursor<'_>) -> Parsed<Type> {
 
 fn read_size(input: &mut Cursor<'_>) -> Parsed<usize> {
     expect(input, b",")?;
-    let (at, size) = (input.at, read_integer(input, Type::I64, false)?);
+    let at = input.at;
+    let size = read_integer(input, Type::I64, false)?;
     input.container_size(at, size)
 }
 

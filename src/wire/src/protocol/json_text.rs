@@ -29,7 +29,8 @@ const NON_FINITE: [(&str, f64); 3] =
 
 pub(super) fn expect(input: &mut Cursor<'_>, punctuation: &[u8]) -> Parsed<()> {
     for &wanted in punctuation {
-        let (at, found) = (input.at, input.byte()?);
+        let at = input.at;
+        let found = input.byte()?;
         if found != wanted {
             return Err(unexpected(at, format_args!("'{}'", char::from(wanted)), found));
         }
@@ -78,12 +79,14 @@ pub(super) fn read_string<'a>(input: &mut Cursor<'a>) -> Parsed<Cow<'a, [u8]>> {
 }
 
 fn unescape(text: &[u8], start: usize) -> Parsed<Vec<u8>> {
-    let (mut plain, mut rest) = (Vec::with_capacity(text.len()), text);
+    let mut plain = Vec::with_capacity(text.len());
+    let mut rest = text;
     while let Some(backslash) = rest.iter().position(|&byte| byte == b'\\') {
         plain.extend_from_slice(&rest[..backslash]);
         rest = &rest[backslash..];
         let Some((character, length)) = escaped_character(rest) else {
-            let (at, found) = (start + text.len() - rest.len(), &rest[..rest.len().min(12)]);
+            let at = start + text.len() - rest.len();
+            let found = &rest[..rest.len().min(12)];
             return Err(Stop::flaw(at, "an escape of JSON, or a surrogate pair", quoted(found)));
         };
         plain.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
@@ -133,12 +136,14 @@ pub(super) fn read_integer<T: std::str::FromStr>(
     ty: Type,
     is_quoted: bool,
 ) -> Parsed<T> {
-    let (at, text) = (input.at, take_number(input, is_quoted)?);
+    let at = input.at;
+    let text = take_number(input, is_quoted)?;
     parse_number(text).ok_or_else(|| Stop::flaw(at, format_args!("a JSON {ty}"), quoted(text)))
 }
 
 pub(super) fn read_double(input: &mut Cursor<'_>, is_key: bool) -> Parsed<f64> {
-    let (at, is_quoted) = (input.at, is_key || input.peek()? == b'"');
+    let at = input.at;
+    let is_quoted = is_key || input.peek()? == b'"';
     let text = take_number(input, is_quoted)?;
     let non_finite = NON_FINITE.iter().find(|(name, _)| is_quoted && name.as_bytes() == text);
     let finite = || parse_number(text).filter(|_| is_quoted == is_key);

@@ -119,7 +119,8 @@ trait Syntax {
 /// The type that each byte stands for, from the byte that each type has.
 macro_rules! types_by_code {
     ($code:ident) => {{
-        let (mut table, mut index) = ([None; 256], 0);
+        let mut table = [None; 256];
+        let mut index = 0;
         while index < Type::ALL.len() {
             table[$code(Type::ALL[index]) as usize] = Some(Type::ALL[index]);
             index += 1;

@@ -66,7 +66,8 @@ impl Parser {
 
     /// Where the field of the value at `path` starts, and where the value itself does.
     pub fn locate(encoding: Encoding, bytes: &[u8], path: &[Step]) -> Option<(usize, usize)> {
-        let (mut found, mut way) = (None, Vec::new());
+        let mut found = None;
+        let mut way = Vec::new();
         let watch = |parser: &Self, step, value_at| {
             way.truncate(parser.open.len() - 1);
             way.push(step);
@@ -124,7 +125,8 @@ impl Parser {
         loop {
             self.at = input.at;
             let depth = self.open.len();
-            let (open, watch) = (self.open[depth - 1], &mut watch);
+            let open = self.open[depth - 1];
+            let watch = &mut watch;
             let has_ended = match open.types {
                 _ if open.ty == Type::Struct => self.read_fields::<S>(input, open.id, watch)?,
                 // A loop of its own for the commonest type spares each element a jump by its type.

@@ -95,7 +95,8 @@ fn conform_bytes(
         _ => None,
     };
     // JSON announces no lengths, so the parser could not check this.
-    let (length, limit) = (binary.as_ref().unwrap_or(bytes).len(), received.limits.string_bytes);
+    let length = binary.as_ref().unwrap_or(bytes).len();
+    let limit = received.limits.string_bytes;
     if length > limit {
         return Err(Mismatch::new(format_args!("a string of 0 to {limit} bytes"), length));
     }

@@ -182,7 +182,8 @@ struct Mismatch {
 
 impl Mismatch {
     fn new(expected: impl Display, found: impl Display) -> Self {
-        let (expected, found) = (expected.to_string(), found.to_string());
+        let expected = expected.to_string();
+        let found = found.to_string();
         Self { path: Vec::new(), expected, found, is_of_field: false }
     }
 

@@ -45,17 +45,20 @@ fn read(input: &mut Cursor<'_>) -> Parsed<(Header, Encoding)> {
     }
     let flags = u16::from_be_bytes(input.array()?);
     let sequence = Some(i32::from_be_bytes(input.array()?));
-    let (size_at, size) = (input.at, 4 * usize::from(u16::from_be_bytes(input.array()?)));
+    let size_at = input.at;
+    let size = 4 * usize::from(u16::from_be_bytes(input.array()?));
     input.bytes = input.bytes.get(..input.at + size).ok_or_else(|| {
         Stop::flaw(size_at, "a header that fits its frame", format_args!("one of {size} bytes"))
     })?;
 
-    let (id_at, id) = (input.at, input.varint::<32>()?);
+    let id_at = input.at;
+    let id = input.varint::<32>()?;
     let encoding = ENCODINGS.get(id as usize).copied();
     let encoding = encoding.ok_or_else(|| Stop::flaw(id_at, "a protocol id of 0 to 2", id))?;
     let mut header = Header { flags, sequence, ..Header::default() };
     for _ in 0..input.varint::<32>()? {
-        let (at, id) = (input.at, input.varint::<32>()? as u32);
+        let at = input.at;
+        let id = input.varint::<32>()? as u32;
         if id != Header::ZLIB || !header.transforms.is_empty() {
             return Err(Stop::flaw(
                 at,
@@ -68,7 +71,8 @@ fn read(input: &mut Cursor<'_>) -> Parsed<(Header, Encoding)> {
     // Padding, or an unknown kind of info, ends what can be read.
     while input.at < input.bytes.len() && input.varint::<32>()? == KEYS_AND_VALUES {
         for _ in 0..input.varint::<32>()? {
-            let (key, value) = (read_string(input)?, read_string(input)?);
+            let key = read_string(input)?;
+            let value = read_string(input)?;
             if header.info.len() < MOST_INFO_KEPT {
                 header.info.push((key.to_vec(), value.to_vec()));
             }

@@ -97,8 +97,8 @@ impl Traced {
         if count == self.bytes().len() {
             return std::mem::take(self);
         }
-        let (bytes, (first_run, later_runs)) =
-            (self.bytes()[..count].to_vec(), self.runs_of_first(count));
+        let bytes = self.bytes()[..count].to_vec();
+        let (first_run, later_runs) = self.runs_of_first(count);
         self.skip(count);
         Self { bytes, taken: 0, first_run, later_runs }
     }

@@ -88,8 +88,9 @@ pub(crate) fn too_much(offset: u64) -> Violation {
 
 /// Inflates a whole stream.
 pub(crate) fn inflate_whole(mut input: Traced) -> Result<Traced, Violation> {
-    let (mut inflater, mut output, offset) =
-        (Inflater::new(), Traced::default(), input.offset_of(0));
+    let mut inflater = Inflater::new();
+    let mut output = Traced::default();
+    let offset = input.offset_of(0);
     while inflater.step(&mut input, &mut output)?.is_some() {
         if output.bytes().len() > MAX_MESSAGE_BYTES {
             return Err(too_much(offset));

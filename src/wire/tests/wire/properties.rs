@@ -121,7 +121,8 @@ proptest! {
             let shown: Vec<_> = messages(events).iter().map(|it| show(&it.message)).collect();
             (shown, violation.map(|violation| violation.offset))
         };
-        let (whole, split) = (outcome(bytes.len()), outcome(1));
+        let whole = outcome(bytes.len());
+        let split = outcome(1);
         prop_assert!(whole.1.is_none_or(|offset| offset <= bytes.len() as u64));
         // Damaged compressed data may give some bytes before it fails, or none.
         if !stack.zlib {

@@ -16,7 +16,8 @@ pub fn events<'a>(
     direction: Direction,
     pieces: impl IntoIterator<Item = &'a [u8]>,
 ) -> (Vec<Decoded>, Option<Violation>) {
-    let (mut decoder, mut events) = (Decoder::new(stack, direction), Vec::new());
+    let mut decoder = Decoder::new(stack, direction);
+    let mut events = Vec::new();
     for piece in pieces.into_iter().map(Some).chain([None]) {
         match piece {
             Some(piece) => decoder.push(piece),

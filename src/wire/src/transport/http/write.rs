@@ -11,7 +11,8 @@ pub(crate) fn write(
     body: &[u8],
     form: HttpForm,
 ) -> Vec<u8> {
-    let (mut out, mut fields) = (Vec::with_capacity(body.len() + 200), Vec::new());
+    let mut out = Vec::with_capacity(body.len() + 200);
+    let mut fields = Vec::new();
     let version = if form.version_1_0 { "HTTP/1.0" } else { "HTTP/1.1" };
     let body = form.page.map_or(body, str::as_bytes);
     match host_and_path {
@@ -30,8 +31,8 @@ pub(crate) fn write(
             }
         }
     }
-    let (length, long_value) =
-        (body.len().to_string(), "x".repeat(2000 * usize::from(form.extra_fields)));
+    let length = body.len().to_string();
+    let long_value = "x".repeat(2000 * usize::from(form.extra_fields));
     fields.push(("Content-Type", if form.page.is_some() { "text/html" } else { THRIFT }));
     fields.extend(match form.chunk_bytes {
         Some(_) => Some(("Transfer-Encoding", "chunked")),
