@@ -23,6 +23,7 @@ const MORE_BASIC: &[&str] = &[
     "void",
     "successive-calls",
     "http-keep-alive",
+    "one-field",
     "bools",
     "integers",
     "ascii",
