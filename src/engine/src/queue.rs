@@ -13,6 +13,10 @@ use thrift_cross_matrix::{Case, Expected, Role::Client};
 
 /// A reused server's clients run in turn, so one server for very many would idle the other cores.
 const MOST_CLIENTS_OF_A_SERVER: usize = 32;
+/// A short run, such as a Suite's batch, spreads its checks over about this many servers. Each check
+/// is followed by a watch, so with fewer the run would mostly wait.
+const SERVERS_OF_CHECKS: usize = 12;
+const FEWEST_CHECKS_OF_A_SERVER: usize = 4;
 
 /// The slowest goes first, then the least tried, then the earliest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +36,14 @@ pub(crate) struct Queue<'a> {
 impl<'a> Queue<'a> {
     pub fn new(cases: &[&Case], options: &RunOptions, durations: &'a Durations) -> Self {
         let is_serial = options.parallel.is_some_and(|cases| cases.get() == 1);
-        let most_cases = if is_serial { usize::MAX } else { MOST_CLIENTS_OF_A_SERVER };
+        let most_cases = if is_serial {
+            usize::MAX
+        } else if options.reuse_servers {
+            MOST_CLIENTS_OF_A_SERVER
+        } else {
+            (cases.len() / SERVERS_OF_CHECKS)
+                .clamp(FEWEST_CHECKS_OF_A_SERVER, MOST_CLIENTS_OF_A_SERVER)
+        };
         // A server's bad ending counts against its last case, which must not excuse it for others.
         let excused = |case: &Case| match case.expected() {
             Expected::Failure => options.run_known_failures,

@@ -46,6 +46,16 @@ fn checks_share_a_server_unasked_also_after_one_that_was_not_tested() {
 }
 
 #[test]
+fn a_short_run_spreads_its_checks_over_more_servers() {
+    for (checks, servers) in [(48, 12), (640, 20)] {
+        let bench = bench("client", &vec!["uuid"; checks]);
+        bench.platform.scripts("a-server", [Script::listens(0)]).scripts(PEER_PROGRAM, [tested()]);
+        bench.run();
+        assert_eq!(bench.starts_of("a-server"), servers);
+    }
+}
+
+#[test]
 fn what_a_shared_server_shows_counts_only_on_a_fresh_one_and_is_no_rerun() {
     let findings = [("FAILED m\n", 1), ("SHOULD m\n", 0), ("BLOCKED BY void\n", 0)];
     for (text, status) in findings {
