@@ -16,22 +16,24 @@ impl Check {
 
     /// The checks that a server on these layers must pass first, the most basic first.
     pub fn needed_of_server(&self, stack: Stack) -> Vec<&'static Check> {
-        let is_needed = |other: &&Check| other.is_foundation() || self.depends_on(other);
+        let needs = self.all_needs();
+        let is_needed = |other: &&Check| other.is_foundation() || needs.contains(&other.name);
         let needed = self.earlier().filter(is_needed);
         needed.filter(|other| other.of_server.is_some() && other.applies_to(stack)).collect()
     }
 
     /// The checks that a client must pass first on each of this one's layers, the most basic first.
     pub(crate) fn needed_of_client(&self) -> Vec<&'static Check> {
-        let is_needed = |other: &&Check| {
+        let needs = self.all_needs();
+        let is_needed =
+            |other: &&Check| other.name == Self::USUAL_REPLIES || needs.contains(&other.name);
+        let can_be_control = |other: &&Check| {
             let has_every_layer = self.protocols.iter().all(|it| other.protocols.contains(it))
                 && self.transports.iter().all(|it| other.transports.contains(it));
             let must_pass = matches!(other.of_client, Some(OfClient::Accepts | OfClient::Sends(_)));
-            (other.name == Self::USUAL_REPLIES || self.depends_on(other))
-                && has_every_layer
-                && must_pass
+            has_every_layer && must_pass
         };
-        self.earlier().filter(is_needed).collect()
+        self.earlier().filter(is_needed).filter(can_be_control).collect()
     }
 
     /// For each of `steps`, the first earlier *must* that makes its call in the usual form, and
@@ -74,10 +76,10 @@ impl Check {
         Check::all().take_while(|other| other.name != self.name)
     }
 
-    fn depends_on(&self, other: &Check) -> bool {
-        self.needs.iter().any(|&name| {
-            name == other.name || Check::named(name).is_some_and(|need| need.depends_on(other))
-        })
+    /// The names of its needs, of theirs, and so on.
+    fn all_needs(&self) -> Vec<&'static str> {
+        let needs = self.needs.iter().filter_map(|name| Check::named(name));
+        self.needs.iter().copied().chain(needs.flat_map(Check::all_needs)).collect()
     }
 }
 
