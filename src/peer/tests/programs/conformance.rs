@@ -313,13 +313,13 @@ fn zero_in_header(_: &mut thrift_cross_wire::Message, form: &mut Form) {
     form.envelope = Some(Envelope::Header(Header { sequence: Some(0), ..Header::default() }));
 }
 
-pub fn read(output: &str) -> Findings {
+fn read(output: &str) -> Findings {
     let mut findings = Findings::default();
     output.lines().for_each(|line| findings.read_line(line));
     findings
 }
 
-pub fn ending(has_passed: bool) -> ClientEnding {
+fn ending(has_passed: bool) -> ClientEnding {
     if has_passed { ClientEnding::Passed } else { ClientEnding::Failed }
 }
 
@@ -337,11 +337,21 @@ fn of_server(name: &str, flaw: Flaw) -> Conclusion {
 fn of_server_with(name: &str, protocol: &str, flaw: Flaw) -> Conclusion {
     let check = Check::named(name).unwrap();
     let (stack, flags) = layers(check, protocol);
-    let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
     // Only these flaws make the client wait.
     let patience =
         if matches!(flaw, Writes(..) | NeverRespondsToOneway | NeverContinues) { 1 } else { 60 };
-    let client = run(&format!("client {flags} --port={} --timeout={patience}", server.port));
+    conclude_of_flawed_server(check, stack, flaw, &format!("{flags} --timeout={patience}"))
+}
+
+/// `flags` are the reference client's, and name the check.
+pub fn conclude_of_flawed_server(
+    check: &Check,
+    stack: Stack,
+    flaw: Flaw,
+    flags: &str,
+) -> Conclusion {
+    let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
+    let client = run(&format!("client {flags} --port={}", server.port));
     read(&client.output).conclude_of_server(ending(client.status == Some(0)))
 }
 

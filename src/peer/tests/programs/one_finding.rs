@@ -1,8 +1,7 @@
 //! One fault of a server breaks one check, however many others come across it.
 
-use crate::conformance::{ending, read};
+use crate::conformance::conclude_of_flawed_server;
 use crate::flawed::Flaw::{self, *};
-use crate::flawed::FlawedServer;
 use crate::support::{contains, run};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,10 +15,8 @@ fn conclude(check: &Check, flaw: Flaw) -> Conclusion {
 
 fn conclude_on(protocol: &str, check: &Check, flaw: Flaw) -> Conclusion {
     let stack = Stack::named(protocol, "buffered").unwrap();
-    let server = FlawedServer::start(stack, flaw, !check.server_flags.is_empty());
-    let client =
-        run(&format!("client --protocol={protocol} --check={} --port={}", check.name, server.port));
-    read(&client.output).conclude_of_server(ending(client.status == Some(0)))
+    let flags = format!("--protocol={protocol} --check={}", check.name);
+    conclude_of_flawed_server(check, stack, flaw, &flags)
 }
 
 /// Of each check of a server on binary and buffered.
