@@ -93,6 +93,75 @@ fn a_programs_command_is_only_that_command_when_it_is_pasted() {
 }
 
 #[test]
+fn summary_prints_a_saved_run_again_with_its_exit_status() {
+    let project = project(HTTP_FAILS);
+    assert_has(&expect(&project, 1, "summary").stderr, "no run has written its results there");
+    let ran = expect(&project, 1, "run").stdout;
+    let saved = project.read("results.json");
+    let again = expect(&project, 1, "summary").stdout;
+    let (title, summary) = again.split_once('\n').unwrap();
+    assert_has(title, project.json("results.json")["date"].as_str().unwrap());
+    assert!(summary.contains("Causes (1):") && ran.ends_with(summary), "{again}");
+    assert_eq!(project.read("results.json"), saved);
+
+    run_shards(&project, "");
+    expect(&project, 1, "merge s1 s2 s3 --output-dir all");
+    assert_has(&expect(&project, 1, "summary all").stdout, "transport http: 2 of 2 fail");
+    expect(&project, 0, "run --client a --output-dir good");
+    assert_has(&expect(&project, 0, "summary --output-dir good").stdout, "No unexpected failures.");
+    expect(&project, 1, "run --client typo --output-dir good");
+    assert_has(&expect(&project, 1, "summary good").stderr, "was refused");
+}
+
+#[test]
+fn summary_fails_on_what_strict_refused_and_on_what_a_rerun_left_open() {
+    let project = project(HTTP_FAILS);
+    set_known(&project, &[name("a-a", "http")]);
+    expect(&project, 1, "run --strict");
+    set_client_b(&project, "call");
+    expect(&project, 1, "run --rerun-failed");
+    assert_has(&expect(&project, 1, "summary").stdout, "--strict failed the run that found them");
+    expect(&project, 1, "run --strict");
+    assert_has(&expect(&project, 1, "summary").stdout, "--strict fails the run on 1 pass");
+    assert_has(&expect(&project, 1, "explain --failed").stderr, "`thrift-cross summary` says why");
+
+    set_client_b(&project, HTTP_FAILS);
+    expect(&project, 1, "run");
+    set_client_b(&project, "call");
+    expect(&project, 0, "run --rerun-failed --server a");
+    assert_has(&expect(&project, 1, "summary").stdout, "1 earlier failure was not run again");
+}
+
+#[test]
+fn the_commands_of_a_saved_summary_work_from_another_folder() {
+    let project = project(HTTP_FAILS);
+    expect(&project, 1, "run --config tests.json --output-dir out");
+    let elsewhere = Project::empty();
+    let summary = elsewhere.run(&["summary", project.path().join("out").to_str().unwrap()]).stdout;
+    assert_has(&paste(&elsewhere, &summary, "rerun: ").stdout, "1 failed of 1 tests");
+    assert_has(&paste(&elsewhere, &summary, "To run them again: ").stdout, "2 failed of 2 tests");
+}
+
+#[test]
+fn explain_takes_the_last_runs_failures_with_its_arguments() {
+    let project = project("call if:-x:if:http:exit:8");
+    expect(&project, 0, "run");
+    assert_has(&expect(&project, 0, "explain --failed").stdout, "nothing to explain");
+
+    let summary = expect(&project, 1, "run --client-arg=-x --output-dir out --no-diagnosis").stdout;
+    let saved = project.read("out/results.json");
+    let text = paste(&project, &summary, "To find whose fault each is: ").stdout;
+    let listed: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("  - ")).collect();
+    assert_eq!(listed, [name("a-b", "http"), name("b-b", "http")], "{text}");
+    let text = expect(&project, 0, "explain --failed --output-dir out --server b").stdout;
+    assert_has(&text, "of the 1 that fail.");
+    assert!(!text.contains("a-b_") && !text.contains("framed"), "{text}");
+    assert_eq!(project.read("out/results.json"), saved);
+    let ran = expect(&project, 1, "explain --failed --output-dir out --client a");
+    assert_has(&ran.stderr, "none of the last run's unexpected failures");
+}
+
+#[test]
 fn changes_are_counted_from_the_last_run_or_a_baseline() {
     let project = project(HTTP_FAILS);
     assert!(!expect(&project, 1, "run --output-dir old").stdout.contains("Since"));

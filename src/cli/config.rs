@@ -16,6 +16,8 @@ use thrift_cross_remote::LinkLimits;
 
 pub const REFERENCE_TARGET: &str = "ref";
 pub const FILE_NAME: &str = "tests.json";
+/// The output folder of a matrix that has no folder of its own.
+pub const BUILTIN_OUTPUT: &str = "thrift-cross-output";
 const DEFAULT_FILES: [&str; 2] = ["test/tests.json", FILE_NAME];
 const MOST_NOTES: usize = 10;
 
@@ -147,6 +149,25 @@ impl MatrixArgs {
         let remotes = self.remote.iter().map(|it| format!("--remote={}={}", it.name, it.value));
         let remotes = remotes.chain(self.remote_matrices.to_args()).map(OsString::from);
         config.chain(flags).chain(remotes).collect()
+    }
+
+    /// Reads no file, so that it is known even for a matrix that cannot be loaded. Relative to the
+    /// current folder where it can be, since the summary's commands show it.
+    pub fn output_folder(&self, given: Option<&Path>) -> anyhow::Result<PathBuf> {
+        if let Some(folder) = given {
+            return Ok(folder.into());
+        }
+        if !self.has_file() {
+            return Ok(BUILTIN_OUTPUT.into());
+        }
+        let mut home = path::absolute(self.file()?)?;
+        home.pop();
+        home.extend(self.selection.features.as_ref().map(|_| "features"));
+        Ok(match std::env::current_dir().ok().and_then(|here| home.strip_prefix(here).ok()) {
+            Some(below) if below.as_os_str().is_empty() => ".".into(),
+            Some(below) => below.into(),
+            None => home,
+        })
     }
 
     pub fn file(&self) -> Result<PathBuf, ConfigError> {

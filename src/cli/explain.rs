@@ -12,9 +12,9 @@ use thrift_cross_diagnosis::{Diagnoser, Diagnosis, Subject};
 use thrift_cross_engine::text::printable;
 use thrift_cross_engine::{Engine, EventKind, RunOptions, Status};
 use thrift_cross_linux::{Interrupts, LinuxPlatform};
-use thrift_cross_matrix::{Case, Matrix, PerRole, Reference};
+use thrift_cross_matrix::{Case, Definition, Matrix, PerRole, Reference};
 use thrift_cross_report::blame_groups;
-use thrift_cross_results::{Turn, WriteError, capture_name, replace_file};
+use thrift_cross_results::{Failures, RerunError, Turn, WriteError, capture_name, replace_file};
 use thrift_cross_suite::Arguments;
 
 /// Recordings are held for this many cases at a time.
@@ -37,6 +37,15 @@ pub struct ExplainArgs {
     #[arg(short, long, help_heading = "Selection")]
     only_known_failures: bool,
 
+    /// Work through the unexpected failures of the last run, and group them by side and fault
+    #[arg(long, alias = "rerun-failed", help_heading = "Selection")]
+    #[arg(conflicts_with_all = ["only_known_failures", "shard", "pairwise"])]
+    failed: bool,
+
+    /// With --failed: the output folder of that run [default: as for run]
+    #[arg(long, value_name = "DIR", requires = "failed", help_heading = "Selection")]
+    output_dir: Option<PathBuf>,
+
     /// How many pairs run at once [default: as many as the machine can take]
     #[arg(short, long, value_name = "N", help_heading = "Running")]
     jobs: Option<NonZeroUsize>,
@@ -53,6 +62,13 @@ pub struct ExplainArgs {
     capture_dir: Option<PathBuf>,
 }
 
+impl ExplainArgs {
+    /// Whether the cases are summed up by their blame, in the place of their conversations.
+    fn groups_by_blame(&self) -> bool {
+        self.only_known_failures || self.failed
+    }
+}
+
 struct Explained<'a> {
     case: &'a Case,
     status: Status,
@@ -62,28 +78,36 @@ struct Explained<'a> {
 pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     let selection = &mut args.matrix.selection;
     anyhow::ensure!(
-        args.only_known_failures || !selection.to_args().is_empty(),
-        "name the cases to explain, or give -o for the known failures; `thrift-cross list` has the names"
+        args.only_known_failures || args.failed || !selection.to_args().is_empty(),
+        "name the cases to explain, or give --failed for the last run's failures \
+         or -o for the known ones; `thrift-cross list` has the names"
     );
     selection.known.only = args.only_known_failures;
     let (definition, mut remotes) = args.matrix.definition()?;
     let matrix = Matrix::new(&definition, &args.matrix.selection)?;
     anyhow::ensure!(matrix.cases().len() > 0, "no known failure is among the selected cases");
+    let failed = args.failed.then(|| last_failures(&args, &definition, &matrix)).transpose()?;
+    if failed.as_ref().is_some_and(Failures::is_empty) {
+        print_lines(["The last run had no unexpected failures: nothing to explain."])?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let reference = crate::config::reference(&definition);
     let mut interrupts = Interrupts::install()?;
     let engine = Engine::new(LinuxPlatform::new()?, matrix);
-    let cases = pairs_in_turn(engine.matrix());
+    let is_wanted = |case: &&Case| failed.as_ref().is_none_or(|it| it.contains(case.name()));
+    let cases = pairs_in_turn(engine.matrix().cases().filter(is_wanted));
 
     let mut all = Vec::new();
     let mut saved = Ok(());
     let work = async {
-        let options = RunOptions {
+        let mut options = RunOptions {
             parallel: args.jobs,
             run_known_failures: true,
             merge_output: true,
             agents: remotes.connect().places(&args.arguments.agent).await,
             ..args.arguments.clone().options()
         };
+        failed.iter().for_each(|failed| failed.pass_on_arguments(&mut options, note));
         for batch in cases.chunks(BATCH) {
             let mut batch = explain(&engine, &options, reference.as_ref(), batch).await;
             saved = batch.iter_mut().try_for_each(|it| it.put_aside(&args));
@@ -109,12 +133,32 @@ pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Those that `run --rerun-failed` would take. The results are only read.
+fn last_failures(
+    args: &ExplainArgs,
+    definition: &Definition,
+    matrix: &Matrix,
+) -> anyhow::Result<Failures> {
+    let output = args.matrix.output_folder(args.output_dir.as_deref())?;
+    Failures::read(definition, matrix, None, &output, note).map_err(|error| match error {
+        RerunError::OtherServer(address) => anyhow::anyhow!(
+            "the last run tested the server at {address}, and explain starts its own; \
+             `run --server-at` with --call-again diagnoses failures there"
+        ),
+        RerunError::AfterPartialRun | RerunError::AfterStrictFailure { .. } => anyhow::anyhow!(
+            "the last run did not pass, but no selected case failed unexpectedly in it; \
+             `thrift-cross summary` says why"
+        ),
+        other => other.into(),
+    })
+}
+
 /// The first case of each pair, then the second, and so on. Cases that share a program are
 /// diagnosed one after another, so a batch of one pair would leave the machine idle.
-fn pairs_in_turn(matrix: &Matrix) -> Vec<&Case> {
+fn pairs_in_turn<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<&'a Case> {
     let mut counts = HashMap::new();
     let mut turns = Vec::new();
-    for case in matrix.cases() {
+    for case in cases {
         let count: &mut usize = counts.entry((&case.id().server, &case.id().client)).or_default();
         *count += 1;
         turns.push((*count, case));
@@ -158,7 +202,7 @@ async fn explain<'a>(
 impl Explained<'_> {
     /// Saves or drops what will not be printed.
     fn put_aside(&mut self, args: &ExplainArgs) -> Result<(), WriteError> {
-        if args.only_known_failures {
+        if args.groups_by_blame() {
             self.diagnosis.conversation = Vec::new();
         }
         match (&args.capture_dir, self.diagnosis.capture.take()) {
@@ -197,7 +241,7 @@ fn turn_lines(turn: &Turn, with_bytes: bool) -> impl Iterator<Item = String> {
 
 fn print(all: &[Explained<'_>], args: &ExplainArgs) -> io::Result<()> {
     let mut lines = Vec::new();
-    if args.only_known_failures {
+    if args.groups_by_blame() {
         let blamed =
             || all.iter().filter_map(|it| Some((it.case.id(), it.diagnosis.blame.as_ref()?)));
         for group in blame_groups(blamed()) {

@@ -15,6 +15,7 @@ mod output;
 mod recording;
 mod run;
 mod suite;
+mod summary;
 mod usage;
 
 use clap::{FromArgMatches, Parser};
@@ -41,6 +42,8 @@ enum Command {
     Run(Box<run::RunArgs>),
     /// Show the conversation of a case, and say whose fault its failure is
     Explain(Box<explain::ExplainArgs>),
+    /// Print the summary of the last run again: what failed, and why
+    Summary(summary::SummaryArgs),
     /// Run the cases as a fuchsia.test.Suite component, as `ffx test` does
     #[command(subcommand)]
     Suite(suite::SuiteCommand),
@@ -108,6 +111,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
     match cli.command {
         Command::Run(args) => run::main(*args),
         Command::Explain(args) => explain::main(*args),
+        Command::Summary(args) => summary::main(args),
         Command::Suite(command) => suite::main(command),
         Command::Agent(args) => agent::main(&args),
         Command::Init => init::main(),

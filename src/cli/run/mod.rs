@@ -9,6 +9,7 @@ mod repeat;
 mod stream;
 mod watch;
 
+use crate::config::BUILTIN_OUTPUT;
 use crate::destination::{Destination, lock_if_used};
 use crate::output::{READER_GRACE, in_background, note, print_lines, wait_for_reader};
 use crate::recording;
@@ -24,9 +25,6 @@ use thrift_cross_engine::Engine;
 use thrift_cross_linux::{Interrupts, LinuxPlatform, Remotes, check_one_server};
 use thrift_cross_matrix::{Case, Definition, KnownFilter, Matrix};
 use thrift_cross_results::{Failures, LogPolicy, Recorder};
-
-/// The built-in matrix has no folder of its own.
-const BUILTIN_OUTPUT: &str = "thrift-cross-output";
 
 /// The cases to run.
 struct Chosen {
@@ -206,21 +204,6 @@ fn save_verdicts(
     destination.save_verdicts(results, recorder.folder()).is_ok()
 }
 
-/// Reads no file, so that it is known even for a matrix that cannot be loaded. Relative to the
-/// current folder where it can be, since the summary's commands show it.
 fn output_folder(args: &RunArgs) -> anyhow::Result<PathBuf> {
-    if let Some(folder) = &args.output_dir {
-        return Ok(folder.clone());
-    }
-    if !args.matrix.has_file() {
-        return Ok(BUILTIN_OUTPUT.into());
-    }
-    let mut home = std::path::absolute(args.matrix.file()?)?;
-    home.pop();
-    home.extend(args.matrix.selection.features.as_ref().map(|_| "features"));
-    Ok(match std::env::current_dir().ok().and_then(|here| home.strip_prefix(here).ok()) {
-        Some(below) if below.as_os_str().is_empty() => ".".into(),
-        Some(below) => below.into(),
-        None => home,
-    })
+    args.matrix.output_folder(args.output_dir.as_deref())
 }

@@ -2,10 +2,12 @@
 
 use crate::category::Category;
 use crate::report::Report;
+use crate::rows::safe;
 use crate::{junit, logs, page, summary};
 use std::io::{self, Write};
 use thrift_cross_results::{
-    KNOWN_FAILURES_LOG, REPORT_PAGE, UNEXPECTED_LOG, WriteError, remove_if_present, replace_file,
+    KNOWN_FAILURES_LOG, REPORT_PAGE, Results, UNEXPECTED_LOG, WriteError, remove_if_present,
+    replace_file,
 };
 
 impl Report<'_> {
@@ -33,5 +35,15 @@ impl Report<'_> {
 
     pub fn write_summary(&self, strict: bool, out: &mut dyn Write) -> io::Result<()> {
         summary::write(self, strict, out)
+    }
+
+    /// For a run that ended earlier: which run it was, and then its summary.
+    pub fn write_saved_summary(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Results { date, revision, platform, .. } = self.results;
+        let facts = [date, revision, platform].into_iter().filter(|fact| !fact.is_empty());
+        let facts: Vec<_> = facts.map(String::as_str).collect();
+        let title = format!("The run in {} ({})", self.folder.display(), facts.join(", "));
+        writeln!(out, "{}", safe(&title))?;
+        summary::write(self, self.was_failed_by_strict(), out)
     }
 }

@@ -5,6 +5,7 @@ use crate::comparison::{Baseline, Comparison};
 use crate::conformance::Table;
 use crate::triage::Triage;
 use std::collections::HashMap;
+use std::env;
 use std::path::{self, Path};
 use thrift_cross_engine::{shell_path, shell_word};
 use thrift_cross_results::{CaseResult, Results, SubsetKind};
@@ -53,6 +54,22 @@ impl<'a> Report<'a> {
             |case| Category::of(case) == Category::New || (strict && fails_strict_run(case));
         let is_whole = !self.results.partial && !self.results.has_only_skips();
         is_whole && !self.results.judged.iter().any(fails)
+    }
+
+    /// Whether `--strict` failed the run on one of these verdicts.
+    pub(crate) fn was_failed_by_strict(&self) -> bool {
+        let recorded = &self.results.run.strict_failures;
+        let mut cases = self.results.judged.iter().filter(|case| fails_strict_run(case));
+        cases.any(|case| recorded.contains(&case.id.name()))
+    }
+
+    /// Whether the run passed, and, if it was a rerun, cleared all that failed the run before it.
+    pub fn leaves_nothing_open(&self) -> bool {
+        let run = &self.results.run;
+        self.passes(false)
+            && run.strict_failures.is_empty()
+            && run.failures_not_rerun.is_empty()
+            && !run.after_partial_run
     }
 
     /// Who is at fault in the case at this position. A case that was not diagnosed itself points
@@ -111,40 +128,75 @@ impl<'a> Report<'a> {
         let after_partial =
             run.after_partial_run.then(|| "The run that found them was interrupted.".into());
         let server = run.server_at().map(|at| format!("The server was the one running at {at}."));
-        [server, subset, after_partial, left, shard, stopped].into_iter().flatten().collect()
+        let after_strict =
+            run.strict_failures.first().filter(|_| !self.was_failed_by_strict()).map(|example| {
+                format!("--strict failed the run that found them, on cases such as {example}.")
+            });
+        [server, subset, after_partial, after_strict, left, shard, stopped]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    /// The start of a command that runs cases of the same matrix, ending in `--output-dir`.
-    pub(crate) fn command_writing_to(&self, folder: &Path) -> String {
-        let arguments: String =
-            self.results.run.shell_words().map(|word| format!(" {word}")).collect();
-        // A path that starts with a dash would be read as a flag.
-        let is_like_flag = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
-        let folder = Path::new(if is_like_flag { "." } else { "" }).join(folder);
-        format!("thrift-cross run{arguments} --output-dir {}", shell_path(&folder))
+    /// The folder against which the run's flags are resolved. Shards that are merged may have run
+    /// in one that this machine lacks.
+    fn started_in(&self) -> Option<&Path> {
+        Some(Path::new(&self.results.run.started_in)).filter(|folder| folder.is_dir())
     }
 
-    /// The start of a command that runs a case again from any folder. Shards that are merged may
-    /// have run in a folder that this machine lacks.
-    pub(crate) fn rerun_command_start(&self) -> String {
+    /// That folder, unless it is the current one.
+    fn started_elsewhere(&self) -> Option<&Path> {
+        self.started_in().filter(|&folder| env::current_dir().is_ok_and(|here| here != folder))
+    }
+
+    /// `thrift-cross VERB` with the flags of the run. With a `home` it goes there first, and so
+    /// works from any folder.
+    fn command(&self, home: Option<&Path>, verb: &str, output: Option<&Path>) -> String {
         let absolute = |path: &Path| path::absolute(path).unwrap_or_else(|_| path.into());
-        let started_in = Some(Path::new(&self.results.run.started_in)).filter(|it| it.is_dir());
-        let home = shell_path(&absolute(started_in.unwrap_or_else(|| Path::new("."))));
-        let output = absolute(&self.folder.join(RERUN_FOLDER));
-        format!("cd {home} && {}", self.command_writing_to(&output))
+        let mut words = Vec::new();
+        words.extend(home.map(|home| format!("cd {} &&", shell_path(&absolute(home)))));
+        words.push(format!("thrift-cross {verb}"));
+        words.extend(self.results.run.shell_words());
+        words.extend(output.map(|folder| {
+            // A path that starts with a dash would be read as a flag.
+            let is_like_flag = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+            let folder = match home {
+                Some(_) => absolute(folder),
+                None => Path::new(if is_like_flag { "." } else { "" }).join(folder),
+            };
+            format!("--output-dir {}", shell_path(&folder))
+        }));
+        words.join(" ")
+    }
+
+    /// The start of a command that runs a case again from any folder.
+    pub(crate) fn rerun_command_start(&self) -> String {
+        let home = self.started_in().unwrap_or_else(|| Path::new("."));
+        self.command(Some(home), "run", Some(&self.folder.join(RERUN_FOLDER)))
     }
 
     pub(crate) fn rerun_command(&self, case: &CaseResult) -> String {
-        with_case(&self.command_writing_to(&self.folder.join(RERUN_FOLDER)), case)
+        let output = self.folder.join(RERUN_FOLDER);
+        with_case(&self.command(self.started_elsewhere(), "run", Some(&output)), case)
     }
 
-    /// `explain` starts its own server.
+    pub(crate) fn rerun_failed_command(&self) -> String {
+        self.command(self.started_elsewhere(), "run", Some(self.folder)) + " --rerun-failed"
+    }
+
+    /// `explain` starts its own server, so it is of no use after `--server-at`.
+    fn can_be_explained(&self) -> bool {
+        self.results.run.server_at().is_none()
+    }
+
     pub(crate) fn explain_command(&self, case: &CaseResult) -> Option<String> {
-        let run = &self.results.run;
-        let arguments: String = run.shell_words().map(|word| format!(" {word}")).collect();
-        run.server_at()
-            .is_none()
-            .then(|| with_case(&format!("thrift-cross explain{arguments}"), case))
+        let start = self.command(self.started_elsewhere(), "explain", None);
+        self.can_be_explained().then(|| with_case(&start, case))
+    }
+
+    pub(crate) fn explain_failed_command(&self) -> Option<String> {
+        let start = self.command(self.started_elsewhere(), "explain", Some(self.folder));
+        self.can_be_explained().then(|| start + " --failed")
     }
 }
 

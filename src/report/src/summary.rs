@@ -214,8 +214,11 @@ impl Summary<'_> {
         self.line(&format!("\nReport: {}", path(REPORT_PAGE)))?;
         if new > 0 {
             self.line(&format!("Logs of the unexpected failures: {}", path(UNEXPECTED_LOG)))?;
-            let command = report.command_writing_to(report.folder);
-            self.line(&format!("To run them again: {command} --rerun-failed"))?;
+            self.line(&format!("To run them again: {}", report.rerun_failed_command()))?;
+            // With one failure, the command that shows its conversation is the better one.
+            if let Some(command) = report.explain_failed_command().filter(|_| new > 1) {
+                self.line(&format!("To find whose fault each is: {command}"))?;
+            }
         }
         self.line(&format!("Test execution took {:.1} seconds.", results.seconds))?;
         for caveat in report.caveats() {

@@ -114,7 +114,7 @@ impl Failures {
         self.names.contains(name)
     }
 
-    /// Makes a run a rerun. A side that is given no arguments now has those of the last run.
+    /// Makes a run a rerun.
     pub fn prepare(
         &self,
         matrix: &Matrix,
@@ -123,6 +123,12 @@ impl Failures {
         note: impl Fn(&str),
     ) -> LogPolicy {
         facts.subset = Some(Subset { kind: SubsetKind::RerunFailed, of: matrix.cases().len() });
+        self.pass_on_arguments(options, note);
+        if self.last.run.shard.is_some() { LogPolicy::Continued } else { LogPolicy::All }
+    }
+
+    /// A side that is given no arguments now has those of the last run.
+    pub fn pass_on_arguments(&self, options: &mut RunOptions, note: impl Fn(&str)) {
         let sides =
             [(Role::Server, &mut options.server_args), (Role::Client, &mut options.client_args)];
         for (role, arguments) in sides.into_iter().filter(|(_, arguments)| arguments.is_empty()) {
@@ -131,7 +137,6 @@ impl Failures {
                 note(&format!("as in the last run: --{role}-arg {}", shell_word(argument)));
             }
         }
-        if self.last.run.shard.is_some() { LogPolicy::Continued } else { LogPolicy::All }
     }
 
     /// The rerun's results replace the last ones, so they must hold what is still open. A shard
