@@ -27,7 +27,7 @@ async fn start_and_fall_silent(link: UnixStream, project: &Project) {
     let launcher = RemoteLauncher::new("x", hello, connection, LinkLimits::default());
     let lease = launcher.reserve(SocketKind::Tcp).await.unwrap();
     let program = launcher.locate(matrix.folder(), side).unwrap();
-    let command = &Command::new(&program, side, case.argv(Role::Server, lease.address(), &[]));
+    let command = &Command::new(&program, side, &case.flags(Role::Server, &[]), lease.address());
     let flags = case.flags(Role::Server, &[]);
     let launch = Launch { command, side, flags, port: lease.address().port, merge_output: true };
     let _server = launcher.start(launch).await.unwrap();

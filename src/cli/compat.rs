@@ -1,14 +1,13 @@
 //! `thrift-cross compat`: whether a change to an IDL breaks the programs of the old one.
 
 use crate::output;
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use thrift_cross_idl::limits::MAX_BYTES;
-use thrift_cross_idl::{Direction, Idl, Skew, Sources, Versions, compare_versions};
+use thrift_cross_idl::{Direction, Idl, Skew, Versions, compare_versions};
+use thrift_cross_matrix::read_idl;
 
 #[derive(Debug, clap::Args)]
 pub struct CompatArgs {
@@ -27,16 +26,13 @@ pub struct CompatArgs {
 }
 
 pub fn main(args: &CompatArgs) -> anyhow::Result<ExitCode> {
-    for folder in &args.include_folders {
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    }
     ensure!(
         real_path(&args.old).is_none_or(|old| Some(old) != real_path(&args.new)),
         "there is nothing to compare: both versions are the file {}",
         args.new.display()
     );
-    let old = Sources::read(&args.old, &args.include_folders, read)?;
-    let new = Sources::read(&args.new, &args.include_folders, read)?;
+    let old = read_idl(&args.old, &args.include_folders)?;
+    let new = read_idl(&args.new, &args.include_folders)?;
     let versions =
         compare_versions(&Idl::parse(&old)?, &Idl::parse(&new)?, args.service.as_deref())?;
 
@@ -51,13 +47,6 @@ pub fn main(args: &CompatArgs) -> anyhow::Result<ExitCode> {
 
 fn real_path(path: impl AsRef<Path>) -> Option<PathBuf> {
     fs::canonicalize(path).ok()
-}
-
-/// Reads enough to tell that a file is too large, even if it starts with a byte order mark.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(2 * MAX_BYTES as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn lines(versions: &Versions) -> Vec<String> {

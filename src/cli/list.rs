@@ -50,7 +50,7 @@ struct Listed<'a> {
 struct ListedSide<'a> {
     argv: Vec<String>,
     workdir: &'a Path,
-    env: &'a BTreeMap<String, String>,
+    env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<&'a str>,
 }
@@ -62,7 +62,7 @@ impl<'a> Listed<'a> {
             ListedSide {
                 argv: case.argv(role, address, &[]),
                 workdir: &side.workdir,
-                env: &side.env,
+                env: case.environment(role, address),
                 agent: side.agent(),
             }
         });

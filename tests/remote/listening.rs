@@ -131,8 +131,8 @@ fn without_the_token_a_connection_gets_nothing_and_keeps_nobody_out() {
     packaged(|places, agent| {
         let connect = || TcpStream::connect(&agent.address).unwrap();
         let idle: Vec<_> = (0..100).map(|_| connect()).collect();
-        let short = format!("thrift-cross runner 1 {}\n", &agent.token[..31]);
-        for said in ["thrift-cross runner 1 \n", &short, "GET / HTTP/1.1\r\n", &"x".repeat(200)] {
+        let short = format!("thrift-cross runner 2 {}\n", &agent.token[..31]);
+        for said in ["thrift-cross runner 2 \n", &short, "GET / HTTP/1.1\r\n", &"x".repeat(200)] {
             let mut connection = connect();
             let mut answer = Vec::new();
             connection.write_all(said.as_bytes()).unwrap();

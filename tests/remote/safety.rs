@@ -15,8 +15,8 @@ struct Runner {
 impl Runner {
     fn greet(agent: &Listening) -> Self {
         let mut runner = Self { link: TcpStream::connect(&agent.address).unwrap(), next_id: 0 };
-        writeln!(runner.link, "thrift-cross runner 1 {}", agent.token).unwrap();
-        assert_eq!(runner.read(21).unwrap(), b"thrift-cross agent 1\n");
+        writeln!(runner.link, "thrift-cross runner 2 {}", agent.token).unwrap();
+        assert_eq!(runner.read(21).unwrap(), b"thrift-cross agent 2\n");
         let length = u32::from_be_bytes(runner.read(4).unwrap().try_into().unwrap());
         runner.read(length as usize).unwrap();
         runner

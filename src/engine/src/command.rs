@@ -4,7 +4,7 @@ use crate::text::needs_escape;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use thrift_cross_matrix::Side;
+use thrift_cross_matrix::{Address, Flags, Side};
 
 /// Where a side's program was found.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -27,14 +27,14 @@ pub struct Command {
 }
 
 impl Command {
-    /// `argv` is the side's, with `argv[0]` as written.
-    pub fn new(program: &Program, side: &Side, mut argv: Vec<String>) -> Self {
+    pub fn new(program: &Program, side: &Side, flags: &Flags<'_>, address: &Address) -> Self {
+        let mut argv = side.argv(flags, address);
         argv.splice(..1, program.leading_args.iter().cloned());
         Self {
             program: program.path.clone(),
             args: argv,
             workdir: program.workdir.clone(),
-            env: side.env.clone(),
+            env: side.environment(flags, address),
             agent: side.agent().map(String::from),
         }
     }

@@ -61,19 +61,25 @@ impl Job<'_> {
 
     pub fn command(&self, role: Role, address: &Address, options: &RunOptions) -> Command {
         const LOOPBACK: &str = "--host=127.0.0.1";
+        let side = self.case.side(role);
+        let with = |added: &[String]| {
+            Command::new(&self.sides[role].program, side, &self.case.flags(role, added), address)
+        };
         let added = options.added_to(role);
-        let mut argv = self.case.argv(role, address, added);
+        let mut command = with(added);
         if role == Role::Client && !self.launcher(role).rules().resolves_localhost {
             // Under `join_args`, or in a script, one argument holds several flags.
-            let mut words = argv.iter().flat_map(|arg| arg.split_whitespace());
-            if !words.any(|word| word == "--host" || word.starts_with("--host=")) {
-                argv = self.case.argv(role, address, &[added, &[LOOPBACK.into()]].concat());
+            let mut words = command.args.iter().flat_map(|arg| arg.split_whitespace());
+            if side.gets_generated_flags()
+                && !words.any(|word| word == "--host" || word.starts_with("--host="))
+            {
+                command = with(&[added, &[LOOPBACK.into()]].concat());
             }
-            for arg in argv.iter_mut().filter(|arg| *arg == "--host=localhost") {
+            for arg in command.args.iter_mut().filter(|arg| *arg == "--host=localhost") {
                 *arg = LOOPBACK.into();
             }
         }
-        Command::new(&self.sides[role].program, self.case.side(role), argv)
+        command
     }
 }
 

@@ -5,6 +5,7 @@ use crate::case_id::CaseId;
 use crate::flags::Flags;
 use crate::role::Role;
 use crate::side::{PEER_PROTOCOL_FLAG, PEER_TIMEOUT_FLAG, Side, SideKind};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 use thrift_cross_vocabulary::without_multiplexing;
@@ -182,6 +183,11 @@ impl Case {
         self.side(role).argv(&self.flags(role, added), address)
     }
 
+    /// What is added to the environment that the side inherits.
+    pub fn environment(&self, role: Role, address: &Address) -> BTreeMap<String, String> {
+        self.side(role).environment(&self.flags(role, &[]), address)
+    }
+
     /// Whether one server process could serve both cases.
     pub fn shares_server_with(&self, other: &Case) -> bool {
         // A server that makes a check prints some findings only once.
@@ -230,7 +236,9 @@ impl Case {
             let ours = self.side(role);
             let theirs = other.side(role);
             self.argv(role, &address, &[]) == other.argv(role, &address, &[])
-                && (&ours.workdir, &ours.env) == (&theirs.workdir, &theirs.env)
+                && self.environment(role, &address) == other.environment(role, &address)
+                && ours.workdir == theirs.workdir
+                && ours.service() == theirs.service()
         };
         let limits = |case: &Case| (case.delay(), case.timeout(), case.stop_signal());
         Role::BOTH.into_iter().all(same_program) && limits(self) == limits(other)

@@ -113,14 +113,12 @@ impl Definition {
 
     /// With only the sides of this platform.
     fn read_targets(&self, selection: &Selection) -> Result<Targets, LoadError> {
-        let mut targets = Targets::default();
+        let mut targets = Targets::on(self.platform);
         let tls_flags = self.check_tls_flags.as_ref();
         let checks = selection.conformance.then(|| checks::targets(&self.checks, tls_flags));
         let mut specs = self.checks.clone();
         specs.iter_mut().for_each(|spec| spec.runs_over_tls &= tls_flags.is_some());
         self.targets.iter().chain(&checks).try_for_each(|source| targets.add(source, &specs))?;
-        targets.servers.retain(|side| side.runs_on(self.platform));
-        targets.clients.retain(|side| side.runs_on(self.platform));
         for (position, remote) in self.remotes.iter().enumerate() {
             if self.remotes[..position].iter().any(|earlier| earlier.name == remote.name) {
                 return Err(LoadError::AgentNamedTwice(remote.name.clone()));
@@ -128,8 +126,7 @@ impl Definition {
             remote.add_to(&mut targets, &self.checks)?;
         }
         if let Some(features) = &self.features {
-            targets.clients = read_features(features)?;
-            targets.clients.retain(|side| side.runs_on(self.platform));
+            targets.clients = read_features(features, self.platform)?;
         }
         spelling::check_agreement(targets.servers.iter().chain(&targets.clients))?;
         Ok(targets)

@@ -98,6 +98,9 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 }
 
 fn common<'a>(server: &'a Side, client: &'a Arc<Side>) -> Option<Common<'a>> {
+    if server.service_name() != client.service_name() {
+        return None;
+    }
     let mut sockets: Vec<_> = server.sockets.intersection(&client.sockets).collect();
     if let Some(check) = server.check().or_else(|| client.check()) {
         if server.author == Author::Added && client.author == Author::Added {

@@ -4,9 +4,10 @@ use crate::address::SocketKind;
 use crate::case::{Case, Choice};
 use crate::role::Role;
 use crate::side::{OnAgent, Side, SideKind};
+use crate::side_idl::SentIdl;
 use crate::source::{Source, SourceError};
 use crate::targets::{TargetError, Targets};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::str::FromStr;
 use std::sync::Arc;
 use thrift_cross_vocabulary::CheckSpec;
@@ -72,17 +73,24 @@ pub fn agent_sides(
     sources: &[Source],
     checks: &[CheckSpec],
 ) -> Result<Vec<(Role, Side)>, TargetError> {
-    let mut targets = Targets::default();
+    let mut targets = Targets::on(AGENT_PLATFORM);
     sources.iter().try_for_each(|source| targets.add(source, checks))?;
     let sides = [(Role::Server, targets.servers), (Role::Client, targets.clients)];
     let sides = sides.into_iter().flat_map(|(role, sides)| {
         sides.into_iter().filter_map(move |side| Some((role, Arc::into_inner(side)?)))
     });
-    let mut sides: Vec<_> = sides.filter(|(_, side)| side.runs_on(AGENT_PLATFORM)).collect();
+    let mut sides: Vec<_> = sides.collect();
     for (_, side) in &mut sides {
         side.sockets.retain(|socket| SocketKind::of(socket) == SocketKind::Tcp);
     }
     Ok(sides)
+}
+
+/// The IDLs that the sides in an agent's `source` name, as they are now.
+pub fn agent_idls(source: &Source, sides: &[(Role, Side)]) -> Vec<SentIdl> {
+    let named = sides.iter().filter_map(|(_, side)| Some(&side.idl.as_ref()?.paths));
+    let distinct = HashSet::<_>::from_iter(named).into_iter();
+    distinct.filter(|_| !source.is_built_in()).map(|it| source.idl_place.for_sending(it)).collect()
 }
 
 impl Remote {

@@ -1,13 +1,18 @@
 //! A server or a client, as a `tests.json` defines it.
 
+use crate::placeholders::Placeholder;
+use crate::side_idl::SideIdl;
 use crate::source::Author;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use thrift_cross_idl::Service;
 use thrift_cross_vocabulary::CheckSpec;
 
 pub const PEER_PROGRAM: &str = "thrift-cross-peer";
+/// The service of a side that has no `idl`.
+const DEFAULT_SERVICE: &str = "ThriftTest";
 pub(crate) const PEER_CHECK_FLAG: &str = "--check=";
 pub(crate) const PEER_PROTOCOL_FLAG: &str = "--client-protocol=";
 pub(crate) const PEER_TIMEOUT_FLAG: &str = "--timeout=";
@@ -50,6 +55,9 @@ pub struct Side {
     /// Normalised. Relative to the folder of `tests.json`, unless it was written as absolute.
     pub workdir: PathBuf,
     pub env: BTreeMap<String, String>,
+    /// Those that `command` and `env` hold.
+    pub(crate) placeholders: BTreeSet<Placeholder>,
+    pub(crate) idl: Option<SideIdl>,
     /// If so, its paths are the agent's, and mean nothing on this machine.
     pub on_agent: Option<OnAgent>,
     /// Paths in `workdir` without which the side counts as not built.
@@ -75,6 +83,22 @@ impl Side {
         let protocols = self.protocols.keys().map(|spec| ("protocol", &**spec));
         let transports = self.transports.keys().map(|spec| ("transport", &**spec));
         protocols.chain(transports).chain(self.sockets.iter().map(|socket| ("socket", &**socket)))
+    }
+
+    /// The service that its `idl` defines, if it has that key.
+    pub fn service(&self) -> Option<&Service> {
+        self.idl.as_ref().map(|idl| &*idl.service)
+    }
+
+    /// Two sides pair only if this is the same.
+    pub fn service_name(&self) -> &str {
+        self.service().map_or(DEFAULT_SERVICE, Service::short_name)
+    }
+
+    /// A side that takes its address from a placeholder has a command line of its own.
+    pub fn gets_generated_flags(&self) -> bool {
+        !self.placeholders.contains(&Placeholder::Port)
+            && !self.placeholders.contains(&Placeholder::SocketPath)
     }
 
     pub fn is_feature(&self) -> bool {

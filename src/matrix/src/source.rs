@@ -1,10 +1,11 @@
 //! A JSON file as text, with the name that messages call it by.
 
+use crate::side_idl::{IdlPlace, SentIdl};
 use crate::unique_keys::UniqueKeys;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The largest `tests.json` or known-failures file that is read.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -39,11 +40,13 @@ pub struct Source {
     name: String,
     text: String,
     pub(crate) author: Author,
+    pub(crate) idl_place: IdlPlace,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), author: Author::User }
+        let idl_place = IdlPlace::Sent(Vec::new());
+        Self { name: name.into(), text: text.into(), author: Author::User, idl_place }
     }
 
     /// Targets that the user did not write, and is not told to mend.
@@ -68,13 +71,23 @@ impl Source {
             return Err(SourceError::TooLarge { file });
         }
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Self::new(file, text)),
+            Ok(text) => Ok(Self::new(file, text).with_idls_in(path.with_file_name(""))),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
                 Err(SourceError::Encoding { file, line })
             }
         }
+    }
+
+    /// With `folder` as the start of the paths in `idl` and `idl_includes`.
+    pub fn with_idls_in(self, folder: PathBuf) -> Self {
+        Self { idl_place: IdlPlace::Folder(folder), ..self }
+    }
+
+    /// For an agent's file, with the IDLs that came with it.
+    pub fn with_sent_idls(self, idls: Vec<SentIdl>) -> Self {
+        Self { idl_place: IdlPlace::Sent(idls), ..self }
     }
 
     pub fn name(&self) -> &str {

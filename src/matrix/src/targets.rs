@@ -1,8 +1,10 @@
 //! Reads the targets of a `tests.json` into servers and clients.
 
 use crate::fields::{Fields, Mismatch};
+use crate::placeholders::{self, Placeholder, PlaceholderError};
 use crate::role::Role;
 use crate::side::{Offers, PEER_CHECK_FLAG, PEER_PROGRAM, Side, SideKind};
+use crate::side_idl::{IdlError, IdlPaths, IdlReader};
 use crate::source::{Source, SourceError, describe, quote};
 use crate::spelling::{self, SpellingError};
 use serde_json::{Map, Value};
@@ -11,10 +13,13 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use thrift_cross_vocabulary::CheckSpec;
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 20] = [
     "name",
     "server",
     "client",
+    "idl",
+    "service",
+    "idl_includes",
     "command",
     "workdir",
     "requires",
@@ -41,17 +46,52 @@ pub enum TargetError {
     Shape { origin: String, expected: &'static str, found: String },
     #[error("{origin}, key \"{key}\": expected {expected}, found {found}")]
     Key { origin: String, key: String, expected: &'static str, found: String },
+    #[error("{origin}: {cause}")]
+    Idl { origin: String, cause: Box<IdlError> },
+    #[error("{origin}: {cause}")]
+    Placeholder { origin: String, cause: PlaceholderError },
 }
 
-fn read_side(
-    fields: &Fields<'_>,
-    origin: &str,
-    source: &Source,
-    checks: &[CheckSpec],
-) -> Result<Arc<Side>, TargetError> {
-    let side = side_of(fields, origin, source, checks).map_err(|wrong| wrong.at(origin))?;
-    spelling::check_side(&side)?;
-    Ok(Arc::new(side))
+/// Reads the sides of one file.
+struct SideReader<'a> {
+    source: &'a Source,
+    platform: &'a str,
+    checks: &'a [CheckSpec],
+    idls: IdlReader<'a>,
+}
+
+impl<'a> SideReader<'a> {
+    fn new(source: &'a Source, platform: &'a str, checks: &'a [CheckSpec]) -> Self {
+        Self { source, platform, checks, idls: IdlReader::new(&source.idl_place) }
+    }
+
+    fn read(&mut self, fields: &Fields<'_>, role: Role, origin: &str) -> Result<Side, TargetError> {
+        let at_origin = |mismatch: Mismatch| mismatch.at(origin);
+        let mut side = side_of(fields, origin, self.source, self.checks).map_err(at_origin)?;
+        spelling::check_side(&side)?;
+        placeholders::check_side(&side, role)
+            .map_err(|cause| TargetError::Placeholder { origin: origin.into(), cause })?;
+        let service = fields.text("service").map_err(at_origin)?;
+        // The IDL of another platform's side need not be on this machine.
+        if let Some(paths) = idl_paths(fields).map_err(at_origin)?
+            && side.runs_on(self.platform)
+        {
+            let idl = self.idls.read(paths, service.as_deref());
+            let at_origin =
+                |cause| TargetError::Idl { origin: origin.into(), cause: Box::new(cause) };
+            side.idl = Some(idl.map_err(at_origin)?);
+        }
+        Ok(side)
+    }
+}
+
+fn idl_paths(fields: &Fields<'_>) -> Result<Option<IdlPaths>, Mismatch> {
+    let include_folders = fields.joined("idl_includes")?;
+    match fields.text("idl")? {
+        None if include_folders.is_empty() && fields.text("service")?.is_none() => Ok(None),
+        Some(file) if !file.is_empty() => Ok(Some(IdlPaths { file, include_folders })),
+        _ => Err(fields.missing("idl", "the path of the .thrift file that defines the service")),
+    }
 }
 
 fn side_of(
@@ -65,13 +105,16 @@ fn side_of(
     if command.first().is_none_or(String::is_empty) {
         return Err(fields.missing("command", "an array that starts with a program"));
     }
+    let env = fields.environment("env")?;
     Ok(Side {
+        placeholders: Placeholder::all_in(command.iter().chain(env.values())),
+        idl: None,
         name: name.into(),
         kind: if fields.side.is_none() { SideKind::Feature } else { kind_of(&command, checks) },
         command,
         workdir: normalise(Path::new(&fields.text("workdir")?.unwrap_or_default())),
         requires: fields.joined("requires")?,
-        env: fields.environment("env")?,
+        env,
         on_agent: None,
         author: source.author,
         origin: origin.into(),
@@ -105,25 +148,30 @@ impl Mismatch {
     }
 }
 
-/// Everything that one or more `tests.json` files define, for any platform.
-#[derive(Default)]
+/// What one or more `tests.json` files define for one platform.
 pub(crate) struct Targets {
+    platform: &'static str,
+    /// With those of other platforms.
     pub names: BTreeSet<String>,
     pub servers: Vec<Arc<Side>>,
     pub clients: Vec<Arc<Side>>,
 }
 
 impl Targets {
+    pub fn on(platform: &'static str) -> Self {
+        Self { platform, names: BTreeSet::new(), servers: Vec::new(), clients: Vec::new() }
+    }
+
     pub fn add(&mut self, source: &Source, checks: &[CheckSpec]) -> Result<(), TargetError> {
-        for_each_target(source, |root, origin| self.add_target(root, origin, source, checks))
+        let mut reader = SideReader::new(source, self.platform, checks);
+        for_each_target(source, |root, origin| self.add_target(root, origin, &mut reader))
     }
 
     fn add_target(
         &mut self,
         root: &Map<String, Value>,
         origin: &str,
-        source: &Source,
-        checks: &[CheckSpec],
+        reader: &mut SideReader<'_>,
     ) -> Result<(), TargetError> {
         let whole = Fields { root, side: None };
         self.names.insert(target_name(&whole).map_err(|mismatch| mismatch.at(origin))?);
@@ -138,9 +186,9 @@ impl Targets {
                 Some(Value::Object(object)) => {
                     check_keys(object, origin)?;
                     let fields = Fields { root, side: Some((key, object)) };
-                    let side = read_side(&fields, origin, source, checks)?;
+                    let side = reader.read(&fields, role, origin)?;
                     self.names.insert(side.name.to_string());
-                    sides.push(side);
+                    sides.extend(side.runs_on(self.platform).then(|| Arc::new(side)));
                 }
                 Some(_) => return Err(whole.missing(key, "an object").at(origin)),
             }
@@ -158,10 +206,15 @@ impl Targets {
 }
 
 /// The flat client definitions of `features/tests.json`.
-pub(crate) fn read_features(source: &Source) -> Result<Vec<Arc<Side>>, TargetError> {
+pub(crate) fn read_features(
+    source: &Source,
+    platform: &str,
+) -> Result<Vec<Arc<Side>>, TargetError> {
     let mut features = Vec::new();
+    let mut reader = SideReader::new(source, platform, &[]);
     for_each_target(source, |root, origin| {
-        features.push(read_side(&Fields { root, side: None }, origin, source, &[])?);
+        let side = reader.read(&Fields { root, side: None }, Role::Client, origin)?;
+        features.extend(side.runs_on(platform).then(|| Arc::new(side)));
         Ok(())
     })?;
     Ok(features)

@@ -18,7 +18,7 @@ pub struct Reference(PerRole<Side>);
 impl Reference {
     /// From the peer's own `tests.json`.
     pub fn read(source: &Source) -> Option<Self> {
-        let mut targets = Targets::default();
+        let mut targets = Targets::on("Linux");
         targets.add(source, &[]).ok()?;
         Some(Self::of(targets.servers.first()?, targets.clients.first()?))
     }

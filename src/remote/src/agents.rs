@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use thrift_cross_engine::{Answer, Place};
-use thrift_cross_matrix::Remote;
+use thrift_cross_matrix::{Remote, agent_sides};
 use thrift_cross_relay::Connection;
 
 pub type Connect = fn(SocketAddr) -> Answer<'static, Box<dyn Connection>>;
@@ -35,6 +35,10 @@ enum DialError {
         "the tests.json of the agent at {0} differs from the packaged one; give the agent that file, or build the package again with the agent's"
     )]
     OtherMatrix(SocketAddr),
+    #[error(
+        "the IDL of the agent at {0} differs from the packaged one; build the package again with the agent's"
+    )]
+    OtherIdl(SocketAddr),
 }
 
 pub struct Agents {
@@ -54,11 +58,13 @@ impl Agents {
         let mut problems = Vec::new();
         for dialled in join_all(addresses.iter().map(|address| self.dial(address))).await {
             let matched = dialled.and_then(|(address, hello, connection)| {
-                let mut open = self.packaged.iter().filter(|it| !places.contains_key(&it.name));
-                let name = &open
-                    .find(|it| has_matrix(&hello, it))
-                    .ok_or(DialError::OtherMatrix(address))?
-                    .name;
+                let open = self.packaged.iter().filter(|it| !places.contains_key(&it.name));
+                let fitting = Vec::from_iter(open.filter(|it| has_matrix(&hello, it)));
+                if fitting.is_empty() {
+                    return Err(DialError::OtherMatrix(address));
+                }
+                let packaged = fitting.into_iter().find(|it| has_services(&hello, it));
+                let name = &packaged.ok_or(DialError::OtherIdl(address))?.name;
                 Ok((
                     name.clone(),
                     Place::new(RemoteLauncher::new(name, hello, connection, LinkLimits::default())),
@@ -110,4 +116,13 @@ fn has_matrix(hello: &Hello, packaged: &Remote) -> bool {
     let parsed = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok();
     let packaged = packaged.targets.first().and_then(|source| parsed(&source.compact_text()));
     hello.files.first().and_then(|file| parsed(&file.text)) == packaged
+}
+
+/// With another IDL than the agent's, a pair would be held to a version that it does not have.
+fn has_services(hello: &Hello, packaged: &Remote) -> bool {
+    let services = |remote: &Remote| {
+        let sides = agent_sides(remote.targets.get(..1)?, &[]).ok()?;
+        Some(Vec::from_iter(sides.iter().map(|(_, side)| side.service().cloned())))
+    };
+    services(&hello.remote(&packaged.name)) == services(packaged)
 }

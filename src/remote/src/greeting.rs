@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use std::io;
 use std::time::Duration;
 use thrift_cross_engine::{Capacity, Program};
-use thrift_cross_matrix::{Remote, Source};
+use thrift_cross_matrix::{Remote, SentIdl, Source};
 use thrift_cross_relay::Connection;
 
 /// Changes with the messages, and with the way in which sides are numbered.
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 const RUNNER: &str = "thrift-cross runner ";
 const AGENT: &str = "thrift-cross agent ";
 /// Stands in the place of the version. `ffx forward` passes on no end of file, so a runner would not
@@ -67,6 +67,7 @@ pub(crate) struct File {
     pub name: String,
     pub text: String,
     pub built_in: bool,
+    pub idls: Vec<SentIdl>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -82,7 +83,7 @@ impl Hello {
             if file.built_in {
                 Source::built_in(label, &file.text)
             } else {
-                Source::new(label, &file.text)
+                Source::new(label, &file.text).with_sent_idls(file.idls.clone())
             }
         };
         let not_built = (0..self.programs.len()).filter(|&side| self.programs[side].is_err());

@@ -98,7 +98,7 @@ proptest! {
 
     #[test]
     fn no_noise_is_taken_for_an_agents_greeting(noise in vec(any::<u8>(), 0..60)) {
-        for start in ["", "thrift-cross agent 1\n", "thrift-cross agent 1\n\0\0\0"] {
+        for start in ["", "thrift-cross agent 2\n", "thrift-cross agent 2\n\0\0\0"] {
             let connection = played(&[start.as_bytes(), &noise].concat(), 7);
             prop_assert!(block_on(greet_agent(&connection, "")).is_err());
         }
@@ -113,6 +113,6 @@ fn sizes_have_limits() {
     let beyond_window = encoded([Frame::Bytes(0, &full[1..]); 3]);
     let (ending, received) = receive::<ToAgent>(&beyond_window, 1 << 20);
     assert!(matches!(ending, LinkError::Stream) && received.len() == WINDOW_BYTES);
-    let hello = played(b"thrift-cross agent 1\n\xff\xff\xff\xff", 7);
+    let hello = played(b"thrift-cross agent 2\n\xff\xff\xff\xff", 7);
     assert!(matches!(block_on(greet_agent(&hello, "")), Err(GreetingError::TooLarge)));
 }

@@ -11,7 +11,9 @@ use crate::messages::Start;
 use std::io;
 use std::path::PathBuf;
 use thrift_cross_engine::{Command, Launch, Launcher, Machine, Process, Program};
-use thrift_cross_matrix::{Address, Definition, Flags, Role, Side, TargetError, agent_sides};
+use thrift_cross_matrix::{
+    Address, Definition, Flags, Role, Side, TargetError, agent_idls, agent_sides,
+};
 use thrift_cross_relay::Connection;
 
 /// The feature tests ask these of a server. They take a number, and can name nothing.
@@ -64,6 +66,8 @@ impl<P: Machine + Launcher> Agent<P> {
             name: source.name().into(),
             text: source.compact_text(),
             built_in: source.is_built_in(),
+            // An IDL changes with its programs, which may be built anew while the agent runs.
+            idls: agent_idls(source, &self.sides),
         });
         Hello {
             capacity: self.platform.capacity(),
@@ -108,7 +112,7 @@ impl<P: Machine + Launcher> Agent<P> {
         }
         let program =
             self.platform.locate(&self.definition.folder, side).map_err(io::Error::other)?;
-        let command = &Command::new(&program, side, side.argv(&flags, address));
+        let command = &Command::new(&program, side, &flags, address);
         let port = address.port;
         let merge_output = start.merge_output;
         self.platform.start(Launch { command, side, flags, port, merge_output }).await
