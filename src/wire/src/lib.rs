@@ -2,7 +2,7 @@
 //!
 //! A [`Decoder`] takes one direction of a connection as its bytes arrive, and gives messages or
 //! the first [`Violation`]. It needs no IDL. An [`Encoder`] writes messages in the usual way, or in an
-//! unusual [`Form`]. [`service`] knows what ThriftTest's messages hold, and the right answers.
+//! unusual [`Form`]. [`service`] holds messages to an IDL, and knows ThriftTest's right answers.
 //!
 //! A bystander who has both directions judges a conversation like this:
 //!

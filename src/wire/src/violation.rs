@@ -19,8 +19,8 @@ pub struct Violation {
 pub enum ViolationKind {
     /// No library can be expected to read it.
     Malformed,
-    /// Many libraries read it and some do not: a bool of another value, white space in JSON, or a
-    /// reply without a version.
+    /// Many libraries read it and some do not: a bool of another value, white space in JSON, a reply
+    /// without a version, or a value that only some generated code refuses.
     Irregular,
     /// It is larger or deeper than this decoder takes. Other readers have other limits.
     OverLimit,

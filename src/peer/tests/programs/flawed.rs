@@ -6,7 +6,8 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use thrift_cross_wire::service::{Call, Method, Reply, Shape, Unset, xtruct};
+use thrift_cross_idl as idl;
+use thrift_cross_wire::service::{Call, Method, Reply, Unset, thrift_test, wire_type, xtruct};
 use thrift_cross_wire::*;
 
 #[derive(Clone, Copy)]
@@ -175,7 +176,7 @@ impl End {
         if let Some(method) = Method::called(&head.name, true) {
             let fields = if head.kind == Kind::Reply { method.result } else { method.arguments };
             if head.kind != Kind::Exception {
-                *body = without_mistyped_fields(body, &Shape::Struct(fields));
+                *body = without_mistyped_fields(body, fields);
             }
         }
         Ok(received)
@@ -215,12 +216,13 @@ impl End {
 
 const ABANDONED: io::ErrorKind = io::ErrorKind::ConnectionAborted;
 
-fn without_mistyped_fields(value: &Value, shape: &Shape) -> Value {
-    let Shape::Struct(declared) = shape else { return value.clone() };
-    Value::record(value.fields().iter().filter_map(|(id, value)| {
-        let shape = &declared.iter().find(|field| field.id == *id)?.shape;
-        let has_its_type = shape.wire_type() == value.wire_type();
-        has_its_type.then(|| (*id, without_mistyped_fields(value, shape)))
+fn without_mistyped_fields(value: &Value, declared: &idl::Struct) -> Value {
+    Value::record(value.fields().iter().filter_map(|(id, value)| match &declared.field(*id)?.ty {
+        ty if wire_type(ty) != value.wire_type() => None,
+        idl::Type::Struct(inner) => {
+            Some((*id, without_mistyped_fields(value, &thrift_test().types[*inner])))
+        }
+        _ => Some((*id, value.clone())),
     }))
 }
 

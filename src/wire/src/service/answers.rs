@@ -1,7 +1,8 @@
-//! What each method answers.
+//! What each method of ThriftTest answers.
 
-use super::{Call, Field, Reply, Shape};
+use super::{Call, Reply, wire_type};
 use crate::{MAX_ELEMENTS, Type, Value};
+use thrift_cross_idl as idl;
 use uuid::Uuid;
 
 /// What becomes of the fields to which an answer gives no value.
@@ -18,11 +19,30 @@ pub fn xtruct(text: &str, byte: i8, int: i32, long: i64) -> Value {
     Value::record([(1, Value::string(text))].into_iter().chain(numbers))
 }
 
+/// What a language without unset values has in place of one.
+pub fn zero(declared: &idl::Type) -> Value {
+    match declared {
+        idl::Type::Bool => Value::Bool(false),
+        idl::Type::I8 => Value::I8(0),
+        idl::Type::I16 => Value::I16(0),
+        idl::Type::I32 | idl::Type::Enum(_) => Value::I32(0),
+        idl::Type::I64 => Value::I64(0),
+        idl::Type::Double => Value::double(0.0),
+        idl::Type::Uuid => Value::Uuid(Uuid::nil()),
+        idl::Type::String => Value::string(""),
+        idl::Type::Binary => Value::binary([]),
+        idl::Type::Struct(_) => Value::record([]),
+        idl::Type::List(element) => Value::list(wire_type(element), []),
+        idl::Type::Set(element) => Value::set(wire_type(element), []),
+        idl::Type::Map(key, value) => Value::map(wire_type(key), wire_type(value), []),
+    }
+}
+
 pub(super) fn answer(call: &Call, unset: Unset) -> Reply {
     let method = call.method;
     let argument = |id| {
-        let zero = || Field::among(method.arguments, id).map(|field| field.shape.zero());
-        call.arguments.field(id).cloned().or_else(zero).unwrap_or_else(|| Value::record([]))
+        let unset = || method.arguments.field(id).map(|field| zero(&field.ty));
+        call.arguments.field(id).cloned().or_else(unset).unwrap_or_else(|| Value::record([]))
     };
     let first = argument(1);
     let text = first.as_str().unwrap_or_default();
@@ -53,12 +73,17 @@ pub(super) fn answer(call: &Call, unset: Unset) -> Reply {
         }
         ("secondtestString", _) => (0, Value::string(format!("testString(\"{text}\")"))),
         (name, _) if name.ends_with("ToText") => (0, Value::string(to_text(&first))),
-        (name, _) if name.starts_with("textTo") => match from_text(text, &method.result[0].shape) {
-            Some(value) => (0, value),
-            None => {
-                return Reply::exception(Reply::INTERNAL_ERROR, format!("cannot convert {first}"));
+        (name, _) if name.starts_with("textTo") => {
+            match from_text(text, &method.result.fields[0].ty) {
+                Some(value) => (0, value),
+                None => {
+                    return Reply::exception(
+                        Reply::INTERNAL_ERROR,
+                        format!("cannot convert {first}"),
+                    );
+                }
             }
-        },
+        }
         _ => (0, first),
     };
     Reply::Result(Value::record([field]))
@@ -91,19 +116,19 @@ fn to_text(value: &Value) -> String {
     }
 }
 
-fn from_text(text: &str, shape: &Shape) -> Option<Value> {
-    match shape {
-        Shape::Scalar(Type::Bool) => text.to_lowercase().parse().ok().map(Value::Bool),
-        Shape::Scalar(Type::I64) => text.parse().ok().map(Value::I64),
-        Shape::Scalar(Type::Double) => text.parse().ok().map(Value::double),
-        Shape::Scalar(Type::Uuid) => Uuid::try_parse(text).ok().map(Value::Uuid),
-        Shape::Binary => {
+fn from_text(text: &str, declared: &idl::Type) -> Option<Value> {
+    match declared {
+        idl::Type::Bool => text.to_lowercase().parse().ok().map(Value::Bool),
+        idl::Type::I64 => text.parse().ok().map(Value::I64),
+        idl::Type::Double => text.parse().ok().map(Value::double),
+        idl::Type::Uuid => Uuid::try_parse(text).ok().map(Value::Uuid),
+        idl::Type::Binary => {
             let byte = |at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
             (0..text.len()).step_by(2).map(byte).collect::<Option<_>>().map(Value::Binary)
         }
-        Shape::List(element) if text.len() <= MAX_ELEMENTS => {
+        idl::Type::List(element) if text.len() <= MAX_ELEMENTS => {
             let items = text.split_terminator(',').map(|item| from_text(item, element));
-            Some(Value::List(element.wire_type(), items.collect::<Option<_>>()?))
+            Some(Value::List(wire_type(element), items.collect::<Option<_>>()?))
         }
         _ => None,
     }
@@ -113,7 +138,7 @@ fn from_text(text: &str, shape: &Shape) -> Option<Value> {
 /// `right` does, as `1.50` and `True` do.
 pub(super) fn is_same_text(call: &Call, right: &Value, found: &Value) -> bool {
     let meaning = |result: &Value| {
-        from_text(result.field(0)?.as_str()?, &call.method.arguments.first()?.shape)
+        from_text(result.field(0)?.as_str()?, &call.method.arguments.fields.first()?.ty)
     };
     call.method.name.ends_with("ToText")
         && meaning(found).is_some_and(|it| Some(it) == meaning(right))

@@ -1,13 +1,20 @@
-//! Where a received value first departs from the right one. Both conform to the IDL.
+//! Where a received value first departs from the right one. Both are as ThriftTest declares.
 
-use super::show::Shown;
-use super::{Field, Mismatch, Shape};
+use super::methods::types;
+use super::mismatch::Mismatch;
+use super::show::show_value;
+use super::zero;
 use crate::Value;
 use std::collections::BTreeMap;
+use thrift_cross_idl::{Field, Struct, Type};
 
-pub(super) fn same(right: &Value, found: &Value, shape: &Shape) -> Result<(), Mismatch> {
+pub(super) fn same_fields(right: &Value, found: &Value, declared: &Struct) -> Result<(), Mismatch> {
+    declared.fields.iter().try_for_each(|field| same_field(right, found, field))
+}
+
+fn same(right: &Value, found: &Value, declared: &Type) -> Result<(), Mismatch> {
     let is_nan = |bits: &u64| f64::from_bits(*bits).is_nan();
-    match (right, found, shape) {
+    match (right, found, declared) {
         _ if right == found => Ok(()),
         (Value::Double(a), Value::Double(b), _) if is_nan(a) && is_nan(b) => Ok(()),
         (Value::String(a), Value::String(b), _) | (Value::Binary(a), Value::Binary(b), _) => {
@@ -17,10 +24,8 @@ pub(super) fn same(right: &Value, found: &Value, shape: &Shape) -> Result<(), Mi
                 format_args!("{found}, which differs from byte {same_bytes} on"),
             ))
         }
-        (_, _, Shape::Struct(fields)) => {
-            fields.iter().try_for_each(|field| same_field(right, found, field))
-        }
-        (Value::List(_, a), Value::List(_, b), Shape::List(element)) => {
+        (_, _, Type::Struct(id)) => same_fields(right, found, &types()[*id]),
+        (Value::List(_, a), Value::List(_, b), Type::List(element)) => {
             same_size(a, b)?;
             let mut pairs = a.iter().zip(b.iter()).enumerate();
             pairs.try_for_each(|(at, (a, b))| same(a, b, element).map_err(|it| it.in_part(at, at)))
@@ -28,23 +33,26 @@ pub(super) fn same(right: &Value, found: &Value, shape: &Shape) -> Result<(), Mi
         (Value::Set(_, a), Value::Set(_, b), _) => {
             same_keys(a.iter().collect(), b.iter().collect(), "element").map(drop)
         }
-        (Value::Map(_, a), Value::Map(_, b), Shape::Map(_, shape)) => {
+        (Value::Map(_, a), Value::Map(_, b), Type::Map(_, value_type)) => {
             let keys = [a, b].map(|entries| entries.iter().map(|entry| &entry.0).collect());
             let [right_keys, found_keys] = keys;
             same_keys(right_keys, found_keys, "key")?.into_iter().try_for_each(|(in_a, in_b)| {
                 let (key, value) = &a[in_a];
-                same(value, &b[in_b].1, shape).map_err(|it| it.in_part(2 * in_b + 1, key))
+                same(value, &b[in_b].1, value_type).map_err(|it| it.in_part(2 * in_b + 1, key))
             })
         }
-        _ => Err(Mismatch::new(Shown(right, Some(shape)), Shown(found, Some(shape)))),
+        _ => Err(Mismatch::new(
+            show_value(right, declared, types()),
+            show_value(found, declared, types()),
+        )),
     }
 }
 
 fn same_field(right: &Value, found: &Value, field: &Field) -> Result<(), Mismatch> {
-    let shown = |value| Shown(value, Some(&field.shape));
+    let shown = |value| show_value(value, &field.ty, types());
     match (right.field(field.id), found.field(field.id)) {
         (Some(right), Some(found)) => {
-            same(right, found, &field.shape).map_err(|it| it.in_field(field))
+            same(right, found, &field.ty).map_err(|it| it.in_field(field))
         }
         (Some(right), None) => {
             Err(Mismatch::new(format_args!("{}: {}", field.name, shown(right)), "it unset"))
@@ -59,8 +67,8 @@ fn same_field(right: &Value, found: &Value, field: &Field) -> Result<(), Mismatc
 /// A declared exception or a return value with no field set is still there. Any other struct may
 /// stand for an unset one, as in C++.
 fn is_zero(value: &Value, field: &Field) -> bool {
-    let is_result = matches!(field.name, "success" | "err1" | "err2");
-    !is_result && same(&field.shape.zero(), value, &field.shape).is_ok()
+    let is_result = matches!(field.name.as_str(), "success" | "err1" | "err2");
+    !is_result && same(&zero(&field.ty), value, &field.ty).is_ok()
 }
 
 fn same_size<T>(right: &[T], found: &[T]) -> Result<(), Mismatch> {

@@ -1,218 +1,79 @@
-//! The ThriftTest service: what its messages hold, and the right answer to each call.
+//! Messages held to a service's IDL.
+//!
+//! [`verify`], [`typed`] and [`show_as`] take any [`Service`]. ThriftTest is one such service whose
+//! right answers are known too, and [`Call`] and [`Reply`] are its messages.
 
 mod answers;
+mod call;
 mod compare;
-mod conform;
 mod methods;
+mod mismatch;
 mod show;
+mod typed;
+mod verify;
 
-pub use answers::{Unset, xtruct};
-pub use methods::{Field, Group, METHODS, Method, SECOND_SERVICE, Shape, THRIFT_TEST};
+pub use answers::{Unset, xtruct, zero};
+pub use call::{Call, Reply, show};
+pub use methods::{Group, IDL, METHODS, Method, SECOND_SERVICE, THRIFT_TEST, thrift_test};
+pub use show::show_as;
+pub use typed::typed;
+pub use verify::verify;
 
-use crate::protocol::Step;
-use crate::{Kind, Message, Received, Value, Violation};
-use methods::APPLICATION_EXCEPTION;
-use show::Shown;
-use std::fmt::{self, Display, Formatter};
+use crate::{Head, Kind, Type};
+use std::sync::LazyLock;
+use thrift_cross_idl::{self as idl, Field, Requiredness, Service, Struct, StructKind};
 
-/// The service's IDL.
-pub const IDL: &str = include_str!("../../ThriftTest.thrift");
-
-/// A call of one of the service's methods.
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub method: &'static Method,
-    /// A struct of the fields that the method declares.
-    pub arguments: Value,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Reply {
-    /// A struct with the return value or a declared exception, or empty for void.
-    Result(Value),
-    /// A `TApplicationException`. Some libraries leave out its type.
-    Exception { kind: Option<i32>, message: String },
-}
-
-impl Call {
-    /// A call with the method's first arguments set, or `None` if the service has no such method.
-    pub fn new(name: &str, arguments: impl IntoIterator<Item = Value>) -> Option<Self> {
-        let method = Method::named(name)?;
-        let ids = method.arguments.iter().map(|field| field.id);
-        Some(Self { method, arguments: Value::record(ids.zip(arguments)) })
-    }
-
-    /// Fails for an unknown method, and for arguments that are not as the IDL declares. Unknown
-    /// fields are dropped. A name without a service means ThriftTest even when `multiplexed`.
-    pub fn read(received: &Received, multiplexed: bool) -> Result<Self, Violation> {
-        let name = &received.message.head.name;
-        let Some(method) = Method::called(name, multiplexed) else {
-            return Err(received.violation_of_name("a method of the service"));
-        };
-        Ok(Self { method, arguments: conform::body(received, method.arguments)? })
-    }
-
-    pub fn to_message(&self, sequence: i32, multiplexed: bool) -> Message {
-        let Method { name, service, is_oneway, .. } = *self.method;
-        let name = if multiplexed { format!("{service}:{name}") } else { name.to_owned() };
-        let kind = if is_oneway { Kind::Oneway } else { Kind::Call };
-        Message::new(name, kind, sequence, self.arguments.clone())
-    }
-
-    /// The right answer, or `None` for a oneway method. An unset argument counts as zero or empty.
-    pub fn answer(&self, unset: Unset) -> Option<Reply> {
-        (!self.method.is_oneway).then(|| answers::answer(self, unset))
-    }
-
-    /// Whether every argument is set. If not, libraries differ in what they answer.
-    pub fn is_complete(&self) -> bool {
-        self.method.arguments.iter().all(|field| self.arguments.field(field.id).is_some())
-    }
-
-    /// Checks that `received` is a right answer to this call, which was sent with `sequence`.
-    ///
-    /// Sets and maps have no order, and any NaN is as good as another. A field that the answer
-    /// leaves unset may be unset or zero, since languages differ in which they send.
-    pub fn judge(&self, sequence: i32, received: &Received) -> Result<(), Violation> {
-        let reply = Reply::read(self.method.name, sequence, received)?;
-        let at_kind = |expected: &dyn Display| {
-            received.violation_of_kind(expected, reply.show(self.method.name))
-        };
-        match (self.answer(Unset::LeftOut), &reply) {
-            (None, _) => Err(at_kind(&"no reply to a oneway call")),
-            (Some(Reply::Exception { .. }), Reply::Exception { .. }) => Ok(()),
-            (Some(Reply::Exception { .. }), _) => Err(at_kind(&"a TApplicationException")),
-            (_, Reply::Exception { .. }) => Err(at_kind(&"a result")),
-            (Some(Reply::Result(right)), Reply::Result(found)) => {
-                if answers::is_same_text(self, &right, found) {
-                    return Ok(());
-                }
-                let same = compare::same(&right, found, &Shape::Struct(self.method.result));
-                same.map_err(|mismatch| mismatch.in_message(received))
-            }
-        }
-    }
-}
-
-/// The method and its arguments, by the service's names.
-impl Display for Call {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let shape = Shape::Struct(self.method.arguments);
-        write!(f, "{} {}", self.method.name, Shown(&self.arguments, Some(&shape)))
-    }
-}
-
-impl Reply {
-    pub const UNKNOWN_METHOD: i32 = 1;
-    pub const INTERNAL_ERROR: i32 = 6;
-    pub const PROTOCOL_ERROR: i32 = 7;
-
-    pub fn exception(kind: i32, message: impl Display) -> Self {
-        Self::Exception { kind: Some(kind), message: message.to_string() }
-    }
-
-    /// Checks that `received` replies to the call of `method` with `sequence`, and that its fields
-    /// are as the IDL declares. Of a method that the service lacks, any result is taken.
-    pub fn read(method: &str, sequence: i32, received: &Received) -> Result<Self, Violation> {
-        let head = &received.message.head;
-        if head.name != method {
-            return Err(received.violation_of_name(format_args!("a reply to {method:?}")));
-        }
-        if head.sequence != sequence {
-            let expected = format!("the sequence id {sequence}");
-            return Err(received.violation(received.sequence_at, expected, head.sequence));
-        }
-        if head.kind != Kind::Exception {
-            return Ok(Self::Result(match Method::named(method) {
-                Some(method) => conform::body(received, method.result)?,
-                None => received.message.body.clone(),
-            }));
-        }
-        let body = conform::body(received, APPLICATION_EXCEPTION)?;
-        let kind = if let Some(Value::I32(kind)) = body.field(2) { Some(*kind) } else { None };
-        let message = body.field(1).and_then(Value::as_str).unwrap_or_default().to_owned();
-        Ok(Self::Exception { kind, message })
-    }
-
-    pub fn to_message(&self, method: &str, sequence: i32) -> Message {
-        let (kind, body) = match self {
-            Self::Result(result) => (Kind::Reply, result.clone()),
-            Self::Exception { kind, message } => {
-                let kind = kind.map(|kind| (2, Value::I32(kind)));
-                let fields = [(1, Value::string(message))].into_iter().chain(kind);
-                (Kind::Exception, Value::record(fields))
-            }
-        };
-        Message::new(method, kind, sequence, body)
-    }
-
-    /// Node's library leaves out the exception's type, so that only its words tell.
-    pub fn says_unknown_method(&self) -> bool {
-        matches!(self, Self::Exception { kind, message }
-            if *kind == Some(Self::UNKNOWN_METHOD) || message.starts_with("Unknown function"))
-    }
-
-    /// On one line, by the names that `method` has for its result.
-    pub fn show(&self, method: &str) -> String {
-        show(&self.to_message(method, 0))
-    }
-}
-
-/// A message's values on one line: by the service's names as far as they fit, else by field ids.
-pub fn show(message: &Message) -> String {
-    let method =
-        Method::called(&message.head.name, true).or_else(|| Method::named(&message.head.name));
-    let (prefix, fields) = match message.head.kind {
-        Kind::Exception => ("TApplicationException ", Some(APPLICATION_EXCEPTION)),
-        Kind::Reply => ("", method.map(|method| method.result)),
-        Kind::Call | Kind::Oneway => ("", method.map(|method| method.arguments)),
+static APPLICATION_EXCEPTION: LazyLock<Struct> = LazyLock::new(|| {
+    let field = |id, name: &str, ty| Field {
+        id,
+        name: name.into(),
+        requiredness: Requiredness::Optional,
+        ty,
+        default: None,
     };
-    format!("{prefix}{}", Shown(&message.body, fields.map(Shape::Struct).as_ref()))
+    Struct {
+        name: "TApplicationException".into(),
+        kind: StructKind::Exception,
+        fields: vec![field(1, "message", idl::Type::String), field(2, "type", idl::Type::I32)],
+    }
+});
+
+/// Whether a call of this name goes to `service`. A multiplexed call may go to another one on the
+/// same connection, and its reply does not say so.
+pub fn is_for(service: &Service, name: &str) -> bool {
+    name.split_once(':')
+        .is_none_or(|(prefix, _)| service.lineage().any(|it| it.short_name() == prefix))
 }
 
-/// A value that is not the expected one, on its way up to the message that holds it.
-struct Mismatch {
-    /// Innermost first, each with its name.
-    path: Vec<(Step, String)>,
-    expected: String,
-    found: String,
-    /// What is wrong is in the field's head, not in its value.
-    is_of_field: bool,
+/// The method that a message's name means, be it inherited or multiplexed.
+pub fn method_of<'a>(service: &'a Service, name: &str) -> Option<&'a idl::Method> {
+    let method = name.split_once(':').map_or(name, |(_, method)| method);
+    service.method(method).filter(|_| is_for(service, name))
 }
 
-impl Mismatch {
-    fn new(expected: impl Display, found: impl Display) -> Self {
-        let expected = expected.to_string();
-        let found = found.to_string();
-        Self { path: Vec::new(), expected, found, is_of_field: false }
+/// What the IDL declares for the struct of a message.
+fn declared_body<'a>(service: &'a Service, head: &Head) -> Option<&'a Struct> {
+    match head.kind {
+        Kind::Exception => Some(&APPLICATION_EXCEPTION),
+        Kind::Reply => Some(&method_of(service, &head.name)?.result),
+        Kind::Call | Kind::Oneway => Some(&method_of(service, &head.name)?.arguments),
     }
+}
 
-    fn of_field(self) -> Self {
-        Self { is_of_field: true, ..self }
-    }
-
-    fn in_field(mut self, field: &Field) -> Self {
-        self.path.push((Step::Field(field.id), format!(".{}", field.name)));
-        self
-    }
-
-    fn in_part(mut self, index: usize, label: impl Display) -> Self {
-        self.path.push((Step::Part(index), format!("[{label}]")));
-        self
-    }
-
-    fn in_message(self, received: &Received) -> Violation {
-        let (steps, names): (Vec<_>, String) = self.path.into_iter().rev().unzip();
-        let at = match received.locate(&steps) {
-            Some((field_at, _)) if self.is_of_field => field_at,
-            Some((_, value_at)) => value_at,
-            // Something is missing from the message's own struct, which shows at its end.
-            None => received.bytes().len() - 1,
-        };
-        let mut violation = received.violation(at, self.expected, self.found);
-        if let Some(place) = &mut violation.message {
-            place.path = names.trim_start_matches('.').to_owned();
-        }
-        violation
+/// How a type of the IDL is marked on the wire.
+pub fn wire_type(declared: &idl::Type) -> Type {
+    match declared {
+        idl::Type::Bool => Type::Bool,
+        idl::Type::I8 => Type::I8,
+        idl::Type::I16 => Type::I16,
+        idl::Type::I32 | idl::Type::Enum(_) => Type::I32,
+        idl::Type::I64 => Type::I64,
+        idl::Type::Double => Type::Double,
+        idl::Type::String | idl::Type::Binary => Type::String,
+        idl::Type::Uuid => Type::Uuid,
+        idl::Type::Struct(_) => Type::Struct,
+        idl::Type::List(_) => Type::List,
+        idl::Type::Set(_) => Type::Set,
+        idl::Type::Map(..) => Type::Map,
     }
 }

@@ -3,6 +3,7 @@
 mod apache;
 mod arbitrary;
 mod formats;
+mod own_service;
 mod properties;
 mod service;
 mod support;
