@@ -6,6 +6,7 @@ use crate::conversation::{Conversation, Service};
 use crate::oneway::{Owed, reply_owed};
 use crate::recording::{Action, Recording, client_fault, server_death};
 use crate::tls;
+use std::collections::BTreeMap;
 use std::time::Duration;
 use thrift_cross_engine::{Ending, Fault};
 use thrift_cross_matrix::PerRole;
@@ -33,13 +34,23 @@ pub(crate) struct Analysis {
     pub clue: Clue,
     /// What the other side got wrong as well, and not as an effect.
     pub second: Option<Clue>,
-    /// How the last connection ended.
-    pub ending: Option<String>,
+    /// How each connection ended, by its number.
+    pub endings: BTreeMap<usize, String>,
     pub turns: Vec<Turn>,
     /// The client has called ThriftTest, and no other service.
     pub is_thrift_test: bool,
     /// That side has sent something that the reference peer refuses, and that is no mistake here.
     pub was_tolerated: PerRole<bool>,
+}
+
+impl Analysis {
+    /// How the connection of the turn at fault ended, or else the last one.
+    pub fn ending(&self, at_fault: Option<usize>) -> Option<String> {
+        match at_fault.and_then(|turn| self.turns.get(turn)) {
+            Some(turn) => self.endings.get(&turn.connection).cloned(),
+            None => self.endings.values().next_back().cloned(),
+        }
+    }
 }
 
 /// The decoding stops early once `is_late` says so.
@@ -76,8 +87,8 @@ pub(crate) async fn analyse(
     };
 
     let is_thrift_test = conversation.is_thrift_test(&clue);
-    let ending = attempt.ending();
-    Analysis { clue, second, ending, turns: conversation.turns, is_thrift_test, was_tolerated }
+    let endings = attempt.endings();
+    Analysis { clue, second, endings, turns: conversation.turns, is_thrift_test, was_tolerated }
 }
 
 struct RecordedAttempt<'a> {
@@ -117,16 +128,20 @@ impl RecordedAttempt<'_> {
         ends.min().unwrap_or(self.recording.ended)
     }
 
-    fn ending(&self) -> Option<String> {
-        let (number, last) = self.conversation.connections.last_key_value()?;
-        let how = match last.end {
-            Some(end) => format!("the {} {} it first", end.by, end.verb()),
-            None => "it lasted as long as the client".into(),
+    /// There are none if the conversation's own end is missing.
+    fn endings(&self) -> BTreeMap<usize, String> {
+        let ending = |connection: &Connection| {
+            let how = match connection.end {
+                Some(end) => format!("the {} {} it first", end.by, end.verb()),
+                None => "it lasted as long as the client".into(),
+            };
+            let PerRole { server, client } = connection.sent_bytes;
+            let sizes = format!("{client} bytes from the client and {server} from the server");
+            let number = connection.index + 1;
+            (number, format!("connection {number} carried {sizes}; {how}"))
         };
-        let PerRole { server, client } = last.sent_bytes;
-        let sizes = format!("{client} bytes from the client and {server} from the server");
-        let number = number + 1;
-        (!self.conversation.is_cut).then(|| format!("connection {number} carried {sizes}; {how}"))
+        let Conversation { connections, is_cut, .. } = self.conversation;
+        connections.values().filter(|_| !is_cut).map(ending).collect()
     }
 
     /// Among a server's mistakes, the one at the call on which the client failed.

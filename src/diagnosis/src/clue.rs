@@ -1,9 +1,9 @@
 //! What one recording says of who is at fault.
 
 use crate::connection::Asked;
-use crate::excerpt::Notation;
+use crate::excerpt::{Excerpt, Notation};
 use thrift_cross_matrix::Role::{self, Client, Server};
-use thrift_cross_results::{AtFault, Blame, BlameKind};
+use thrift_cross_results::{AtFault, Blame, BlameKind, WrongByte};
 use thrift_cross_wire::{InMessage, Violation, ViolationKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,7 @@ pub(crate) struct Clue {
     pub sentence: String,
     /// Lines that show the bytes.
     pub bytes: Vec<String>,
+    pub wrong_byte: Option<WrongByte>,
     /// Its place in the conversation.
     pub turn: Option<usize>,
 }
@@ -53,6 +54,13 @@ impl Clue {
 
     pub fn at(self, method: &str, turn: usize) -> Self {
         Self { method: Some(method.into()), turn: Some(turn), ..self }
+    }
+
+    /// Adds the bytes of `excerpt`, and a line that points at the wrong one.
+    pub fn pointing_at(mut self, excerpt: &Excerpt) -> Self {
+        self.wrong_byte = Some(excerpt.wrong_byte(self.bytes.len()));
+        self.bytes.extend([excerpt.line(), excerpt.pointer_line()]);
+        self
     }
 
     pub fn side(&self) -> Option<Role> {
@@ -90,13 +98,15 @@ impl Clue {
             _ if message.is_some() => BlameKind::BrokenMessage,
             _ => BlameKind::BrokenTransport,
         };
-        let message = message.iter().filter(|it| !it.bytes.is_empty());
-        Self {
+        let clue = Self {
             kind,
             method: method.map(String::from),
             offset: Some(offset),
-            bytes: message.flat_map(|it| notation.around(role, &it.bytes, it.offset)).collect(),
             ..Self::shown(role, sentence)
+        };
+        match message.as_deref().filter(|it| !it.bytes.is_empty()) {
+            Some(it) => clue.pointing_at(&notation.around(role, &it.bytes, it.offset)),
+            None => clue,
         }
     }
 
@@ -106,21 +116,21 @@ impl Clue {
         let clue =
             Self::of_violation(Server, violation, Some(&asked.method), asked.number, notation);
         let Some(reply) = violation.message.as_deref().filter(|it| !it.bytes.is_empty()) else {
-            let [sent, _] = notation.around(Client, &asked.bytes, 0);
+            let sent = notation.around(Client, &asked.bytes, 0).line();
             return Self { bytes: vec![sent], ..clue };
         };
         let in_call = asked.offset_like(reply.offset);
         let alike = bytes_alike(asked, in_call, reply);
-        let [sent, _] = notation.around(Client, &asked.bytes, in_call + alike);
-        let [received, pointer] = notation.around(Server, &reply.bytes, reply.offset + alike);
-        Self { bytes: vec![sent, received, pointer], ..clue }
+        let sent = notation.around(Client, &asked.bytes, in_call + alike).line();
+        let received = notation.around(Server, &reply.bytes, reply.offset + alike);
+        Self { bytes: vec![sent], ..clue }.pointing_at(&received)
     }
 
     pub fn into_blame(self) -> Blame {
         let side = self.side().map_or(AtFault::Unknown, Into::into);
-        let Self { kind, method, offset, sentence, bytes, .. } = self;
+        let Self { kind, method, offset, sentence, bytes, wrong_byte, .. } = self;
         let evidence = bytes.into_iter().map(|line| format!("  {line}")).collect();
-        Blame { side, kind, method, offset, sentence, evidence, ..Blame::default() }
+        Blame { side, kind, method, offset, sentence, evidence, wrong_byte, ..Blame::default() }
     }
 }
 

@@ -74,6 +74,8 @@ pub(crate) struct Conversation {
     pub server_time: Duration,
     /// The recording or its decoding has reached a limit, so the end is missing.
     pub is_cut: bool,
+    /// The connection whose entry is being read, counted from 1.
+    current_connection: usize,
     decoded_bytes: usize,
     last_answer: Duration,
     /// Until when oneway calls have told the server to sleep.
@@ -110,6 +112,7 @@ impl Conversation {
             let mut connection =
                 known.unwrap_or_else(|| Connection::new(entry.connection, stack, entry.at));
             let client_runs = recording.client_ended.is_none_or(|ended| entry.at <= ended);
+            this.current_connection = entry.connection + 1;
             this.follow(&mut connection, entry, client_runs);
             loop {
                 // A few compressed bytes can hold any number of messages.
@@ -164,7 +167,9 @@ impl Conversation {
     }
 
     fn add_turn(&mut self, from: Role, text: String, bytes: String) -> usize {
-        self.turns.push(Turn { from: from.as_str().into(), text, bytes, at_fault: false });
+        let from = from.as_str().into();
+        let connection = self.current_connection;
+        self.turns.push(Turn { from, connection, text, bytes, at_fault: false });
         self.turns.len() - 1
     }
 
@@ -212,7 +217,7 @@ impl Conversation {
 
     fn follow(&mut self, connection: &mut Connection, entry: &Entry, client_runs: bool) {
         let Entry { at, from, .. } = *entry;
-        let number = entry.connection + 1;
+        let number = self.current_connection;
         match &entry.action {
             Action::Connected => drop(self.say(from, format!("opens connection {number}"), &[])),
             // What the server says to a client that has left cannot be why that failed.
@@ -288,10 +293,9 @@ impl Conversation {
             kind: BlameKind::SpentConnection,
             method: method_in(bytes),
             offset: Some(connection.sent_bytes.client),
-            bytes: Notation::Text.around(Client, bytes, 0).into(),
             ..Clue::shown(Client, sentence)
         };
-        self.note_mistake(Client, clue);
+        self.note_mistake(Client, clue.pointing_at(&Notation::Text.around(Client, bytes, 0)));
     }
 
     /// `piece` is what has just arrived.
@@ -332,9 +336,9 @@ impl Conversation {
                 self.add_turn(from, text, self.notation_of_messages().start_of(&message.bytes));
             }
             None => {
-                let notation = self.notation_of_connection();
-                clue.bytes
-                    .extend(in_piece.into_iter().flat_map(|at| notation.around(from, piece, at)));
+                if let Some(at) = in_piece {
+                    clue = clue.pointing_at(&self.notation_of_connection().around(from, piece, at));
+                }
                 self.say(from, text, piece);
             }
         }

@@ -98,7 +98,7 @@ impl Evidence {
             Some(blame) => (blame, None),
             None => self.by_recordings(verdict),
         };
-        blame.evidence.extend(analysis.ending.clone());
+        blame.evidence.extend(analysis.ending(turn));
         let again = &self.again.verdict;
         if again.code() != verdict.code() && blame.names_a_side() {
             blame.evidence.push(format!("the recorded attempt had another verdict: {again}"));

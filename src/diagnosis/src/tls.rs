@@ -100,12 +100,14 @@ impl Connection {
         for role in [Client, Server] {
             let bytes = &self.sent[role];
             if bytes.first().is_some_and(|first| ![ALERT, HANDSHAKE].contains(first)) {
-                return Some(Clue {
-                    kind: BlameKind::TlsHandshake,
-                    offset: Some(0),
-                    bytes: Notation::Hex.around(role, bytes, 0).into(),
-                    ..Clue::shown(role, format!("the {role}'s first bytes are not TLS"))
-                });
+                return Some(
+                    Clue {
+                        kind: BlameKind::TlsHandshake,
+                        offset: Some(0),
+                        ..Clue::shown(role, format!("the {role}'s first bytes are not TLS"))
+                    }
+                    .pointing_at(&Notation::Hex.around(role, bytes, 0)),
+                );
             }
         }
         let first_alert = self.records.iter().find(|record| record.kind == ALERT);

@@ -62,6 +62,9 @@ pub struct Blame {
     /// Lines: the bytes, how the connection ended, and how each side fares with the reference peer.
     #[serde(skip_serializing_if = "is_default")]
     pub evidence: Vec<String>,
+    /// The byte at which the evidence points, for a reader that can mark it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wrong_byte: Option<WrongByte>,
     /// The part around the fault, or else the end.
     #[serde(skip_serializing_if = "is_default")]
     pub conversation: Vec<Turn>,
@@ -70,12 +73,27 @@ pub struct Blame {
     pub capture: Option<String>,
 }
 
+/// A line of bytes in three parts, each in the notation of the evidence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WrongByte {
+    /// The line of the evidence that ends in these parts. The next one points at the byte.
+    pub line: usize,
+    pub before: String,
+    /// Empty if the bytes end too early.
+    pub byte: String,
+    pub after: String,
+}
+
 /// A message, or something else that one side did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
     /// `server` or `client`.
     pub from: String,
+    /// Counted from 1. It is 0 in results that were written without it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub connection: usize,
     pub text: String,
     /// Its start: as text for JSON and HTTP, and otherwise in hex.
     #[serde(skip_serializing_if = "is_default")]

@@ -21,7 +21,7 @@ mod stage;
 mod truncation;
 mod write;
 
-pub use blame::{AtFault, Blame, BlameKind, Turn};
+pub use blame::{AtFault, Blame, BlameKind, Turn, WrongByte};
 pub use case_log::{HEAD_BYTES, NOTE_STARTS, OUTPUT_ENDS, OUTPUT_STARTS, TAIL_BYTES};
 pub use check_record::CheckRecord;
 pub use error_line::{UsualLines, looks_like_error, masked};

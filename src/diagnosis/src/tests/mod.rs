@@ -109,6 +109,20 @@ fn a_wrong_value_is_shown_with_its_bytes() {
 }
 
 #[test]
+fn the_evidence_speaks_of_the_connection_on_which_the_fault_was() {
+    let again = played("testI64", |it| {
+        it.answer(Value::I64(0));
+        it.connection = 1;
+        it.add(Client, Traffic::Connected);
+    });
+    let connections: Vec<_> = again.analysis.turns.iter().map(|it| it.connection).collect();
+    assert_eq!(connections[..6], [1, 1, 1, 1, 1, 2]);
+    let blame = decide(again, [None, None]);
+    assert!(blame.evidence[3].starts_with("connection 1 carried "), "{blame:?}");
+    assert_eq!(blame.wrong_byte.map(|it| (it.line, it.byte)), Some((1, "00".into())));
+}
+
+#[test]
 fn a_failure_that_does_not_come_back_is_nobodys() {
     let verdict = played("testI64", Pair::both).verdict;
     let with_ref = tried([Some(passed()), Some(played("testI64", Pair::both))]);
