@@ -60,7 +60,7 @@ impl<'a> Listed<'a> {
         let [server, client] = Role::BOTH.map(|role| {
             let side = case.side(role);
             ListedSide {
-                argv: case.argv(role, address, &[]),
+                argv: if case.compares_idls() { Vec::new() } else { case.argv(role, address, &[]) },
                 workdir: &side.workdir,
                 env: case.environment(role, address),
                 agent: side.agent(),

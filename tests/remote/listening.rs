@@ -152,3 +152,17 @@ fn it_listens_only_on_loopback() {
     let ran = Project::empty().run(&["agent", "--builtin", "--listen=0.0.0.0:0"]);
     assert!(ran.code == Some(2) && ran.stderr.contains("only on loopback"), "{ran:?}");
 }
+
+#[test]
+fn a_packaged_idl_has_to_be_the_one_that_the_agent_has_now() {
+    let own = |name| with(target(name, "serve", "call"), json!({"idl": "device.thrift"}));
+    both_ways(&[own("a")], &[own("b")], |places| {
+        places.here.write("host.json", json!([own("b")]).to_string());
+        places.here.write("device.thrift", "service Device { void f(1: i32 x) }");
+        places.there.write("device.thrift", "service Device {\r\n  void f(1: i32 x);\r\n}");
+        let agent = Listening::start(&places.there);
+        places.expect_packaged(&places.run_packaged(&[&agent.argument()]), "");
+        places.there.write("device.thrift", "service Device { void f(1: i64 x) }");
+        places.expect_packaged(&places.run_packaged(&[&agent.argument()]), "the IDL of the agent");
+    });
+}

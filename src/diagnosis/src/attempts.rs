@@ -53,6 +53,10 @@ impl<'a> Attempts<'a> {
 
     pub async fn diagnose(&self, subject: &Subject<'_>) -> Diagnosis {
         let Subject { case, verdict, .. } = subject;
+        // Neither side is at fault for the other's version, and the verdict names the difference.
+        if case.compares_idls() {
+            return Diagnosis::default();
+        }
         if let Some(clue) = self_evident(verdict) {
             return Diagnosis { blame: Some(clue.into_blame()), ..Diagnosis::default() };
         }

@@ -11,8 +11,8 @@ use crate::retry::{LastAttempt, Used, missed_further_socket};
 use crate::run::Run;
 use crate::scheduler::Slot;
 use crate::verdict::Fault;
-use thrift_cross_matrix::Address;
 use thrift_cross_matrix::Role::{self, Client, Server};
+use thrift_cross_matrix::{Address, PerRole};
 use thrift_cross_vocabulary::CheckSpec;
 
 /// What one case hands on to the next that shares its server.
@@ -153,6 +153,9 @@ impl CaseRun<'_, '_> {
             verdict: judgement.verdict.clone(),
             server: observation.commands.server.clone(),
             client: observation.commands.client.clone(),
+            at_placeholder: PerRole::from_fn(|role| {
+                job.command(role, &Address::placeholder(), run.options)
+            }),
             duration: run.machine.now() - started,
             strays: observation.strays.clone(),
             broken_should: judgement.broken_should.clone().map(Box::new),

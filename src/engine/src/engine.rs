@@ -6,12 +6,13 @@ use crate::check_results::CheckResults;
 use crate::durations::{Durations, Kind};
 use crate::event::{Event, EventKind};
 use crate::options::RunOptions;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Status};
 use crate::place::Place;
-use crate::plan::Planner;
+use crate::plan::{Plan, Planner};
 use crate::platform::{Launcher, Machine};
 use crate::queue::Queue;
 use crate::run::{Interruption, Run};
+use crate::version_skew::compare_idls;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use futures_lite::future::yield_now;
@@ -107,12 +108,11 @@ impl Engine {
             let mut jobs = Vec::new();
             for (index, case) in positions.map(|index| (index, cases[index])) {
                 match planner.plan(index, case) {
-                    Ok(job) => jobs.push(job),
-                    Err(status) => {
-                        let outcome = Outcome { status, attempts: Vec::new() };
-                        run.emit(index, case, EventKind::CaseStarted);
-                        run.emit(index, case, EventKind::CaseFinished(&outcome));
-                    }
+                    Plan::Start(job) => jobs.push(job),
+                    Plan::Settled(status) => without_attempt(run, index, case, || status),
+                    Plan::CompareIdls => without_attempt(run, index, case, || {
+                        Status::Judged(compare_idls(run, index, case))
+                    }),
                 }
                 // However many cases in a row need no waiting, other tasks get their turn.
                 alongside(&mut running, yield_now()).await;
@@ -128,6 +128,12 @@ impl Engine {
         }
         while running.next().await.is_some() {}
     }
+}
+
+fn without_attempt(run: &Run<'_>, index: usize, case: &Case, settle: impl FnOnce() -> Status) {
+    run.emit(index, case, EventKind::CaseStarted);
+    let outcome = Outcome { status: settle(), attempts: Vec::new() };
+    run.emit(index, case, EventKind::CaseFinished(&outcome));
 }
 
 /// Waits for `work` while the running cases go on. They are polled first, so that a case which was

@@ -17,7 +17,8 @@ pub struct Event<'a> {
 }
 
 /// Every case gets `CaseStarted`, then any number of attempts, then `CaseFinished`, even if it is
-/// skipped or interrupted. The other events come between `AttemptStarted` and `AttemptFinished`.
+/// skipped or interrupted. The other events come between `AttemptStarted` and `AttemptFinished`,
+/// but for the notes of a case that compares IDLs.
 #[derive(Clone, Copy, Debug)]
 pub enum EventKind<'a> {
     CaseStarted,

@@ -36,6 +36,7 @@ mod tests;
 pub mod text;
 mod time_limit;
 mod verdict;
+mod version_skew;
 
 pub use command::{Command, Program, shell_path, shell_word};
 pub use durations::Kind;

@@ -4,7 +4,7 @@ use crate::command::Command;
 use crate::platform::Stray;
 use crate::verdict::{Fault, Unbuilt, Verdict};
 use std::time::Duration;
-use thrift_cross_matrix::Role;
+use thrift_cross_matrix::{PerRole, Role};
 use thrift_cross_vocabulary::Finding;
 
 /// Why an attempt was made.
@@ -39,6 +39,9 @@ pub struct Attempt {
     pub verdict: Verdict,
     pub server: Command,
     pub client: Command,
+    /// The same two at [`Address::placeholder`](thrift_cross_matrix::Address::placeholder), in
+    /// which form many cases share them.
+    pub at_placeholder: PerRole<Command>,
     pub duration: Duration,
     /// Processes that a program left behind. They were ended, and do not change the verdict.
     pub strays: Vec<(Role, Stray)>,

@@ -83,6 +83,13 @@ impl Job<'_> {
     }
 }
 
+pub(crate) enum Plan<'a> {
+    Start(Job<'a>),
+    CompareIdls,
+    /// The case is skipped, or has failed.
+    Settled(Status),
+}
+
 /// Lives for one run only, since programs may be built between two.
 pub(crate) struct Planner<'a> {
     local: &'a Rc<Place>,
@@ -97,14 +104,16 @@ impl<'a> Planner<'a> {
         Self { local, matrix, options, located: HashMap::new(), anything_can_run: None }
     }
 
-    /// What to start, or else the case's status.
-    pub fn plan<'c>(&mut self, index: usize, case: &'c Case) -> Result<Job<'c>, Status> {
+    pub fn plan<'c>(&mut self, index: usize, case: &'c Case) -> Plan<'c> {
         let rules = self.local.launcher.rules();
         if case.is_known_failure() && !self.options.run_known_failures {
-            return Err(Status::Skipped(Skip::Disabled));
+            return Plan::Settled(Status::Skipped(Skip::Disabled));
+        }
+        if case.compares_idls() {
+            return Plan::CompareIdls;
         }
         if case.socket_kind() != SocketKind::Tcp && !rules.unix_sockets {
-            return Err(Status::Skipped(Skip::NoUnixSockets { platform: rules.name }));
+            return Plan::Settled(Status::Skipped(Skip::NoUnixSockets { platform: rules.name }));
         }
         let unbuilt = match Role::BOTH.map(|role| self.locate(case, role)) {
             [Ok(server), Ok(client)] => {
@@ -115,14 +124,19 @@ impl<'a> Planner<'a> {
                     [self.local].into_iter().chain(agents).map(|it| it.scheduler.clone());
                 let mut schedulers: Vec<_> = schedulers.collect();
                 schedulers[1..].sort_by_key(Rc::as_ptr);
-                return Ok(Job { index, case, sides: PerRole { server, client }, schedulers });
+                return Plan::Start(Job {
+                    index,
+                    case,
+                    sides: PerRole { server, client },
+                    schedulers,
+                });
             }
             [Err(only), Ok(_)] | [Ok(_), Err(only)] => only,
             // A side that may not be skipped outweighs one that may.
             [Err(server), Err(client)] if self.may_skip(case, &client) => server,
             [Err(_), Err(client)] => client,
         };
-        Err(match self.may_skip(case, &unbuilt) {
+        Plan::Settled(match self.may_skip(case, &unbuilt) {
             true => Status::Skipped(Skip::NotBuilt(unbuilt)),
             false => Status::Judged(Fault::Unbuilt(unbuilt).into()),
         })

@@ -5,6 +5,7 @@ use crate::platform::Absence;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
+use thrift_cross_idl::Difference;
 use thrift_cross_matrix::Role;
 use thrift_cross_vocabulary::Finding;
 
@@ -94,6 +95,8 @@ pub enum Fault {
     /// A fresh server has not done the same with this check alone.
     #[error("{0}, once it had also served the checks before this one")]
     SharedServerEnded(Box<Fault>),
+    #[error("the IDLs differ: {}", first_few(.0))]
+    IdlsDiffer(Vec<Difference>),
     #[error("the run was interrupted")]
     Interrupted,
 }
@@ -101,6 +104,15 @@ pub enum Fault {
 fn with_groups(ending: Ending) -> String {
     let groups = failed_groups(ending.code()).join(", ");
     if groups.is_empty() { ending.to_string() } else { format!("{ending}: {groups}") }
+}
+
+fn first_few(differences: &[Difference]) -> String {
+    const SHOWN: usize = 3;
+    let mut parts = Vec::from_iter(differences.iter().take(SHOWN).map(Difference::to_string));
+    if differences.len() > SHOWN {
+        parts.push(format!("and {} more in the log", differences.len() - SHOWN));
+    }
+    parts.join("; ")
 }
 
 fn listed(addresses: &[SocketAddr]) -> String {

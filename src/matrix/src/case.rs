@@ -5,10 +5,11 @@ use crate::case_id::CaseId;
 use crate::flags::Flags;
 use crate::role::Role;
 use crate::side::{PEER_PROTOCOL_FLAG, PEER_TIMEOUT_FLAG, Side, SideKind};
+use crate::version_skew::IdlComparison;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
-use thrift_cross_vocabulary::without_multiplexing;
+use thrift_cross_vocabulary::{plain_name, without_multiplexing};
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 const CHECK_TIMEOUTS: u32 = 6;
@@ -39,6 +40,15 @@ impl Choice {
             Role::Client => &self.client,
         }
     }
+
+    /// The words by which `--protocol` or `--transport` finds a case.
+    pub fn words(&self) -> Vec<&str> {
+        let passed = [&*self.server, &*self.client];
+        let written = passed.into_iter().chain(self.specs.iter().map(|spec| &**spec));
+        let with_aliases = written
+            .flat_map(|name| [name, plain_name(name), without_multiplexing(name).unwrap_or(name)]);
+        with_aliases.chain([&*self.label]).collect()
+    }
 }
 
 /// What the known failures and the flaky list say of a case.
@@ -60,6 +70,7 @@ pub struct Case {
     pub(crate) transport: Arc<Choice>,
     pub(crate) expected: Expected,
     pub(crate) is_debugged: bool,
+    pub(crate) idl_comparison: Option<IdlComparison>,
     /// See [`Case::reports_check`].
     pub(crate) left_out_checks: Option<Arc<[&'static str]>>,
 }
@@ -83,6 +94,7 @@ impl Case {
             transport: transport.clone(),
             expected: Expected::Pass,
             is_debugged: false,
+            idl_comparison: None,
             left_out_checks: None,
         }
     }

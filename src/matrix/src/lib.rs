@@ -27,6 +27,7 @@ mod targets;
 mod unique_keys;
 mod unpaired;
 mod variants;
+mod version_skew;
 mod wildcard;
 
 pub use address::{Address, SocketKind};
@@ -51,3 +52,4 @@ pub use source::{Source, SourceError};
 pub use spelling::SpellingError;
 pub use targets::TargetError;
 pub use variants::Reference;
+pub use version_skew::VersionSkew;

@@ -4,6 +4,7 @@ use crate::case::{Case, Choice};
 use crate::checks;
 use crate::side::{Offers, Side};
 use crate::source::{Author, quote};
+use crate::version_skew;
 use crate::wildcard;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -151,6 +152,11 @@ fn expand(
             }
         }
     }
+    if common.case_count() > 0 && version_skew::has_case(server, client) {
+        let case = version_skew::case(server, client, &common.protocols);
+        check_name(&case)?;
+        out.push(case);
+    }
     Ok(())
 }
 
@@ -189,12 +195,14 @@ impl Cases {
                 self.list.push(case);
                 Ok(())
             }
-            Entry::Occupied(slot) if self.list[*slot.get()].runs_like(&case) => Ok(()),
-            Entry::Occupied(slot) => Err(PairingError::NameTaken {
-                name: quote(&case.name),
-                first: origins(&self.list[*slot.get()]),
-                second: origins(&case),
-            }),
+            Entry::Occupied(slot) => {
+                let first = &mut self.list[*slot.get()];
+                if first.join_idl_comparison(&case) || first.runs_like(&case) {
+                    return Ok(());
+                }
+                let name = quote(&case.name);
+                Err(PairingError::NameTaken { name, first: origins(first), second: origins(&case) })
+            }
         }
     }
 }

@@ -74,7 +74,10 @@ pub(crate) fn cover(
     runnable: Runnable,
     folder: &Path,
 ) -> Vec<usize> {
-    let cases = selected.iter().map(|&at| &all[at]);
+    // No other case stands for a comparison of IDLs, and it stands for no pair of programs.
+    let (mut covering, selected): (Vec<_>, Vec<_>) =
+        selected.iter().partition(|&&at| all[at].compares_idls());
+    let cases = selected.iter().map(|&at: &usize| &all[at]);
     let (pairs, distinct) = number_pairs(cases.clone().map(Case::id).collect());
     let mut covering_cases = vec![0u32; distinct];
     let mut chosen = Vec::new();
@@ -98,8 +101,9 @@ pub(crate) fn cover(
             }
         }
     }
-    chosen.sort_unstable();
-    chosen.into_iter().map(|case| selected[case]).collect()
+    covering.extend(chosen.into_iter().map(|case| selected[case]));
+    covering.sort_unstable();
+    covering
 }
 
 /// Each case's pairs, and how many distinct ones there are.

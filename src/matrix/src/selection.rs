@@ -1,14 +1,13 @@
 //! The flags that choose cases, shared by the command line and the component's manifest.
 
 use crate::address::SocketKind;
-use crate::case::{Case, Choice};
+use crate::case::Case;
 use crate::shard::Shard;
 use crate::source::Author;
 use crate::wildcard;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
-use thrift_cross_vocabulary::{plain_name, without_multiplexing};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectionError {
@@ -131,15 +130,6 @@ fn split_names(lists: &[String]) -> BTreeSet<&str> {
     lists.iter().flat_map(|list| list.split(separator)).filter(|name| !name.is_empty()).collect()
 }
 
-/// The words by which `--protocol` or `--transport` finds a case.
-fn words(choice: &Choice) -> Vec<&str> {
-    let passed = [&*choice.server, &*choice.client];
-    let written = passed.into_iter().chain(choice.specs.iter().map(|spec| &**spec));
-    let with_aliases = written
-        .flat_map(|name| [name, plain_name(name), without_multiplexing(name).unwrap_or(name)]);
-    with_aliases.chain([&*choice.label]).collect()
-}
-
 /// A flag that chooses by value, what it was given, and the words by which it finds a case.
 type ValueFilter<'a> = (&'static str, &'a [String], fn(&Case) -> Vec<&str>);
 
@@ -149,8 +139,8 @@ impl Selection {
             ("--server", &self.server, |case| vec![&case.server.name]),
             ("--client", &self.client, |case| vec![&case.client.name]),
             ("--involving", &self.involving, |case| vec![&case.server.name, &case.client.name]),
-            ("--protocol", &self.protocol, |case| words(&case.protocol)),
-            ("--transport", &self.transport, |case| words(&case.transport)),
+            ("--protocol", &self.protocol, |case| case.protocol.words()),
+            ("--transport", &self.transport, |case| case.transport.words()),
             ("--socket", &self.socket, |case| vec![&case.id.socket]),
         ];
         all.into_iter().filter(|(_, lists, _)| !lists.is_empty())

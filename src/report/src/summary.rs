@@ -94,6 +94,10 @@ impl Summary<'_> {
             })
         });
         self.list("Processes that were left behind, and ended", strays)?;
+        let notes = results.judged.iter().flat_map(|case| {
+            case.details.idl_notes.iter().map(|note| format!("{}: {note}", case.id.name()))
+        });
+        self.list("Differences between IDLs that fail no case", notes)?;
         if let stale @ [_, ..] = &results.run.stale_known_failures[..] {
             let count = stale.len();
             self.line(&format!(

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use thrift_cross_engine::{
     Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Skip, Status, Verdict,
 };
-use thrift_cross_matrix::{Address, CaseId, Expected, PerRole, Role};
+use thrift_cross_matrix::{CaseId, Expected, PerRole, Role};
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,7 @@ struct OpenCase {
     attempt: PerRole<ProgramLog>,
     /// In the last attempt.
     printed: PerRole<String>,
+    idl_notes: Vec<String>,
 }
 
 impl OpenCase {
@@ -53,7 +54,7 @@ impl OpenCase {
         verdict: &Verdict,
     ) -> Result<(), WriteError> {
         self.attempt.iter_mut().for_each(|log| log.verdict(verdict));
-        self.write_attempt(folder, true)
+        self.write_attempt(folder, !verdict.passed())
     }
 }
 
@@ -252,6 +253,7 @@ impl Recorder {
                     files,
                     attempt: Default::default(),
                     printed: PerRole::default(),
+                    idl_notes: Vec::new(),
                 },
             );
         }
@@ -271,7 +273,10 @@ impl Recorder {
             EventKind::ProgramEnded { role, ending, duration } => {
                 case.attempt[role].ended(role, ending, duration);
             }
-            EventKind::Note { role, text } => case.attempt[role].note(text),
+            EventKind::Note { role, text } => {
+                case.attempt[role].note(text);
+                case.idl_notes.extend(event.case.compares_idls().then(|| text.into()));
+            }
             EventKind::AttemptFinished(attempt) => {
                 for (role, log) in Role::BOTH.into_iter().zip(case.attempt.iter_mut()) {
                     log.judged(role, attempt);
@@ -320,12 +325,13 @@ impl Recorder {
         let id = case.id;
         match &outcome.status {
             Status::Judged(verdict) => {
+                let passed = verdict.passed();
                 let details = Details {
+                    idl_notes: if passed { case.idl_notes.into() } else { Box::default() },
                     check: case.check,
                     silent_agent: case.stands_for_silent_agent,
                     ..self.details(verdict, outcome, expected)
                 };
-                let passed = verdict.passed();
                 let code = verdict.code();
                 self.results.judged.push(CaseResult { id, passed, code, logs, details });
                 if self.error_lines.add(&mut self.results.judged, &case.printed) {
@@ -386,7 +392,8 @@ impl Recorder {
             could_not_run: verdict.could_not_run(),
             retries: outcome.retries() as u32,
             reruns: outcome.reruns() as u32,
-            commands: last.map(|last| [&last.server, &last.client].map(|one| self.position(one))),
+            commands: last
+                .map(|last| Role::BOTH.map(|role| self.position(&last.at_placeholder[role]))),
             attempts: attempts.collect(),
             strays: strays.collect(),
             finding: last.and_then(finding).map(Box::new),
@@ -394,30 +401,18 @@ impl Recorder {
             error_lines: None,
             blame: None,
             check: None,
+            idl_notes: Box::default(),
         }
     }
 
     fn position(&mut self, command: &Command) -> u32 {
         let commands = &mut self.results.commands;
-        let line = Arc::from(at_placeholder(command).to_string());
+        let line = Arc::from(command.to_string());
         *self.command_positions.entry(line).or_insert_with_key(|line| {
             commands.push(line.clone());
             commands.len() as u32 - 1
         })
     }
-}
-
-/// Without its own port and socket path, a command is shared by many cases.
-fn at_placeholder(command: &Command) -> Command {
-    let Address { port, path } = Address::placeholder();
-    // A side with `join_args` has several flags in one argument.
-    let flag = |flag: &str| match flag.split_once('=') {
-        Some(("--port", _)) => format!("--port={port}"),
-        Some(("--domain-socket", _)) => format!("--domain-socket={path}"),
-        _ => flag.into(),
-    };
-    let argument = |arg: &String| arg.split(' ').map(flag).collect::<Vec<_>>().join(" ");
-    Command { args: command.args.iter().map(argument).collect(), ..command.clone() }
 }
 
 fn finding(attempt: &Attempt) -> Option<FindingRecord> {

@@ -21,6 +21,7 @@ impl Stage {
             Fault::ServerEndedFirst(_)
             | Fault::ServerNeverListened { .. }
             | Fault::PortHeldByOther { .. } => Stage::ServerStart,
+            Fault::IdlsDiffer(_) => return None,
             Fault::ClientTimedOut { .. } => Stage::Timeout,
             Fault::ClientCannotFail => Stage::ClientCheck,
             Fault::ServerEndedEarly(_)

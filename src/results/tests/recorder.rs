@@ -7,7 +7,7 @@ use thrift_cross_engine::{
     Attempt, Command, Ending, Event, EventKind, Fault, Outcome, Reason, Skip, Status, Stream,
     Verdict,
 };
-use thrift_cross_matrix::{Case, Definition, Matrix, Role, Selection, Source};
+use thrift_cross_matrix::{Case, Definition, Matrix, PerRole, Role, Selection, Source};
 use thrift_cross_results::{
     LogPolicy, Logs, OUTPUT_ENDS, OUTPUT_STARTS, OutputFolder, Recorder, Results, RunId, Saving,
     UNEXPECTED_LOG,
@@ -81,6 +81,7 @@ impl<'a> Player<'a> {
             verdict,
             server,
             client,
+            at_placeholder: PerRole { server: "s", client: "c" }.map(|it| command(it, 9090)),
             duration,
             strays: vec![],
             broken_should: None,

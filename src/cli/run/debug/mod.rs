@@ -58,6 +58,8 @@ enum DebugError {
     NotOneCase(usize),
     #[error("--debug {0}: that program is not started on this machine")]
     Elsewhere(Role),
+    #[error("--debug: this case compares two IDLs, and starts no program")]
+    NoProgram,
 }
 
 pub fn main(args: &RunArgs, role: Role, chosen: Chosen) -> anyhow::Result<ExitCode> {
@@ -66,6 +68,9 @@ pub fn main(args: &RunArgs, role: Role, chosen: Chosen) -> anyhow::Result<ExitCo
         [case] => case.for_debugger(role),
         ref cases => return Err(DebugError::NotOneCase(cases.len()).into()),
     };
+    if case.compares_idls() {
+        return Err(DebugError::NoProgram.into());
+    }
     if case.side(role).agent().is_some() || (role == Role::Server && args.server_at.is_some()) {
         return Err(DebugError::Elsewhere(role).into());
     }
