@@ -1,11 +1,14 @@
-//! `thrift-cross init`: the files with which the author of a library starts.
+//! `thrift-cross init`: the files with which a user starts, for a library or for a service.
 
 use crate::config::{FILE_NAME, default_file};
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use serde_json::json;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use thrift_cross_idl::Idl;
+use thrift_cross_matrix::read_idl;
 use thrift_cross_wire::service::IDL;
 
 const IDL_FILE: &str = "ThriftTest.thrift";
@@ -23,7 +26,108 @@ const TESTS_JSON: &str = r#"[
 ]
 "#;
 
-pub fn main() -> anyhow::Result<ExitCode> {
+#[derive(Debug, clap::Args)]
+pub struct InitArgs {
+    /// Write the tests.json for this service of your own [default: for ThriftTest]
+    #[arg(long, value_name = "FILE")]
+    idl: Option<String>,
+    /// The service to test, if the IDL has several
+    #[arg(long, value_name = "NAME", requires = "idl")]
+    service: Option<String>,
+    /// Look for included files in this folder too
+    #[arg(short = 'I', long = "include", value_name = "FOLDER", requires = "idl")]
+    include_folders: Vec<String>,
+    /// The command that starts your server, such as './deviced --listen=127.0.0.1:{port}'
+    #[arg(long, value_name = "COMMAND", value_parser = command)]
+    #[arg(requires_all = ["idl", "protocol", "transport"])]
+    server: Option<Command>,
+    /// The command of a client that calls the server, and exits 0 if all went well
+    #[arg(long, value_name = "COMMAND", value_parser = command)]
+    #[arg(requires_all = ["idl", "protocol", "transport"])]
+    client: Option<Command>,
+    /// The protocol that the programs speak, such as binary or compact. Several, separated by
+    /// commas, need {protocol} in the commands
+    #[arg(long, value_name = "NAME", requires = "idl", value_delimiter = ',')]
+    protocol: Vec<String>,
+    /// The transport that the programs use, such as buffered or framed. Several need {transport}
+    #[arg(long, value_name = "NAME", requires = "idl", value_delimiter = ',')]
+    transport: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Command(Vec<String>);
+
+fn command(text: &str) -> Result<Command, &'static str> {
+    let words = shlex::split(text).ok_or("a quote is not closed")?;
+    if words.is_empty() { Err("the command is empty") } else { Ok(Command(words)) }
+}
+
+pub fn main(args: &InitArgs) -> anyhow::Result<ExitCode> {
+    match &args.idl {
+        Some(idl) => for_service(idl, args)?,
+        None => for_library()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
+    let include_folders = Vec::from_iter(args.include_folders.iter().map(PathBuf::from));
+    let idl = Idl::parse(&read_idl(Path::new(idl_file), &include_folders)?)?;
+    let service = idl.service(args.service.as_deref()).with_context(|| idl_file.to_owned())?;
+    let [server, client] =
+        [&args.server, &args.client].map(|it| it.as_ref().map_or(&[][..], |it| &it.0));
+    let server = array(server, &["./server", "--listen=127.0.0.1:{port}"]);
+    let client = array(client, &["./client", "--connect=127.0.0.1:{port}"]);
+
+    // It is written by hand, since a map of serde_json's would sort the keys.
+    let mut lines = vec![
+        format!(r#""name": {}"#, json!(service.short_name().to_lowercase())),
+        format!(r#""idl": {}"#, json!(idl_file)),
+        format!(r#""service": {}"#, json!(service.name)),
+    ];
+    if !args.include_folders.is_empty() {
+        lines.push(format!(r#""idl_includes": {}"#, array(&args.include_folders, &[])));
+    }
+    lines.extend([
+        format!(r#""server": {{ "command": {server} }}"#),
+        format!(r#""client": {{ "command": {client} }}"#),
+        format!(r#""protocols": {}"#, array(&args.protocol, &["binary"])),
+        format!(r#""transports": {}"#, array(&args.transport, &["buffered"])),
+        r#""sockets": ["ip"]"#.into(),
+    ]);
+    let text = format!("[\n  {{\n    {}\n  }}\n]\n", lines.join(",\n    "));
+    let is_written =
+        create(FILE_NAME, &text).with_context(|| format!("cannot write {FILE_NAME}"))?;
+    ensure!(is_written, "{FILE_NAME} exists already, and is kept. Add the target to it:\n{text}");
+
+    let config = config_flag();
+    let to_edit = match args.server.is_some() && args.client.is_some() {
+        true => "",
+        false => {
+            " Put your own commands, protocol and transport into it.\n{port} stands for a free port."
+        }
+    };
+    writeln!(
+        thrift_cross_report::stdout(),
+        "Wrote {FILE_NAME} for the service {}.{to_edit}
+
+  thrift-cross run{config}                  # does the client pass with the server?
+  thrift-cross run{config} --conformance    # do both take every legal form of these messages?",
+        service.name
+    )?;
+    Ok(())
+}
+
+/// The words that were `given`, or else an example, as JSON on one line.
+fn array(given: &[String], example: &[&str]) -> String {
+    let words = match given {
+        [] => Vec::from_iter(example.iter().map(|word| json!(word).to_string())),
+        _ => Vec::from_iter(given.iter().map(|word| json!(word).to_string())),
+    };
+    format!("[{}]", words.join(", "))
+}
+
+fn for_library() -> anyhow::Result<()> {
     let mut report = String::new();
     for (name, text) in [(FILE_NAME, TESTS_JSON), (IDL_FILE, IDL)] {
         report += &match create(name, text).with_context(|| format!("cannot write {name}"))? {
@@ -31,8 +135,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
             false => format!("Kept {name}, which exists already.\n"),
         };
     }
-    let is_default = default_file().is_some_and(|file| file == Path::new(FILE_NAME));
-    let config = if is_default { String::new() } else { format!(" --config {FILE_NAME}") };
+    let config = config_flag();
     // Naming the target makes a missing program a failure, where it would otherwise be skipped.
     writeln!(
         thrift_cross_report::stdout(),
@@ -44,7 +147,13 @@ Write a server or a client for {IDL_FILE} that takes --protocol=P, --transport=T
   thrift-cross run{config} --with-reference --server ref --client mylib    # a client
   thrift-cross run{config} --conformance                                   # both, against the specifications"
     )?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
+}
+
+/// What the next commands need in order to take the new file.
+fn config_flag() -> String {
+    let is_default = default_file().is_some_and(|file| file == Path::new(FILE_NAME));
+    if is_default { String::new() } else { format!(" --config {FILE_NAME}") }
 }
 
 /// False if anything has that name already, even a link that leads nowhere.

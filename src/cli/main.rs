@@ -51,8 +51,8 @@ enum Command {
     Agent(agent::AgentArgs),
     /// Say whether a change to an IDL breaks old clients or old servers
     Compat(compat::CompatArgs),
-    /// Write a tests.json to edit, and the IDL of the service, into the current folder
-    Init,
+    /// Write a tests.json into the current folder, for a service of your own or for a library
+    Init(init::InitArgs),
     /// List the cases of a matrix
     List(list::ListArgs),
     /// Join the output folders of a run's shards into one result
@@ -114,7 +114,7 @@ fn dispatch() -> anyhow::Result<ExitCode> {
         Command::Summary(args) => summary::main(args),
         Command::Suite(command) => suite::main(command),
         Command::Agent(args) => agent::main(&args),
-        Command::Init => init::main(),
+        Command::Init(args) => init::main(&args),
         Command::Compat(args) => compat::main(&args),
         Command::List(args) => list::main(&args),
         Command::Merge(args) => merge::main(&args),
