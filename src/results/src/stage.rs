@@ -12,6 +12,7 @@ pub enum Stage {
     Timeout,
     ClientCheck,
     ServerStop,
+    IdlComparison,
 }
 
 impl Stage {
@@ -21,7 +22,7 @@ impl Stage {
             Fault::ServerEndedFirst(_)
             | Fault::ServerNeverListened { .. }
             | Fault::PortHeldByOther { .. } => Stage::ServerStart,
-            Fault::IdlsDiffer(_) => return None,
+            Fault::IdlsDiffer(_) => Stage::IdlComparison,
             Fault::ClientTimedOut { .. } => Stage::Timeout,
             Fault::ClientCannotFail => Stage::ClientCheck,
             Fault::ServerEndedEarly(_)
@@ -42,6 +43,7 @@ impl fmt::Display for Stage {
             Stage::Timeout => "by a time-out",
             Stage::ClientCheck => "with a client that cannot fail",
             Stage::ServerStop => "at the server's end",
+            Stage::IdlComparison => "in the comparison of the IDLs",
         })
     }
 }
