@@ -27,6 +27,9 @@ struct Arguments {
     selection: Selection,
     #[command(flatten)]
     remotes: RemoteMatrices,
+    /// Where the paths of `idl` start, in place of the folder of `tests.json`.
+    #[arg(long)]
+    idl_folder: Option<PathBuf>,
 }
 
 pub struct Package {
@@ -43,10 +46,13 @@ impl Package {
         &self,
         args: impl IntoIterator<Item = OsString>,
     ) -> Result<(Matrix, RunFacts, Vec<Remote>), MatrixError> {
-        let Arguments { selection, remotes } = Arguments::try_parse_from(args)?;
+        let Arguments { selection, remotes, idl_folder } = Arguments::try_parse_from(args)?;
         let mut definition =
             Definition::read(&self.root.join(MATRIX), Rules::FUCHSIA.name, &selection)
                 .map_err(LoadError::from)?;
+        if let Some(folder) = idl_folder {
+            definition.targets[0] = definition.targets[0].clone().with_idls_in(folder);
+        }
         definition.remotes = remotes.read().map_err(LoadError::from)?;
         definition.checks = Check::specs();
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
@@ -149,6 +155,17 @@ mod tests {
         assert_eq!(cases(&[]), all);
         assert_eq!(cases(&["--regex", "json"]), all[1..]);
         assert_eq!(cases(&["--shard=1/2"]), all[..1]);
+    }
+
+    #[test]
+    fn an_idl_is_found_from_the_place_that_tests_json_has_among_the_sources() {
+        let files = [("sources/idl/a.thrift", "service ThriftTest {}"), ("sources/test/a", "")];
+        let root = package(&format!(r#"{SERVER}, "idl": "../idl/a.thrift""#), &files);
+        let folder = format!("--idl-folder={}/sources/test", root.path().display());
+        let matrix = load(&root, &[&folder]).unwrap();
+        assert!(matrix.cases().next().unwrap().side(Role::Server).service().is_some());
+        let refusal = load(&root, &[]).unwrap_err();
+        assert!(refusal.contains("idl/a.thrift: cannot read it"), "{refusal}");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 """Holds each package's manifest against the package's contents and the component's code."""
 
 import json
+import posixpath
 import re
 from pathlib import PurePosixPath
 from typing import Any
@@ -44,6 +45,7 @@ def check_packages(checkout: Checkout, targets: Targets) -> None:
                     *against_package(manifest, files),
                     *against_code(manifest, code, is_system),
                     *against_remotes(manifest, files, is_system),
+                    *against_idls(checkout, manifest, files),
                     *against_matrix(checkout, files, code, manifest["program"].get("args", [])),
                 ]
             elif PLATFORM_TEST in files:
@@ -150,6 +152,27 @@ def against_remotes(manifest: Manifest, files: dict[str, str], is_system: bool) 
     if bool(paths) != is_system:
         found.append("a package must be a system test if it has remotes, and else hermetic")
     return found
+
+
+def against_idls(checkout: Checkout, manifest: Manifest, files: dict[str, str]) -> list[str]:
+    """Each `idl` of each packaged matrix has to be where the component will look for it."""
+    folders = {"data/tests.json": "data"}
+    for arg in manifest.get("program", {}).get("args", []):
+        path = arg.split("=/pkg/")[-1]
+        if arg.startswith("--idl-folder="):
+            folders["data/tests.json"] = path
+        elif arg.startswith("--remote-matrix="):
+            folders[path] = posixpath.dirname(path)
+    idls = [
+        posixpath.normpath(posixpath.join(folder, keys["idl"]))
+        for matrix, folder in folders.items()
+        # Apache's tests.json is only named, and has no IDL.
+        if matrix in files and checkout.path(files[matrix]).exists()
+        for target in json.loads(checkout.path(files[matrix]).read_text())
+        for keys in (target, target.get("server", {}), target.get("client", {}))
+        if "idl" in keys
+    ]
+    return [f"the IDL {idl} is not in the package" for idl in idls if idl not in files]
 
 
 def against_matrix(
