@@ -173,6 +173,92 @@ fn a_client_that_crashes_on_a_wrong_reply_has_not_noticed_it() {
     assert!(subject.as_str().is_some_and(|it| it.contains(" test")), "{subject}");
 }
 
+/// Its client runs `script`, in which `call` is the reference client.
+fn with_client_script(script: &str) -> Project {
+    let mut library = library(&[], &[]);
+    let script = format!(r#"call() {{ "$0" peer client --skip=large "$@"; }}; {script}"#);
+    library["client"]["command"] = json!(["sh", "-c", script, RUNNER]);
+    Project::new([library])
+}
+
+#[test]
+fn a_client_that_fails_anyway_is_judged_on_what_its_calls_show() {
+    let project = with_client_script(r#"call "$@"; exit 1"#);
+    let checks = "ref.usual-replies,ref.oneway-type,ref.binary-versioned-head,ref.oneway";
+    let text = expect(&project, 1, &format!("run --conformance --server {checks}")).stdout;
+    for line in
+        ["oneway-type should ok", "binary-versioned-head should ok", "blocks: 1 check: oneway"]
+    {
+        assert!(has_line(&text, line), "no {line:?} in {text}");
+    }
+}
+
+#[test]
+fn a_client_that_takes_every_exception_for_success_has_one_finding() {
+    let project = with_client_script(
+        r#"said=$(call "$@" 2>&1) && exit; echo "$said" | grep -q 'received: .*on purpose\|received: *{}'"#,
+    );
+    let words = "run --conformance --server ref.unexpected-exception,ref.missing-result";
+    let text = expect(&project, 1, words).stdout;
+    assert!(has_line(&text, "blocks: 1 check: missing-result"), "{text}");
+}
+
+/// Its client calls `testVoid`, and runs `then` if it gets a reply of another length.
+fn with_client_that_skips_a_reply(then: &str) -> Project {
+    let script = format!(
+        r"for flag; do case $flag in --port=*) port=${{flag#*=}};; esac; done
+        exec 3<>/dev/tcp/127.0.0.1/$port
+        printf '\0\0\0\25\200\1\0\1\0\0\0\10testVoid\0\0\0\1\0' >&3
+        case $(head -c 25 <&3 | od -An -tx1 | tr -d ' \n') in
+            0000001580010002*) exit 0;;
+            ????????80010002*) {then};;
+        esac
+        exit 1"
+    );
+    let mut library = library(&[], &[]);
+    library["client"] = json!({"command": ["bash", "-c", script, "client"], "timeout": 2});
+    Project::new([library])
+}
+
+#[test]
+fn a_client_that_waits_for_the_right_reply_fails_only_a_strict_run() {
+    let project = with_client_that_skips_a_reply("cat <&3");
+    let text =
+        expect(&project, 1, "run --conformance --server ref.wrong-method-name --strict").stdout;
+    assert!(has_line(&text, "wrong-method-name should should 1/1"), "{text}");
+    assert!(text.contains("--strict fails the run on 1 pass"), "{text}");
+    let results = project.json("results.json");
+    assert_eq!(results["results"][0][5], true);
+    assert_eq!(results["details"][0]["report"]["hung"], true);
+}
+
+#[test]
+fn a_client_that_hangs_even_once_the_server_has_closed_fails() {
+    let project = with_client_that_skips_a_reply("sleep 600");
+    let text = expect(&project, 1, "run --conformance --server ref.wrong-method-name").stdout;
+    assert!(has_line(&text, "wrong-method-name should FAILED 1/1"), "{text}");
+    assert!(text.contains("even when the server closes the connection"), "{text}");
+}
+
+#[test]
+fn a_client_that_refuses_the_certificate_is_not_tested_and_one_without_tls_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let stranger = folder.path().join("CA.pem");
+    std::fs::write(&stranger, rcgen::generate_simple_self_signed([]).unwrap().cert.pem()).unwrap();
+    let words = "run --conformance --server ref.usual-replies";
+    let refusing = library(&[], &[&format!("--ca={}", stranger.display())]);
+    let project = Project::new([with(refusing, json!({"sockets": ["ip-ssl"]}))]);
+    let text = expect(&project, 1, words).stdout;
+    assert!(text.contains("not tested: the client ended TLS before a call"), "{text}");
+    assert!(text.contains("Nothing was tested"), "{text}");
+
+    let mut plain = with(library(&[], &[]), json!({"sockets": ["ip-ssl"]}));
+    let script = r#"for flag; do case $flag in --port=*) port=$flag;; esac; done; exec "$0" peer client $port"#;
+    plain["client"]["command"] = json!(["sh", "-c", script, RUNNER]);
+    let text = expect(&Project::new([plain]), 1, words).stdout;
+    assert!(has_line(&text, "usual-replies must FAILED 1/1"), "{text}");
+}
+
 #[test]
 fn the_plain_reference_server_fails_a_client_that_falls_back_to_binary() {
     let offers =

@@ -14,6 +14,8 @@ pub enum OfClient {
     /// Judges each call, or gives `None` for one that has nothing to do with the check. The client
     /// has to pass too.
     Sends(fn(&Received) -> Option<Result<(), Violation>>),
+    /// The same, for what the calls alone show. So a client that fails can still be judged.
+    Writes(fn(&Received) -> Option<Result<(), Violation>>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +78,7 @@ impl Check {
             client_must: self.of_client.map(|test| match test {
                 OfClient::Notices => ClientMust::Fail,
                 OfClient::Accepts | OfClient::Sends(_) => ClientMust::Pass,
+                OfClient::Writes(_) => ClientMust::PassOrFail,
             }),
             server_flags: self.server_flags,
             client_needs: self.needed_of_client().into_iter().map(Self::spec).collect(),

@@ -2,7 +2,7 @@
 //!
 //! A check is only ever blocked by an earlier one. So the earliest that a fault breaks reports it.
 
-use crate::{Check, Expect, OfClient, Outgoing, Step};
+use crate::{Check, Expect, Outgoing, Step};
 use thrift_cross_vocabulary::Level;
 use thrift_cross_wire::Stack;
 
@@ -22,7 +22,7 @@ impl Check {
         needed.filter(|other| other.of_server.is_some() && other.applies_to(stack)).collect()
     }
 
-    /// The checks that a client must pass first on each of this one's layers, the most basic first.
+    /// The checks that a client must keep first on each of this one's layers, the most basic first.
     pub(crate) fn needed_of_client(&self) -> Vec<&'static Check> {
         let needs = self.all_needs();
         let is_needed =
@@ -30,8 +30,7 @@ impl Check {
         let can_be_control = |other: &&Check| {
             let has_every_layer = self.protocols.iter().all(|it| other.protocols.contains(it))
                 && self.transports.iter().all(|it| other.transports.contains(it));
-            let must_pass = matches!(other.of_client, Some(OfClient::Accepts | OfClient::Sends(_)));
-            has_every_layer && must_pass
+            has_every_layer && other.of_client.is_some()
         };
         self.earlier().filter(is_needed).filter(can_be_control).collect()
     }

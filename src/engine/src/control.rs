@@ -19,17 +19,20 @@ pub(crate) async fn run_needed(
             Control::NoServer => run_without_server(run, job).await,
             Control::WrongPort => Some(run_control(run, job, control).await),
             Control::NeededCheck(position) => Some(run_needed_check(run, job, position).await),
+            Control::ServerHangsUp => {
+                let case = job.case.with_server_hanging_up();
+                Some(run_control(run, &job.for_case(&case), control).await)
+            }
         };
         let Some((result, conditions)) = ran else { continue };
         run.note(job.index, job.case, Client, &describe(job.case, control, &result));
         observation.conditions.port_was_taken |= conditions.port_was_taken;
         observation.conditions.was_crowded |= conditions.was_crowded;
         observation.conditions.had_company |= conditions.had_company;
-        let settles_case = matches!(
-            (control, &result),
-            (_, ControlResult::DidNotRun(_)) | (Control::NeededCheck(_), ControlResult::Failed(_))
-        );
-        results.push((control, result));
+        let result = (control, result);
+        let settles_case = matches!(result, (_, ControlResult::DidNotRun(_)))
+            || judge::blocking_check(job.case, observation, &result).is_some();
+        results.push(result);
         if settles_case {
             break;
         }
@@ -108,6 +111,9 @@ fn describe(case: &Case, control: Control, result: &ControlResult) -> String {
         }
         Control::WrongPort => {
             "The server listens on its port too, so the pair was also run with a wrong port"
+        }
+        Control::ServerHangsUp => {
+            "It did not end, so it was also run with a server that hangs up after the wrong reply"
         }
         Control::NeededCheck(position) => {
             let name = judge::needed_checks(case)[position].name;

@@ -8,7 +8,9 @@ use crate::verdict::{Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_matrix::{Case, PerRole, SocketKind};
-use thrift_cross_vocabulary::{CheckSpec, ClientEnding, Conclusion, Finding, Findings};
+use thrift_cross_vocabulary::{
+    CheckSpec, ClientEnding, ClientMust, Conclusion, Finding, FindingKind, Findings,
+};
 
 const SIGILL: i32 = 4;
 const SIGBUS: i32 = 7;
@@ -24,6 +26,9 @@ pub(crate) enum Control {
     /// The reference server makes a more basic check, which the client has to pass. This is its
     /// position among those that the case's check needs.
     NeededCheck(usize),
+    /// The reference server closes the connection after its wrong reply, so a client that has only
+    /// waited for the right one has to end.
+    ServerHangsUp,
 }
 
 /// How the client fared in a control.
@@ -49,6 +54,11 @@ impl Judgement {
             && self.broken_should.is_none()
             && !matches!(self.skip, Some(Skip::BlockedBy(_)))
     }
+
+    /// Whether the client has broken a *should* by not ending after a wrong reply.
+    fn is_hang(&self) -> bool {
+        self.broken_should.as_ref().is_some_and(Finding::is_hang)
+    }
 }
 
 pub(crate) fn judge(
@@ -56,7 +66,7 @@ pub(crate) fn judge(
     observation: &Observation,
     controls: &[(Control, ControlResult)],
 ) -> Judgement {
-    if let Some(check) = controls.iter().find_map(|control| blocking_check(case, control)) {
+    if let Some(check) = controls.iter().find_map(|it| blocking_check(case, observation, it)) {
         return blocked(case, Client, check.name.into());
     }
     let mut judgement = match &observation.course {
@@ -72,6 +82,9 @@ pub(crate) fn judge(
             (_, ControlResult::DidNotRun(verdict)) => faults.extend(verdict.faults.clone()),
             (Control::NoServer, ControlResult::Passed) => faults.push(Fault::ClientCannotFail),
             (Control::WrongPort, ControlResult::Failed(_)) => judgement.skip = Some(Skip::UsedTcp),
+            (Control::ServerHangsUp, ControlResult::Failed(verdict)) if !only_advises(verdict) => {
+                faults.extend(judgement.broken_should.take().map(hang_for_good));
+            }
             _ => {}
         }
     }
@@ -100,14 +113,35 @@ pub(crate) fn needed_checks(case: &Case) -> &[CheckSpec] {
 }
 
 /// The more basic check that a control has shown the client to break, if any.
-fn blocking_check<'a>(case: &'a Case, control: &(Control, ControlResult)) -> Option<&'a CheckSpec> {
-    match *control {
-        (Control::NeededCheck(position), ControlResult::Failed(_)) => {
-            needed_checks(case).get(position)
+pub(crate) fn blocking_check<'a>(
+    case: &'a Case,
+    observation: &Observation,
+    control: &(Control, ControlResult),
+) -> Option<&'a CheckSpec> {
+    match control {
+        (Control::NeededCheck(position), ControlResult::Failed(verdict)) => {
+            // A broken *should* must not hide a crash or a hang.
+            let own = judge(case, observation, &[]);
+            let is_graver = only_advises(verdict) && (!own.verdict.passed() || own.is_hang());
+            needed_checks(case).get(*position).filter(|_| !is_graver)
         }
         // A client that cannot fail is reported once, by the most basic check.
         (Control::NoServer, ControlResult::Passed) => needed_checks(case).first(),
         _ => None,
+    }
+}
+
+/// Whether a control has shown no more than a broken *should*, with no hang.
+fn only_advises(control: &Verdict) -> bool {
+    let is_should = |it: &Fault| matches!(it, Fault::Reported { finding, .. } if finding.kind == FindingKind::Should);
+    control.faults.iter().all(is_should)
+}
+
+fn hang_for_good(hang: Finding) -> Fault {
+    let fault = "it does not end well even when the server closes the connection".to_owned();
+    Fault::Reported {
+        by: Server,
+        finding: Finding { kind: FindingKind::Failed, fault, ..hang }.into(),
     }
 }
 
@@ -127,8 +161,13 @@ pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Con
         && listeners.any(|listener| listener.address.is_some());
 
     let mut needed = Vec::new();
-    if !has_succeeded || !so_far.is_clean() {
+    let client_must = case.side(Server).check().and_then(|check| check.client_must);
+    let is_judged_by_calls = client_must == Some(ClientMust::PassOrFail) && so_far.verdict.passed();
+    if (!has_succeeded || !so_far.is_clean()) && !is_judged_by_calls {
         needed.extend((0..needed_checks(case).len()).map(Control::NeededCheck));
+    }
+    if so_far.is_hang() {
+        needed.push(Control::ServerHangsUp);
     }
     // Some feature tests pass by being refused.
     let is_exempt = client.is_feature() || client.is_peer();
@@ -197,7 +236,7 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
     }
     for (by, conclusion) in [(Client, conclusions.client), (Server, conclusions.server)] {
         match conclusion {
-            Conclusion::AsEnded | Conclusion::Noticed => {}
+            Conclusion::AsEnded | Conclusion::Noticed | Conclusion::CallsAreRight => {}
             Conclusion::NotTested(reason) => judgement.skip = Some(Skip::NotTested(reason)),
             // The server may have died of that check, which is then part of its finding.
             Conclusion::BlockedBy(check) => return blocked(case, Server, check),

@@ -83,6 +83,13 @@ impl Case {
         Case { server: server.into(), ..self.clone() }
     }
 
+    /// The same case, with the reference server closing a connection after its check's wrong reply.
+    pub fn with_server_hanging_up(&self) -> Case {
+        let mut server = Side::clone(&self.server);
+        server.command.push("--hang-up".into());
+        Case { server: server.into(), ..self.clone() }
+    }
+
     /// The same case, with no time limit that a debugger on that side could trip.
     pub fn for_debugger(&self, role: Role) -> Self {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);

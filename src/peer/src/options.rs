@@ -60,6 +60,9 @@ pub struct ServerOptions {
     /// that this protocol has is then reported as a failure, though still answered
     #[arg(long, value_name = "PROTOCOL")]
     pub client_protocol: Option<String>,
+    /// Close a connection after the wrong reply of --check, to see whether the client then ends
+    #[arg(long, requires = "check")]
+    pub hang_up: bool,
     /// Print the built-in TLS certificate, for a client to trust, and exit
     #[arg(long)]
     pub print_cert: bool,

@@ -37,6 +37,7 @@ impl Category {
 pub(crate) fn fails_strict_run(case: &CaseResult) -> bool {
     matches!(Category::of(case), Category::Flaky | Category::Fixed | Category::Rerun)
         || !case.details.changed.is_empty()
+        || (case.passed && case.details.finding.as_ref().is_some_and(|finding| finding.hung))
 }
 
 /// The names of the cases that fail a run only under `--strict`.

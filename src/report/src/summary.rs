@@ -232,7 +232,8 @@ impl Summary<'_> {
         let red = colour(Category::New);
         if strict && doubtful > 0 {
             let passes = counted(doubtful, "pass that was", "passes that were");
-            let line = format!("--strict fails the run on {passes} unexpected, flaky or a rerun.");
+            let line =
+                format!("--strict fails the run on {passes} unexpected, flaky, a rerun or a hang.");
             writeln!(self.out, "{}", red.apply_to(line))?;
         }
         if strict && changed > 0 {

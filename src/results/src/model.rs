@@ -235,6 +235,9 @@ pub struct FindingRecord {
     pub expected: String,
     pub received: String,
     pub fault: String,
+    /// The client did not end after a wrong reply, until the server closed the connection.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hung: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

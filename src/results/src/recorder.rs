@@ -424,6 +424,7 @@ fn finding(attempt: &Attempt) -> Option<FindingRecord> {
         expected: finding.expected,
         received: finding.received,
         fault: finding.fault,
+        hung: attempt.broken_should.as_ref().is_some_and(|it| it.is_hang()),
     })
 }
 

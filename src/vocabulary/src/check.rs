@@ -27,6 +27,8 @@ pub enum ClientMust {
     Pass,
     /// It is given a wrong reply.
     Fail,
+    /// The reference server judges its calls, so its ending adds nothing.
+    PassOrFail,
 }
 
 #[derive(Clone, Debug)]

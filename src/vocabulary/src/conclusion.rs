@@ -9,10 +9,13 @@ pub enum Conclusion {
     AsEnded,
     /// The client has failed, as the check wanted it to.
     Noticed,
+    /// The client's calls keep the rule, however it has ended.
+    CallsAreRight,
     NotTested(String),
     /// The server breaks this more basic check, whose own case reports that.
     BlockedBy(String),
-    /// The case passes, and this is reported.
+    /// The case passes, and this is reported. It is of the kind `NoAnswer` if the client has hung
+    /// after a wrong reply.
     BrokeShould(Finding),
     Failed(Finding),
 }
@@ -66,13 +69,17 @@ impl Findings {
             return Conclusion::BrokeShould(finding.clone());
         }
         let Some(trigger) = wrong_reply.or_else(|| self.get(FindingKind::Tested)) else {
-            return match client {
-                ClientEnding::Passed => {
+            return match (client, self.get(FindingKind::NotTested)) {
+                (ClientEnding::Failed, Some(why)) => Conclusion::NotTested(why.subject.clone()),
+                (ClientEnding::Passed, _) => {
                     Conclusion::NotTested("the client made no call that it applies to".to_owned())
                 }
                 _ => Conclusion::AsEnded,
             };
         };
+        if check.client_must == Some(ClientMust::PassOrFail) {
+            return Conclusion::CallsAreRight;
+        }
         let received = match (client, must_fail) {
             (ClientEnding::Passed, false) => return Conclusion::AsEnded,
             (ClientEnding::Failed, true) => return Conclusion::Noticed,
@@ -90,6 +97,8 @@ impl Findings {
         // A client need not notice every wrong reply, but none may make it crash.
         if check.level == Level::Must || (must_fail && client == ClientEnding::Crashed) {
             Conclusion::Failed(Finding { kind: FindingKind::Failed, ..miss })
+        } else if must_fail && client == ClientEnding::TimedOut {
+            Conclusion::BrokeShould(Finding { kind: FindingKind::NoAnswer, ..miss })
         } else {
             Conclusion::BrokeShould(Finding { kind: FindingKind::Should, ..miss })
         }

@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 pub enum FindingKind {
     /// The other side has done something wrong.
     Failed,
-    /// The other side has not answered in time, which a crowded machine may explain.
+    /// The other side has not answered or ended in time, which a crowded machine may explain.
     NoAnswer,
     /// The other side has broken a *should*.
     Should,
@@ -67,6 +67,11 @@ impl Finding {
     pub fn summary(&self) -> String {
         let joint = if self.fault.is_empty() { "" } else { ": " };
         format!("{}{joint}{}", self.subject, self.fault)
+    }
+
+    /// Of a broken *should*, whether the client has not ended after a wrong reply.
+    pub fn is_hang(&self) -> bool {
+        self.kind == FindingKind::NoAnswer
     }
 
     fn set(&mut self, label: &str, value: &str) {

@@ -35,7 +35,7 @@ pub(super) const CHECKS: &[Check] = &[
         BINARY_MESSAGE,
     )
     .protocols(BINARY)
-    .client(OfClient::Sends(|call| {
+    .client(OfClient::Writes(|call| {
         let old_head = || call.violation(0, "the version word 80 01", "the old head");
         Some(if call.lacks_version() { Err(old_head()) } else { Ok(()) })
     })),
@@ -64,7 +64,7 @@ pub(super) const CHECKS: &[Check] = &[
         let steps = [values::containers(), values::structs()].concat();
         steps.into_iter().map(|step| step.expecting(Expect::AnswerInShortForms)).collect()
     })
-    .client(OfClient::Sends(|call| Some(call.check_short_forms()))),
+    .client(OfClient::Writes(|call| Some(call.check_short_forms()))),
     Check::should(
         "compact-padded-varints",
         "A varint may be longer than it needs to be.",

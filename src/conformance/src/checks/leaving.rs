@@ -58,6 +58,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client fails when the server closes the connection within a reply.",
         OF_CLIENTS,
     )
+    .needs(&["server-closes"])
     .varying(|out| leave(out, Close, WithinMessage))
     .client(OfClient::Notices),
     Check::should(
@@ -65,6 +66,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client fails when the server resets the connection within a reply.",
         OF_CLIENTS,
     )
+    .needs(&["cut-reply"])
     .varying(|out| leave(out, Reset, WithinMessage))
     .client(OfClient::Notices),
 ];

@@ -99,7 +99,7 @@ pub(super) const CHECKS: &[Check] = &[
         .server(|| around(Step::oneway()))
         .client(OfClient::Sends(calls_oneway)),
     Check::should("oneway-type", "A client sends a oneway call with the type Oneway.", MESSAGE)
-        .client(OfClient::Sends(|call| {
+        .client(OfClient::Writes(|call| {
             calls_oneway(call).map(|_| match call.message.head.kind {
                 Kind::Oneway => Ok(()),
                 _ => Err(call.violation_of_kind("the type Oneway", "Call")),

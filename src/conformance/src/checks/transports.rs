@@ -28,7 +28,7 @@ pub(super) const CHECKS: &[Check] = &[
         "SequenceNumbers.md, rule 6",
     )
     .protocols(&["header", "multih"])
-    .client(OfClient::Sends(|call| Some(call.check_header_sequence()))),
+    .client(OfClient::Writes(|call| Some(call.check_header_sequence()))),
     Check::must(
         "header-info",
         "Keys and values in a header are read past.",

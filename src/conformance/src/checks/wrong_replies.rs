@@ -17,11 +17,27 @@ pub(super) const CHECKS: &[Check] = &[
         alter_value(&mut out.message);
     })
     .client(OfClient::Notices),
+    // A library raises such an exception itself for most of the wrong replies below.
+    Check::must(
+        "unexpected-exception",
+        "A client fails when it gets a TApplicationException in place of a result.",
+        RESPONSE,
+    )
+    .also_multiplexed()
+    .varying(|out| {
+        let head = &out.message.head;
+        if head.kind == Kind::Reply {
+            let exception = Reply::exception(Reply::INTERNAL_ERROR, "wrong on purpose");
+            out.message = exception.to_message(&head.name, head.sequence);
+        }
+    })
+    .client(OfClient::Notices),
     Check::should(
         "wrong-method-name",
         "A client fails when a reply has the name of another method.",
         "thrift-rpc.md, Message, and the exception type 3",
     )
+    .needs(&["unexpected-exception"])
     .also_multiplexed()
     .varying(|out| out.message.head.name += "Other")
     .client(OfClient::Notices),
@@ -30,6 +46,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client fails when a reply has the sequence id of another call.",
         "thrift-rpc.md, Message, and the exception type 4; SequenceNumbers.md, rule 4",
     )
+    .needs(&["unexpected-exception"])
     .also_multiplexed()
     .varying(|out| out.message.head.sequence = out.message.head.sequence.wrapping_add(1000))
     .client(OfClient::Notices),
@@ -38,6 +55,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client fails when a reply has the type Call.",
         "thrift-rpc.md, Message",
     )
+    .needs(&["unexpected-exception"])
     .varying(|out| {
         if out.message.head.kind == Kind::Reply {
             out.message.head.kind = Kind::Call;
@@ -49,6 +67,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A client fails when a reply lacks the value that it should return.",
         RESPONSE,
     )
+    .needs(&["unexpected-exception"])
     .varying(|out| {
         if out.message.body.field(0).is_some() {
             out.message.body = Value::record([]);
@@ -67,19 +86,6 @@ pub(super) const CHECKS: &[Check] = &[
             let exception =
                 Value::record([(1, Value::I32(1001)), (2, Value::string("wrong on purpose"))]);
             out.message.body = Value::record([(0, value.clone()), (1, exception)]);
-        }
-    })
-    .client(OfClient::Notices),
-    Check::must(
-        "unexpected-exception",
-        "A client fails when it gets a TApplicationException in place of a result.",
-        RESPONSE,
-    )
-    .varying(|out| {
-        let head = &out.message.head;
-        if head.kind == Kind::Reply {
-            let exception = Reply::exception(Reply::INTERNAL_ERROR, "wrong on purpose");
-            out.message = exception.to_message(&head.name, head.sequence);
         }
     })
     .client(OfClient::Notices),

@@ -103,7 +103,7 @@ fn a_silence_that_load_may_have_caused_gives_no_broken_should_and_no_skip() {
 fn serve_checks(bench: &Bench) {
     bench.platform.program(PEER_PROGRAM, |command| {
         let heading =
-            if check_of(command) == "wrong-value" { "WRONG ON PURPOSE" } else { "TESTED" };
+            if check_of(command).starts_with("wrong-") { "WRONG ON PURPOSE" } else { "TESTED" };
         Script::listens(0).prints(3, Stream::Stderr, format!("{heading} a reply\n"))
     });
 }
@@ -173,6 +173,25 @@ fn a_client_that_hangs_or_crashes_after_a_wrong_reply_fails() {
         bench.platform.scripts("a-client", [client, Script::exits(10, 0)]);
         let summary = bench.one().summary();
         assert!(summary.contains(&format!(": the client {words} after a reply")), "{summary}");
+    }
+}
+
+#[test]
+fn a_broken_should_blocks_another_and_hides_no_crash_or_hang() {
+    let passes = || Script::exits(10, 0);
+    let crashes = Script::default().ends(10, Signalled(11));
+    let hangs = Script::default;
+    // The second and third start are for the check that this one needs.
+    for (first, last, words) in [
+        (passes(), passes(), "blocked by `wrong-first`"),
+        (crashes, passes(), "the client crashed"),
+        (hangs(), hangs(), "even when the server closes"),
+    ] {
+        let bench = bench("server", &["wrong-second"]);
+        serve_checks(&bench);
+        bench.platform.scripts("a-client", [first, passes(), passes(), last]);
+        let summary = bench.one().summary();
+        assert!(summary.contains(words), "{summary}");
     }
 }
 

@@ -24,11 +24,17 @@ pub(super) fn checks() -> Vec<CheckSpec> {
         client_needs: Vec::new(),
     };
     let must = |name| CheckSpec { client_needs: vec![basic("usual-replies")], ..basic(name) };
+    let to_notice = |name| CheckSpec {
+        level: Level::Should,
+        client_must: Some(ClientMust::Fail),
+        ..basic(name)
+    };
     vec![
         must("unknown-fields"),
         must("uuid"),
         CheckSpec { client_must: Some(ClientMust::Fail), ..must("wrong-value") },
         CheckSpec { level: Level::Should, ..must("empty-frame") },
+        CheckSpec { client_needs: vec![to_notice("wrong-first")], ..to_notice("wrong-second") },
         CheckSpec { server_flags: &["--string-limit=50"], ..must("string-limit") },
     ]
 }

@@ -46,6 +46,11 @@ impl Stream {
         Ok(())
     }
 
+    /// Whether the two sides have got as far as to agree on a version of TLS.
+    pub fn has_begun_tls(&self) -> bool {
+        self.tls.as_ref().is_some_and(|tls| tls.protocol_version().is_some())
+    }
+
     /// Tells the other side that nothing more will come. It can still send.
     pub fn close_for_writing(&mut self) {
         // If the connection is gone, the next read says so.

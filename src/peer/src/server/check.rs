@@ -3,7 +3,7 @@
 use crate::connection::{Connection, bytes_at_violation, seal, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use thrift_cross_conformance::{Check, Manner, OfClient, Outgoing};
+use thrift_cross_conformance::{Check, Leaving, Manner, OfClient, Outgoing, Point};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::{Method, show};
 use thrift_cross_wire::{Form, Head, Received, Value};
@@ -11,6 +11,7 @@ use thrift_cross_wire::{Form, Head, Received, Value};
 pub struct ClientCheck {
     check: &'static Check,
     test: OfClient,
+    hangs_up: bool,
     state: Mutex<State>,
 }
 
@@ -25,8 +26,8 @@ struct State {
 }
 
 impl ClientCheck {
-    pub fn new(check: &'static Check) -> Option<Self> {
-        Some(Self { check, test: check.of_client?, state: Mutex::default() })
+    pub fn new(check: &'static Check, hangs_up: bool) -> Option<Self> {
+        Some(Self { check, test: check.of_client?, hangs_up, state: Mutex::default() })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -34,7 +35,7 @@ impl ClientCheck {
     }
 
     pub fn see_call(&self, call: &Received) {
-        let OfClient::Sends(judge) = self.test else { return };
+        let (OfClient::Sends(judge) | OfClient::Writes(judge)) = self.test else { return };
         let subject =
             format_args!("the client's call of {}", Value::string(&call.message.head.name));
         let finding = match judge(call) {
@@ -85,6 +86,10 @@ impl ClientCheck {
             self.state().varied_replies += 1;
             let usual_head = usual.message.head;
             let is_wrong = matches!(self.test, OfClient::Notices);
+            if is_wrong && self.hangs_up {
+                let after_reply = Leaving { manner: Manner::Close, point: Point::AfterReply };
+                reply.leaving.get_or_insert(after_reply);
+            }
             let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
             let mut sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
             sent.extend(reply.leaving.map(|leaving| format!(", on {leaving}")));
@@ -100,6 +105,12 @@ impl ClientCheck {
         let is_wrong = finding.kind == FindingKind::WrongOnPurpose;
         let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..finding });
         state.unprinted = repeated.filter(|_| !is_wrong);
+    }
+
+    /// A refusal breaks no rule of Thrift, and a client may make it after the handshake too.
+    pub fn tls_ended_before_call(&self) {
+        let why = "the client ended TLS before a call, as when it refuses a certificate";
+        self.state().print_once(Finding::new(FindingKind::NotTested, why));
     }
 
     /// A client that fails has most likely failed on the last reply that it got.

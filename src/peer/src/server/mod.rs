@@ -39,7 +39,8 @@ pub fn run(options: ServerOptions) -> Result<(), SetupError> {
         return Err(SetupError::NonblockingWithoutFrames);
     }
     let check = common.check()?.map(|check| {
-        ClientCheck::new(check).ok_or(SetupError::CheckOfOtherSide(check.name, "servers"))
+        ClientCheck::new(check, options.hang_up)
+            .ok_or(SetupError::CheckOfOtherSide(check.name, "servers"))
     });
     let check = check.transpose()?;
     let tls = tls::Config::server(&common.tls)?;

@@ -44,6 +44,9 @@ pub fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck
             let _ = session.refuse(&violation);
         }
     }
+    if session.connection.bytes_moved == 0 && session.connection.stream.has_begun_tls() {
+        check.inspect(|check| check.tls_ended_before_call());
+    }
     check.inspect(|check| check.connection_ended());
 }
 

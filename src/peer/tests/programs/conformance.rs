@@ -372,7 +372,7 @@ fn assert_all_caught(
     let mut wrong = Vec::new();
     for check in Check::all().filter(|check| tests(check)) {
         let sound = conclude(check.name, None);
-        if !matches!(sound, Conclusion::AsEnded | Conclusion::Noticed) {
+        if !matches!(sound, Conclusion::AsEnded | Conclusion::Noticed | Conclusion::CallsAreRight) {
             wrong.push(format!("{}, with no flaw: {sound:?}", check.name));
         }
         let flaws: Vec<_> = OF_EITHER.iter().chain(own).filter(|it| it.0 == check.name).collect();
