@@ -86,7 +86,8 @@ pub(super) async fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
     let ran = with_component(&args.component, output_dir, async |component, mut names| {
         // The filters might have kept some of the cases that are unknown.
         let silent_agents = component.link.silent_agents();
-        names.retain(|name| filter::keeps(&args.test_filter, name) || silent_agents.contains(name));
+        let mut is_kept = filter::kept(&args.test_filter, &names).into_iter();
+        names.retain(|name| is_kept.next() == Some(true) || silent_agents.contains(name));
         if names.is_empty() && !args.test_filter.is_empty() && !args.no_cases_equals_success {
             bail!("no test cases matched --test-filter; `suite list-cases` prints their names");
         }

@@ -1,7 +1,7 @@
 //! The known failures and the flaky cases: each a JSON array of case names and patterns.
 
 use crate::source::{Source, SourceError, describe};
-use crate::wildcard;
+use crate::wildcard::NameIndex;
 use serde_json::Value;
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -47,8 +47,10 @@ impl CaseList {
         Self { entries, ends_in_newline: self.ends_in_newline }
     }
 
-    pub fn covers(&self, name: &str) -> bool {
-        self.entries.iter().any(|entry| wildcard::matches(entry, name))
+    /// Those of `names` for which no entry stands.
+    pub fn not_covered(&self, names: Vec<String>) -> Vec<String> {
+        let covered = NameIndex::new(&names).matched_by_any(&self.entries);
+        names.into_iter().zip(covered).filter(|(_, covered)| !covered).map(|it| it.0).collect()
     }
 
     /// The file's text, indented by two as test.py writes it.

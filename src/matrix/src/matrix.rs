@@ -171,12 +171,15 @@ impl Matrix {
             (&definition.flaky, Expected::Either),
         ];
         for (list, expected) in lists {
+            let mut is_listed = vec![false; all.list.len()];
             for entry in &list.entries {
-                let listed = all.listed_by(entry);
-                if listed.is_empty() && !remote::involves_other_agent(entry, &agents) {
+                let cases = all.listed_by(entry).map(|at| is_listed[at] = true).count();
+                if cases == 0 && !remote::involves_other_agent(entry, &agents) {
                     stale_known_failures.push(entry.clone());
                 }
-                listed.into_iter().for_each(|at| all.list[at].expected = expected);
+            }
+            for (case, _) in all.list.iter_mut().zip(is_listed).filter(|&(_, listed)| listed) {
+                case.expected = expected;
             }
         }
 
@@ -202,10 +205,8 @@ impl Matrix {
             ));
         }
 
-        selection.check_words(&all.list)?;
-        let matches = selection.matcher();
-        let mut selected: Vec<_> =
-            (0..all.list.len()).filter(|&at| matches(&all.list[at])).collect();
+        selection.check_words(&all)?;
+        let mut selected = selection.matching(&all);
         if selected.is_empty() && placeholders.is_empty() {
             let on_tcp = if selection.only_tcp { " on TCP" } else { "" };
             return Err(SelectionError::NoMatch {
@@ -270,7 +271,8 @@ impl Matrix {
         self.selected.iter().map(|&index| &self.all.list[index])
     }
 
-    pub(crate) fn all_cases(&self) -> &[Case] {
+    /// Every case, selected or not.
+    pub fn all_cases(&self) -> &[Case] {
         &self.all.list
     }
 
@@ -295,20 +297,21 @@ impl Matrix {
     /// out, by naming a server that is not here.
     pub fn may_cover_only_absent_agent(&self, pattern: &str) -> bool {
         let Some((start, _)) = pattern.split_once(wildcard::ANY) else { return false };
-        let has_server_of = |case: &Case| {
-            start.strip_prefix(&*case.server.name).is_some_and(|rest| rest.starts_with('-'))
+        let is_server = |name: &str| {
+            self.listed_by(&format!("{name}-*")).any(|case| *case.server.name == *name)
         };
-        self.all.listed_by(pattern).is_empty()
-            && (!start.contains('-') || self.all.list.iter().any(has_server_of))
+        let mut dashes = start.match_indices('-');
+        (!start.contains('-') || dashes.any(|(at, _)| is_server(&start[..at])))
+            && self.listed_by(pattern).next().is_none()
     }
 
     /// The cases that pass the filters of `selection`, whatever this matrix itself has selected.
     /// `None` if all do.
     pub fn filtered_by(&self, selection: &Selection) -> Result<Option<Vec<&Case>>, SelectionError> {
         selection.check(&self.target_names)?;
-        selection.check_words(&self.all.list)?;
-        let matches = selection.matcher();
-        let mut cases: Vec<_> = self.all.list.iter().filter(|case| matches(case)).collect();
+        selection.check_words(&self.all)?;
+        let matching = selection.matching(&self.all).into_iter();
+        let mut cases: Vec<_> = matching.map(|at| &self.all.list[at]).collect();
         if cases.is_empty() {
             return Err(SelectionError::NoMatch { filters: selection.to_args().join(" ") });
         }
@@ -318,7 +321,12 @@ impl Matrix {
 
     /// The cases, selected or not, that this name or pattern stands for.
     pub fn listed_by(&self, entry: &str) -> impl Iterator<Item = &Case> + use<'_> {
-        self.all.listed_by(entry).into_iter().map(|index| &self.all.list[index])
+        self.all.listed_by(entry).map(|index| &self.all.list[index])
+    }
+
+    /// The same cases, as positions in [`Matrix::all_cases`].
+    pub fn positions_listed_by(&self, entry: &str) -> impl Iterator<Item = usize> + use<'_> {
+        self.all.listed_by(entry)
     }
 
     /// One case for each pair of a server and a client in the selection.

@@ -5,10 +5,10 @@ use crate::checks;
 use crate::side::{Offers, Side};
 use crate::source::{Author, quote};
 use crate::version_skew;
-use crate::wildcard;
+use crate::wildcard::{self, NameIndex};
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 const MAX_CASES: usize = 1_000_000;
 const MAX_NAME_BYTES: usize = 512;
@@ -33,6 +33,8 @@ pub enum PairingError {
 pub(crate) struct Cases {
     pub list: Vec<Case>,
     pub by_name: HashMap<Arc<str>, usize>,
+    /// Made when a pattern first needs it.
+    index: OnceLock<NameIndex>,
     /// For each server that was given, whether it is in a case.
     pub paired_servers: Vec<bool>,
     pub paired_clients: Vec<bool>,
@@ -86,7 +88,7 @@ pub(crate) fn pair(servers: &[Arc<Side>], clients: &[Arc<Side>]) -> Result<Cases
 
     let list = Vec::with_capacity(total);
     let by_name = HashMap::with_capacity(total);
-    let mut cases = Cases { list, by_name, paired_servers, paired_clients };
+    let mut cases = Cases { list, by_name, index: OnceLock::new(), paired_servers, paired_clients };
     for server in servers {
         let mut served = Vec::new();
         for common in partners(server).into_iter().filter_map(|at| common(server, &clients[at])) {
@@ -179,13 +181,16 @@ fn origins(case: &Case) -> String {
 }
 
 impl Cases {
+    pub fn index(&self) -> &NameIndex {
+        self.index.get_or_init(|| NameIndex::new(self.list.iter().map(Case::name)))
+    }
+
     /// A case's own name is no pattern, even if it has a `*`.
-    pub fn listed_by(&self, entry: &str) -> Vec<usize> {
-        let matches = |&at: &usize| wildcard::matches(entry, &self.list[at].name);
-        match self.by_name.get(entry) {
-            None if entry.contains(wildcard::ANY) => (0..self.list.len()).filter(matches).collect(),
-            named => named.into_iter().copied().collect(),
-        }
+    pub fn listed_by(&self, entry: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let named = self.by_name.get(entry).copied();
+        let is_pattern = named.is_none() && entry.contains(wildcard::ANY);
+        let matching = is_pattern.then(|| self.index().matching(entry));
+        named.into_iter().chain(matching.into_iter().flatten())
     }
 
     pub fn add(&mut self, case: Case) -> Result<(), PairingError> {
@@ -193,6 +198,7 @@ impl Cases {
             Entry::Vacant(slot) => {
                 slot.insert(self.list.len());
                 self.list.push(case);
+                self.index.take();
                 Ok(())
             }
             Entry::Occupied(slot) => {

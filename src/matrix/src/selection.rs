@@ -2,9 +2,9 @@
 
 use crate::address::SocketKind;
 use crate::case::Case;
+use crate::pairing::Cases;
 use crate::shard::Shard;
 use crate::source::Author;
-use crate::wildcard;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
@@ -201,7 +201,8 @@ impl Selection {
     }
 
     /// One mistyped word among several must not quietly leave its cases out.
-    pub(crate) fn check_words(&self, cases: &[Case]) -> Result<(), SelectionError> {
+    pub(crate) fn check_words(&self, all: &Cases) -> Result<(), SelectionError> {
+        let cases = &all.list;
         let is_about_targets = |flag| self.target_flags().iter().any(|it| it.0 == flag);
         for (flag, lists, words) in self.value_filters().filter(|it| !is_about_targets(it.0)) {
             let known: BTreeSet<_> = cases.iter().flat_map(words).collect();
@@ -213,10 +214,10 @@ impl Selection {
                 return Err(SelectionError::UnknownValue { flag, value, nearest });
             }
         }
-        let names = || cases.iter().map(Case::name);
-        let unknown = self.cases.iter().find(|it| !names().any(|name| wildcard::matches(it, name)));
+        let unknown = self.cases.iter().find(|it| all.listed_by(it).next().is_none());
         if let Some(name) = unknown
-            && let Some(nearest) = names().min_by_key(|known| distance(name, known))
+            && let Some(nearest) =
+                cases.iter().map(Case::name).min_by_key(|known| distance(name, known))
         {
             return Err(SelectionError::UnknownCase {
                 name: name.clone(),
@@ -226,22 +227,24 @@ impl Selection {
         Ok(())
     }
 
-    /// Whether a case passes the filters on names.
-    pub(crate) fn matcher(&self) -> impl Fn(&Case) -> bool {
+    /// The positions of the cases that pass the filters on names.
+    pub(crate) fn matching(&self, all: &Cases) -> Vec<usize> {
+        let named = (!self.cases.is_empty()).then(|| all.index().matched_by_any(&self.cases));
         let filters: Vec<_> =
             self.value_filters().map(|(_, lists, words)| (split_names(lists), words)).collect();
         let features = self.features.as_deref().unwrap_or_default();
         // A list of nothing but empty names selects nothing: no language was built.
-        move |case| {
-            let is_named = |pattern: &String| wildcard::matches(pattern, &case.name);
+        let passes = |&at: &usize| {
+            let case = &all.list[at];
             filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
                 && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
-                && (self.cases.is_empty() || self.cases.iter().any(is_named))
+                && named.as_ref().is_none_or(|is_named| is_named[at])
                 && (!self.conformance
                     || [case.server.author, case.client.author].contains(&Author::Added))
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))
-        }
+        };
+        (0..all.list.len()).filter(passes).collect()
     }
 }
 

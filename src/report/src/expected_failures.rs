@@ -1,6 +1,6 @@
 //! The known failures that a run's results call for.
 
-use crate::patterns::shortest_entries;
+use crate::patterns::PatternFinder;
 use std::collections::HashSet;
 use thrift_cross_matrix::{Case, CaseList, Definition, Matrix};
 use thrift_cross_results::Results;
@@ -8,6 +8,7 @@ use thrift_cross_results::Results;
 pub struct ExpectedFailures<'a> {
     known: &'a CaseList,
     matrix: &'a Matrix,
+    patterns: PatternFinder<'a>,
     /// In the order of their names.
     failed: Vec<String>,
     /// Every time that they ran.
@@ -29,15 +30,16 @@ impl<'a> ExpectedFailures<'a> {
             let ran = results.judged.iter().filter(|case| !case.details.could_not_run);
             let ran = ran.filter(|case| only.as_ref().is_none_or(|only| only.contains(&case.id)));
             let names = ran.filter(move |case| case.passed == passed).map(|case| case.id.name());
-            names.filter(|name| !definition.flaky.covers(name))
+            definition.flaky.not_covered(names.collect())
         };
-        let mut failed: Vec<_> = names(false).collect();
-        let mut passed: HashSet<_> = names(true).collect();
+        let mut failed = names(false);
+        let mut passed = HashSet::from_iter(names(true));
         failed.sort_unstable();
         failed.iter().for_each(|name| _ = passed.remove(name));
         Self {
             known: &definition.known_failures,
             matrix,
+            patterns: PatternFinder::new(matrix),
             failed,
             passed,
             is_filtered: only.is_some(),
@@ -52,25 +54,36 @@ impl<'a> ExpectedFailures<'a> {
     /// Every case that failed, and the known failures that exist but did not run. A pattern that
     /// covers a pass gives way to narrower ones.
     pub fn overwritten(&self) -> CaseList {
-        let still_true = |entry: &String| {
-            let (passed, others): (Vec<_>, Vec<_>) =
-                self.matrix.listed_by(entry).partition(|case| self.passed.contains(case.name()));
-            match self.passed.contains(entry) {
-                true => Vec::new(),
-                false if self.is_beyond_matrix(entry) => vec![entry.clone()],
-                false if passed.is_empty() && !others.is_empty() => vec![entry.clone()],
-                false => shortest_entries(self.matrix, &others),
+        let all = self.matrix.all_cases();
+        let has_passed: Vec<_> = all.iter().map(|it| self.passed.contains(it.name())).collect();
+        let mut is_replaced = vec![false; all.len()];
+        let mut entries = Vec::new();
+        for entry in self.known.entries.iter().filter(|&entry| !self.passed.contains(entry)) {
+            let listed: Vec<_> = self.matrix.positions_listed_by(entry).collect();
+            let is_true = !listed.is_empty() && !listed.iter().any(|&case| has_passed[case]);
+            if is_true || self.is_beyond_matrix(entry) {
+                entries.push(entry.clone());
+                continue;
             }
-        };
-        self.with_failures(self.known.entries.iter().flat_map(still_true).collect())
+            // Patterns may overlap, and a case needs only one narrower entry.
+            let is_open = |&case: &usize| !has_passed[case] && !is_replaced[case];
+            let open: Vec<_> = listed.iter().copied().filter(is_open).collect();
+            let is_allowed = |case: usize| !has_passed[case] && listed.binary_search(&case).is_ok();
+            entries.extend(self.patterns.shortest_entries(&open, is_allowed));
+            open.iter().for_each(|&case| is_replaced[case] = true);
+        }
+        self.with_failures(entries)
     }
 
     /// The cases of [`Self::overwritten`], in few entries.
     pub fn shortest(&self) -> CaseList {
         let (mut entries, within): (Vec<_>, Vec<_>) =
             self.overwritten().entries.into_iter().partition(|it| self.is_beyond_matrix(it));
-        let cases: Vec<&Case> = within.iter().flat_map(|it| self.matrix.listed_by(it)).collect();
-        entries.extend(shortest_entries(self.matrix, &cases));
+        let mut is_listed = vec![false; self.matrix.all_cases().len()];
+        let listed = within.iter().flat_map(|it| self.matrix.positions_listed_by(it));
+        listed.for_each(|case| is_listed[case] = true);
+        let cases: Vec<_> = (0..is_listed.len()).filter(|&case| is_listed[case]).collect();
+        entries.extend(self.patterns.shortest_entries(&cases, |case| is_listed[case]));
         entries.sort_unstable();
         self.known.with_entries(entries)
     }
@@ -85,8 +98,7 @@ impl<'a> ExpectedFailures<'a> {
     /// A file that was sorted stays so. In any other, new entries come last.
     fn with_failures(&self, entries: Vec<String>) -> CaseList {
         let kept = self.known.with_entries(entries);
-        let added = self.failed.iter().filter(|name| !kept.covers(name));
-        let mut entries: Vec<_> = kept.entries.iter().chain(added).cloned().collect();
+        let mut entries = [kept.entries.clone(), kept.not_covered(self.failed.clone())].concat();
         if self.known.entries.is_sorted() {
             entries.sort_unstable();
         }

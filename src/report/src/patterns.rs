@@ -1,64 +1,94 @@
 //! Few patterns for a set of cases.
 
 use std::array;
+use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BinaryHeap, HashMap};
 use thrift_cross_matrix::{Case, CaseId, DIMENSIONS, Matrix};
 
-const ANY: &str = "*";
+pub(crate) const ANY: &str = "*";
+
+/// A case's values, of which some may be `*`.
+type Shape<'a> = [&'a str; DIMENSIONS.len()];
 
 /// The case's values, with each choice of them replaced by `*`.
-fn generalisations(case: &Case) -> impl Iterator<Item = [&str; DIMENSIONS.len()]> {
+fn generalisations(case: &Case) -> impl Iterator<Item = Shape<'_>> {
     let values = case.id().values();
     let replace =
         move |mask| array::from_fn(|at| if mask & (1 << at) == 0 { values[at] } else { ANY });
     (1..1u32 << DIMENSIONS.len()).map(replace)
 }
 
-/// Sorted names and patterns that stand for just these cases of the matrix. The fewest are too dear
-/// to find, so each step takes the pattern that adds most cases, and of those the narrowest.
-pub(crate) fn shortest_entries(matrix: &Matrix, cases: &[&Case]) -> Vec<String> {
-    let wanted: HashSet<_> = cases.iter().map(|case| case.name()).collect();
-    if wanted.len() < 2 {
-        return wanted.into_iter().map(String::from).collect();
-    }
-    let mut candidates = HashMap::<_, HashSet<_>>::new();
-    for case in cases {
-        generalisations(case)
-            .for_each(|it| _ = candidates.entry(it).or_default().insert(case.name()));
-    }
-    let unwanted = matrix.listed_by(ANY).filter(|case| !wanted.contains(case.name()));
-    unwanted.flat_map(generalisations).for_each(|values| _ = candidates.remove(&values));
+/// Writes sets of cases as patterns. A case is its position in [`Matrix::all_cases`].
+pub(crate) struct PatternFinder<'a> {
+    matrix: &'a Matrix,
+    /// The cases of each shape, which are worked out when they are first needed.
+    cases_of: OnceCell<HashMap<Shape<'a>, Vec<usize>>>,
+}
 
-    let mut entries = Vec::new();
-    let mut left = wanted.clone();
-    loop {
-        candidates.retain(|_, adds| {
-            adds.retain(|name| left.contains(name));
-            adds.len() > 1
-        });
-        let stars = |values: &[&str]| values.iter().filter(|&&value| value == ANY).count();
-        let ranks =
-            candidates.iter().map(|(values, adds)| (Reverse(adds.len()), stars(values), *values));
-        let Some((.., values)) = ranks.min() else { break };
-        candidates.remove(&values);
-        // A `*` may also take in a separator, and so match more than it was made for.
-        let pattern = CaseId::from(values).name();
-        let matched: HashSet<_> = matrix.listed_by(&pattern).map(Case::name).collect();
-        if matched.is_subset(&wanted) {
-            left.retain(|name| !matched.contains(name));
-            entries.push(pattern);
-        }
+impl<'a> PatternFinder<'a> {
+    pub fn new(matrix: &'a Matrix) -> Self {
+        Self { matrix, cases_of: OnceCell::new() }
     }
-    entries.extend(left.into_iter().map(String::from));
-    entries.sort_unstable();
-    entries
+
+    fn by_shape(&self, cases: impl Iterator<Item = usize>) -> HashMap<Shape<'a>, Vec<usize>> {
+        let mut shapes = HashMap::<_, Vec<_>>::new();
+        for case in cases {
+            for shape in generalisations(&self.matrix.all_cases()[case]) {
+                shapes.entry(shape).or_default().push(case);
+            }
+        }
+        shapes
+    }
+
+    /// Sorted names and patterns that stand for all of `wanted`, and for no case that is not
+    /// allowed. The fewest are too dear to find, so each step takes the pattern that adds most
+    /// cases, and of those the narrowest.
+    pub fn shortest_entries(
+        &self,
+        wanted: &[usize],
+        is_allowed: impl Fn(usize) -> bool,
+    ) -> Vec<String> {
+        let all = self.matrix.all_cases();
+        let cases_of = || self.cases_of.get_or_init(|| self.by_shape(0..all.len()));
+        let rank = |shape: Shape<'a>, adds: Vec<usize>| {
+            let stars = shape.iter().filter(|&&value| value == ANY).count();
+            (adds.len() > 1).then_some((adds.len(), Reverse(stars), Reverse(shape), adds))
+        };
+        let shapes = self.by_shape(wanted.iter().copied()).into_iter();
+        let mut candidates: BinaryHeap<_> = shapes
+            .filter_map(|(shape, adds)| rank(shape, adds))
+            .filter(|(_, _, Reverse(shape), _)| cases_of()[shape].iter().all(|&it| is_allowed(it)))
+            .collect();
+
+        let mut entries = Vec::new();
+        let mut is_covered = vec![false; all.len()];
+        while let Some((count, _, Reverse(shape), mut adds)) = candidates.pop() {
+            adds.retain(|&case| !is_covered[case]);
+            if adds.len() < count {
+                candidates.extend(rank(shape, adds));
+                continue;
+            }
+            // A `*` may also take in a separator, and so match more than it was made for.
+            let pattern = CaseId::from(shape).name();
+            let matched: Vec<_> = self.matrix.positions_listed_by(&pattern).collect();
+            if matched.iter().all(|&case| is_allowed(case)) {
+                matched.iter().for_each(|&case| is_covered[case] = true);
+                entries.push(pattern);
+            }
+        }
+        let left = wanted.iter().filter(|&&case| !is_covered[case]);
+        entries.extend(left.map(|&case| all[case].name().to_owned()));
+        entries.sort_unstable();
+        entries
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use serde_json::{Value, json};
+    use std::collections::BTreeSet;
     use thrift_cross_matrix::{Definition, Selection, Source};
 
     #[test]
@@ -74,19 +104,20 @@ mod tests {
         let source = Source::new("tests.json", Value::from_iter(targets).to_string());
         let matrix =
             Matrix::new(&Definition::new("", "Linux", source), &Selection::default()).unwrap();
+        let finder = PatternFinder::new(&matrix);
+        let all = matrix.all_cases();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100 {
-            let all: Vec<_> = matrix.cases().collect();
-            let shapes: Vec<_> = generalisations(all[random.usize(..all.len())]).collect();
+            let shapes: Vec<_> = generalisations(&all[random.usize(..all.len())]).collect();
             let shape = shapes[random.usize(..shapes.len())];
-            let is_chosen = |case: &&Case| {
-                generalisations(case).any(|it| it == shape) != (random.u8(..20) == 0)
+            let is_chosen = |&case: &usize| {
+                generalisations(&all[case]).any(|it| it == shape) != (random.u8(..20) == 0)
             };
-            let cases: Vec<_> = all.into_iter().filter(is_chosen).collect();
-            let entries = shortest_entries(&matrix, &cases);
-            let listed: HashSet<_> =
-                entries.iter().flat_map(|it| matrix.listed_by(it)).map(Case::name).collect();
-            assert_eq!(listed, cases.iter().map(|case| case.name()).collect(), "{entries:?}");
+            let cases: Vec<_> = (0..all.len()).filter(is_chosen).collect();
+            let entries = finder.shortest_entries(&cases, |case| cases.contains(&case));
+            let listed: BTreeSet<_> =
+                entries.iter().flat_map(|it| matrix.positions_listed_by(it)).collect();
+            assert_eq!(Vec::from_iter(listed), cases, "{entries:?}");
         }
     }
 }
