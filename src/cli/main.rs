@@ -14,6 +14,7 @@ mod merge;
 mod output;
 mod recording;
 mod run;
+mod short_help;
 mod suite;
 mod summary;
 mod usage;
@@ -63,7 +64,7 @@ enum Command {
 
 /// The whole command line, for help and completions. The peer parses its own part.
 fn command() -> clap::Command {
-    <Cli as clap::CommandFactory>::command()
+    short_help::add_to(<Cli as clap::CommandFactory>::command())
         .mut_subcommand("run", run::like_test_py)
         .subcommand(thrift_cross_peer::command().name("peer"))
 }
