@@ -7,7 +7,7 @@ use cli_support::{
     HTTP_FAILS, KNOWN_FILE, assert_has, expect, name, project, set_client_b, set_known,
 };
 use serde_json::json;
-use support::{Project, target};
+use support::{Project, target, with};
 
 #[test]
 fn a_pattern_excuses_just_its_cases() {
@@ -49,6 +49,63 @@ fn the_shortest_list_has_patterns_for_the_same_cases() {
     assert_eq!(expect(&project, 0, "run -P shortest").stdout, "[\n  \"a-b_binary_*-ip\"\n]\n");
     expect(&project, 0, "run -U shortest");
     expect(&project, 0, "run --server a --strict");
+}
+
+#[test]
+fn overlapping_patterns_that_cover_a_pass_are_narrowed_to_their_own_cases() {
+    let project = wide_project("call");
+    set_known(&project, &["a-c_binary*", "a-c_*", "c-c_*_framed-ip"].map(String::from));
+    let known = || expect(&project, 0, "run -o --dry-run").stdout;
+    let before = known();
+    expect(&project, 0, "run -o --transport framed");
+    expect(&project, 0, "run -U overwrite");
+    let not_run: Vec<_> = before.lines().filter(|name| !name.contains("framed")).collect();
+    assert_eq!(Vec::from_iter(known().lines()), not_run);
+    assert!(project.json(KNOWN_FILE).as_array().unwrap().len() < not_run.len() / 2);
+}
+
+/// Every target has these protocols and transports. Only the client of `c` has these steps.
+fn wide_project(steps: &str) -> Project {
+    let values = json!({"transports": ["buffered", "framed", "http"],
+        "protocols": ["binary", "binary:accel", "compact"]});
+    let client = |name| if name == "c" { steps } else { "call" };
+    let targets = ["a", "c", "c_glib"].map(|name| target(name, "serve", client(name)));
+    Project::new(targets.map(|it| with(it, values.clone())))
+}
+
+/// Makes the entries that a pairwise run's summary offers the known failures.
+fn accept_causes(project: &Project, flags: &str) -> String {
+    let summary = expect(project, 1, &format!("run --pairwise --no-diagnosis {flags}")).stdout;
+    let label = "to accept it all, add to the known failures: ";
+    let offers = summary.lines().filter_map(|line| line.trim().strip_prefix(label));
+    let entries = format!("[{}]", offers.collect::<Vec<_>>().join(", "));
+    project.write(KNOWN_FILE, &entries);
+    entries
+}
+
+#[test]
+fn a_pairwise_run_offers_patterns_for_just_the_cases_of_its_cause() {
+    let project = wide_project("call exit:8");
+    // The pattern `*-c_*` would match the client c_glib too.
+    let entries = accept_causes(&project, "");
+    assert_has(&expect(&project, 0, "run -P merge").stderr, "only the failures that it sampled");
+    let whole = expect(&project, 0, "run --strict").stdout;
+    assert!(whole.contains("45 failed of 135") && !whole.contains("name no case"), "{entries}");
+}
+
+#[test]
+fn one_sides_implementation_is_offered_under_each_of_its_names() {
+    let accelerated =
+        json!({"protocols": ["binary", "binary:accel"], "transports": ["framed", "http"]});
+    let targets = ["a", "b", "c"].map(|name| target(name, "serve", "call if:=accel:exit:8"));
+    let project = Project::new(targets.map(|it| with(it, accelerated.clone())));
+    assert_eq!(accept_causes(&project, ""), r#"["*-*_*-accel_*-ip", "*-*_accel_*-ip"]"#);
+}
+
+#[test]
+fn an_offered_pattern_keeps_the_values_to_which_the_run_was_narrowed() {
+    let project = wide_project("call if:http:exit:8");
+    assert_eq!(accept_causes(&project, "--client c"), r#"["*-c_*_http-ip"]"#);
 }
 
 #[test]

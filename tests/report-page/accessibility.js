@@ -13,6 +13,8 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
       async (page) => {
         await page.getByRole("searchbox").fill("s1-");
         await page.getByRole("button", { name: "skipped" }).filter({ hasText: "– 0" }).waitFor();
+        await page.getByLabel("s1-c2_binary_buffered-ip: flaky").click();
+        await page.locator("#case h2").waitFor();
         await page.locator("details").evaluateAll((all) => all.forEach((it) => it.setAttribute("open", "")));
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
         await page.evaluate(axe.source);

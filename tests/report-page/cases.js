@@ -21,6 +21,15 @@ pageTest("the causes come first, and lead to their cases", async (page) => {
   await listed(page, 10000);
 });
 
+pageTest(
+  "after a pairwise run, a cause comes with its pattern for the known failures",
+  async (page) => {
+    await page.getByRole("button", { name: "Copy the entries" }).waitFor();
+    assert.equal(await page.locator("#causes .command pre").last().textContent(), '"*-c_binary_framed-ip"');
+  },
+  { output: () => new Project([FAILING]).expect(1, "run --pairwise --no-diagnosis").output },
+);
+
 pageTest("the grids lead to a case's attempts, commands and logs", async (page) => {
   await page.getByLabel("server s1, client c2: 1 flaky, 19 passed").click();
   await page.getByLabel("s1-c2_binary_buffered-ip: flaky").click();

@@ -67,6 +67,18 @@ pageTest("logs widen a match of names only on request", async (page) => {
   await listed(page, 500);
 });
 
+pageTest("the offer of the logs counts only the cases that the status lets through", async (page) => {
+  await page.getByRole("searchbox").fill(HOSTILE);
+  await page.getByRole("button", { name: "new" }).click();
+  await listed(page, 1);
+  await page.getByLabel("Include the 190 cases with this text only in a log").check();
+  await listed(page, 191);
+  await page.getByRole("searchbox").fill("s19");
+  await listed(page, 0);
+  assert.ok(await page.getByRole("checkbox").isHidden());
+  assert.equal(await page.locator("#matches").textContent(), "No case matches the filters.");
+});
+
 pageTest("text that is in every log finds every case that ran, and stays text", async (page) => {
   await page.getByRole("searchbox").fill(HOSTILE);
   await listed(page, 1);

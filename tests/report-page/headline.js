@@ -17,6 +17,7 @@ function headlineTest(name, output, { tone, says, why = /./ }) {
     assert.deepEqual(await page.locator("h1 span").allTextContents(), says);
     assert.equal(await page.locator("#verdict").getAttribute("class"), tone);
     assert.equal(await page.title(), `${says.join(" · ")} · thrift-cross`);
+    assert.doesNotMatch((await page.locator("header p").allTextContents()).join(), /\d of \d/);
     assert.match(await page.locator("body").innerText(), why);
   };
   pageTest(name, steps, { output });
@@ -86,6 +87,7 @@ headlineTest("filters that leave nothing out", () => new Project().expect(0, "ru
 headlineTest("a shard of a subset", () => new Project().expect(0, "run --client a --pairwise --shard 2/2").output, {
   tone: "passed",
   says: ["No unexpected failures", "narrowed, pairwise, shard 2/2: 1 of 4 cases"],
+  why: /A pairwise subset has every pair of values/,
 });
 
 headlineTest("a run that was mostly skipped", () => new Project(["x", "y", "z"].map(unbuilt)).expect(0, "run").output, {

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { PHONE, assertShows, focused, listed, pageTest } from "./harness.js";
+import { NEEDLE } from "./sample.js";
 
 /**
  * @param {import("./harness.js").Page} page
@@ -72,6 +73,50 @@ pageTest("Back returns to the place in the list, and the same case opens again",
   await page.goBack();
   await page.goBack();
   await focused(link);
+});
+
+for (const viewport of [{ width: 1280, height: 500 }, PHONE]) {
+  /** @param {import("./harness.js").Page} page */
+  const assertResultShows = async (page) => {
+    await listed(page, 1);
+    await assertShows(page.getByRole("searchbox"));
+    await assertShows(page.getByText("Showing 1 of 10000 cases."));
+    await assertShows(page.locator("#list a"));
+  };
+  pageTest(`at ${viewport.width} px, an address with a filter opens on its result`, assertResultShows, {
+    address: "#status=fixed",
+    viewport,
+  });
+  pageTest(
+    `at ${viewport.width} px, a filter closes the case and shows its result, and Back reopens it`,
+    async (page) => {
+      await focused(page.locator("#case h2"));
+      await page.getByRole("searchbox").pressSequentially("s2-c2_json_framed");
+      await assertResultShows(page);
+      await page.goBack();
+      await page.getByRole("heading", { name: NEEDLE.name }).waitFor();
+    },
+    { address: `#case=${NEEDLE.name}`, viewport },
+  );
+}
+
+pageTest("Back undoes what was typed, and then the pair that was chosen", async (page) => {
+  const pair = page.getByRole("heading", { name: "Server s1, client c1" });
+  await page.getByLabel("server s1, client c1:").click();
+  await page.getByRole("searchbox").pressSequentially("json");
+  await listed(page, 2000);
+  await page.getByRole("button", { name: "Go to the list" }).click();
+  await focused(page.locator("#list h2"));
+  await page.goBack();
+  await listed(page, 10000);
+  await assertShows(pair);
+  assert.equal(await page.getByRole("searchbox").inputValue(), "");
+  await page.goBack();
+  await pair.waitFor({ state: "detached" });
+  await page.getByRole("searchbox").pressSequentially("http");
+  await listed(page, 5000);
+  await page.goBack();
+  await listed(page, 10000);
 });
 
 for (const [address, lacking] of [

@@ -9,7 +9,9 @@ use std::process::ExitCode;
 use thrift_cross_engine::Rules;
 use thrift_cross_engine::text::printable_json;
 use thrift_cross_report::ExpectedFailures;
-use thrift_cross_results::{RESULTS_FILE, Results, folder_of, link_target, update_file};
+use thrift_cross_results::{
+    CaseResult, RESULTS_FILE, Results, folder_of, link_target, update_file,
+};
 
 #[derive(Debug, thiserror::Error)]
 enum UpdateError {
@@ -62,6 +64,12 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
     }
     if results.partial {
         note("the last run was interrupted; the entries of cases that it did not finish are kept");
+    }
+    if results.run.is_pairwise() && results.judged.iter().any(CaseResult::is_unexpected_failure) {
+        note(
+            "the last run was a pairwise subset, so only the failures that it sampled are added; \
+             `thrift-cross summary` gives the pattern of each cause",
+        );
     }
 
     let old = &definition.known_failures;

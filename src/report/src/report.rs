@@ -3,7 +3,7 @@
 use crate::category::{Category, counted, fails_strict_run};
 use crate::comparison::{Baseline, Comparison};
 use crate::conformance::Table;
-use crate::triage::Triage;
+use crate::triage::{Cause, Triage};
 use std::collections::HashMap;
 use std::env;
 use std::path::{self, Path};
@@ -22,7 +22,7 @@ pub struct Report<'a> {
     pub(crate) folder: &'a Path,
     pub(crate) triage: Triage<'a>,
     /// For each failure whose cause has a diagnosed example, the position of that example.
-    blamed_examples: HashMap<usize, usize>,
+    pub(crate) blamed_examples: HashMap<usize, usize>,
     pub(crate) comparison: Option<Comparison>,
     pub(crate) conformance: Option<Table<'a>>,
 }
@@ -96,14 +96,28 @@ impl<'a> Report<'a> {
         self.results.judged.iter().filter(move |case| Category::of(case) == category)
     }
 
-    /// The ways in which these results are less than the whole selection.
-    pub(crate) fn caveats(&self) -> Vec<String> {
-        let Results { run, partial, .. } = self.results;
+    /// After a pairwise run, names would cover only the sample. So each cause comes with the
+    /// entries that accept all of it, as they are written in the file.
+    pub(crate) fn known_failure_entries(&self, cause: &Cause<'_>) -> Option<String> {
+        let judged = &self.results.judged;
+        // No entry excuses a program that could not be executed.
+        if !self.results.run.is_pairwise() || judged[cause.example].details.could_not_run {
+            return None;
+        }
+        let quoted = |pattern| serde_json::Value::String(pattern).to_string();
+        let entries: Vec<_> = cause.patterns(judged).into_iter().map(quoted).collect();
+        (!entries.is_empty()).then(|| entries.join(", "))
+    }
+
+    /// How many of the selected cases a subset or a shard has.
+    pub(crate) fn parts(&self) -> Vec<String> {
+        let run = &self.results.run;
+        let selected = if run.narrowed.is_some() { "selected cases" } else { "cases" };
         let cases = run.repeated_cases.unwrap_or_else(|| self.results.case_count());
         let subset_cases = run.shard.as_ref().map_or(cases, |shard| shard.total_cases);
         let subset = run.subset.map(|subset| match subset.kind {
             SubsetKind::Pairwise => {
-                format!("This was a pairwise subset: {subset_cases} of {} cases.", subset.of)
+                format!("This was a pairwise subset: {subset_cases} of {} {selected}.", subset.of)
             }
             SubsetKind::Requested => {
                 format!("The Suite was asked for only some of its {} cases.", subset.of)
@@ -118,6 +132,12 @@ impl<'a> Report<'a> {
             let total = shard.total_cases;
             format!("This was shard {index}/{count}: {cases} of {total} cases.")
         });
+        subset.into_iter().chain(shard).collect()
+    }
+
+    /// What else a reader must know before trusting the verdict.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let Results { run, partial, .. } = self.results;
         let stopped =
             partial.then(|| "The run was interrupted, so the results are partial.".into());
         let left = run.failures_not_rerun.len();
@@ -132,10 +152,7 @@ impl<'a> Report<'a> {
             run.strict_failures.first().filter(|_| !self.was_failed_by_strict()).map(|example| {
                 format!("--strict failed the run that found them, on cases such as {example}.")
             });
-        [server, subset, after_partial, after_strict, left, shard, stopped]
-            .into_iter()
-            .flatten()
-            .collect()
+        [server, after_partial, after_strict, left, stopped].into_iter().flatten().collect()
     }
 
     /// The folder against which the run's flags are resolved. Shards that are merged may have run

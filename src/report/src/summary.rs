@@ -152,6 +152,9 @@ impl Summary<'_> {
                 self.line(&format!("    example: {}: {}", example.id.name(), message(example)))?;
             }
             self.evidence(cause.example, rank < EXAMPLES)?;
+            if let Some(entries) = self.report.known_failure_entries(cause) {
+                self.line(&format!("    to accept it all, add to the known failures: {entries}"))?;
+            }
         }
         if !triage.singles.is_empty() {
             self.title(&format!("Failures that fit no cause ({}):", triage.singles.len()))?;
@@ -225,7 +228,7 @@ impl Summary<'_> {
             }
         }
         self.line(&format!("Test execution took {:.1} seconds.", results.seconds))?;
-        for caveat in report.caveats() {
+        for caveat in [report.parts(), report.caveats()].concat() {
             writeln!(self.out, "{}", style(caveat).yellow())?;
         }
         let [doubtful, changed] = strict_counts(&results.judged);

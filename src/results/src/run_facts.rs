@@ -79,6 +79,10 @@ impl RunFacts {
         self.arguments.iter().filter_map(|it| it.strip_prefix(&flag)).map(String::from).collect()
     }
 
+    pub fn is_pairwise(&self) -> bool {
+        self.subset.is_some_and(|subset| subset.kind == SubsetKind::Pairwise)
+    }
+
     pub fn note_server_at(&mut self, address: &str) {
         self.arguments.push([SERVER_AT_FLAG, address].concat());
     }

@@ -7,6 +7,9 @@ use serde::Serialize;
 use thrift_cross_engine::shell_word;
 use thrift_cross_results::{Results, SubsetKind};
 
+const PAIRWISE: &str =
+    "A pairwise subset has every pair of values, and may miss a fault that takes three.";
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Headline {
@@ -14,7 +17,7 @@ pub(crate) struct Headline {
     tone: Tone,
     /// A few words for each way in which the verdict covers less than the matrix.
     limits: Vec<String>,
-    /// The sentences behind the verdict and the limits.
+    /// The sentences behind the verdict and the limits. Only the limits count the cases.
     reasons: Vec<String>,
     /// The cases on which `--strict` failed the run, as positions in `Results::judged`.
     strict_failures: Vec<usize>,
@@ -67,8 +70,9 @@ impl Headline {
             format!("Selected with {}", words.join(" "))
         });
         let other_failure = other_failure.map(|reason| format!("It failed because {reason}."));
-        let reasons =
-            other_failure.into_iter().chain(unfit).chain(filters).chain(report.caveats()).collect();
+        let pairwise = results.run.is_pairwise().then(|| PAIRWISE.into());
+        let reasons = other_failure.into_iter().chain(unfit).chain(filters).chain(pairwise);
+        let reasons = reasons.chain(report.caveats()).collect();
         Self { verdict, tone, limits: limits(results), reasons, strict_failures }
     }
 }

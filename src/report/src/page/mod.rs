@@ -1,5 +1,6 @@
 //! `log/report.html`: one file that holds its style, its script, the results and the logs.
 
+mod blame;
 mod conformance;
 mod headline;
 mod packed_logs;
@@ -9,13 +10,14 @@ use crate::conformance::{Mark, Trial};
 use crate::logs::excerpt;
 use crate::report::Report;
 use crate::triage;
+use blame::ShownBlame;
 use conformance::{ShownTable, ShownTrial};
 pub(crate) use headline::Headline;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use std::io::{self, Write};
 use thrift_cross_matrix::{CaseId, Numbering, Role};
-use thrift_cross_results::{Logs, StrayRecord, Turn};
+use thrift_cross_results::{Logs, StrayRecord};
 
 const MARKUP: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -62,6 +64,8 @@ struct Cause<'a> {
     failures: &'a [usize],
     example: usize,
     output: [Vec<String>; 2],
+    /// For the known failures.
+    entries: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -90,13 +94,6 @@ struct Rest<'a> {
     blame: Option<ShownBlame<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trial: Option<ShownTrial<'a>>,
-}
-
-#[derive(Serialize)]
-struct ShownBlame<'a> {
-    lines: Vec<String>,
-    conversation: &'a [Turn],
-    capture: Option<&'a str>,
 }
 
 pub(crate) fn write(
@@ -173,13 +170,7 @@ fn row<'a>(report: &Report<'a>, position: usize, values: [u32; 5]) -> Row<'a> {
     let attempts =
         attempts.map(|one| (one.reason.to_string(), one.seconds, &*one.message)).collect();
     let logs = log_paths(&case.id, &case.logs);
-    let own = details.blame.as_deref();
-    let lines = report.blame_lines(position);
-    let blame = (!lines.is_empty()).then(|| ShownBlame {
-        lines,
-        conversation: own.map_or(&[], |blame| &blame.conversation),
-        capture: own.and_then(|blame| blame.capture.as_deref()),
-    });
+    let blame = ShownBlame::of(report, position);
     let rest =
         Rest { message: message(case), attempts, strays: &details.strays, blame, logs, trial };
     Row(values, status, details.seconds, details.commands, rest)
@@ -192,7 +183,14 @@ fn log_paths(id: &CaseId, logs: &Logs) -> Option<Vec<String>> {
 fn shown_cause<'a>(report: &Report<'_>, cause: &'a triage::Cause<'_>) -> Cause<'a> {
     let example = &report.results.judged[cause.example];
     let output = Role::BOTH.map(|role| excerpt(report.folder, example, role, LINES_A_LOG));
-    Cause { text: cause.to_string(), failures: &cause.failures, example: cause.example, output }
+    let entries = report.known_failure_entries(cause);
+    Cause {
+        text: cause.to_string(),
+        failures: &cause.failures,
+        example: cause.example,
+        output,
+        entries,
+    }
 }
 
 /// An array that is never in memory as a whole.

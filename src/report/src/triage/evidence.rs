@@ -3,7 +3,7 @@
 use super::facet::Facet;
 use crate::blame_groups::BlameKey;
 use std::collections::{BTreeMap, HashSet};
-use thrift_cross_matrix::{DIMENSIONS, Role};
+use thrift_cross_matrix::{CaseId, DIMENSIONS, Role};
 use thrift_cross_results::{CaseResult, masked};
 
 pub(super) type Terms<'a> = Vec<(Facet, &'a str)>;
@@ -63,6 +63,17 @@ pub(super) fn shared_terms<'a>(cases: &'a [CaseResult], failures: &[usize]) -> T
     shared.collect()
 }
 
+/// The server or the client that all these cases have.
+pub(super) fn shared_targets<'a>(cases: &'a [CaseResult], failures: &[usize]) -> Terms<'a> {
+    let mut shared = shared_terms(cases, failures);
+    shared.retain(|(facet, _)| Role::BOTH.into_iter().any(|role| facet.names_target_of(role)));
+    shared
+}
+
+pub(super) fn has_terms(id: &CaseId, terms: &[(Facet, &str)]) -> bool {
+    terms.iter().all(|(facet, value)| facet.part(id.values()[facet.dimension]) == *value)
+}
+
 impl<'a> Group<'a> {
     /// One group for each fault among its failures.
     pub fn split(self, cases: &'a [CaseResult]) -> Vec<Self> {
@@ -108,12 +119,7 @@ impl<'a> Group<'a> {
         let mut terms: Terms<'a> = own.chain(self.terms.iter().copied()).collect();
         terms.sort_by_key(|(facet, _)| facet.dimension);
         terms.dedup_by_key(|(facet, _)| facet.dimension);
-        let has_terms = |case: &&CaseResult| {
-            terms
-                .iter()
-                .all(|(facet, value)| facet.part(case.id.values()[facet.dimension]) == *value)
-        };
-        let passes = cases.iter().filter(|case| case.passed).filter(has_terms).count();
+        let passes = cases.iter().filter(|case| case.passed && has_terms(&case.id, &terms)).count();
         Self { terms, joined: Vec::new(), failures, passes }
     }
 

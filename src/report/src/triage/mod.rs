@@ -8,6 +8,7 @@ mod candidates;
 mod choice;
 mod evidence;
 mod facet;
+mod pattern;
 mod trends;
 
 use crate::category::symptom;
@@ -36,6 +37,7 @@ pub struct Cause<'a> {
     /// What the cases have in common. Empty if the whole run fails.
     pub terms: Vec<(Facet, &'a str)>,
     /// If the whole run fails, as a rerun of failures may, the values that all its cases have.
+    /// Otherwise any program that is in every failure, though the terms and the run allow others.
     shared: Terms<'a>,
     /// The values of other cases that have the same blame or error.
     joined: Vec<Terms<'a>>,
@@ -152,8 +154,16 @@ impl<'a> Cause<'a> {
         let blame = |case: usize| cases[case].details.blame.as_deref();
         let blamed = own().filter_map(|case| Some((!blame(case)?.names_a_side(), case))).min();
         let example = blamed.map_or(usual, |(_, case)| case);
-        let shared =
-            if terms.is_empty() { evidence::shared_terms(cases, &failures) } else { Vec::new() };
+        let is_news = |term: &(Facet, &str)| {
+            let is_named = joined.iter().chain([&terms]).any(|terms| terms.contains(term));
+            !is_named && !cases.iter().all(|case| evidence::has_terms(&case.id, &[*term]))
+        };
+        let shared = match terms.is_empty() {
+            true => evidence::shared_terms(cases, &failures),
+            false => {
+                evidence::shared_targets(cases, &failures).into_iter().filter(is_news).collect()
+            }
+        };
         Self { terms, shared, joined, failures, passes, symptom, example }
     }
 
@@ -164,12 +174,11 @@ impl<'a> Cause<'a> {
                 terms.iter().map(|(facet, value)| format!("{facet} {value}")).collect();
             terms.join(" + ")
         };
+        let own: Vec<_> = [&self.terms].into_iter().chain(&self.joined).map(words).collect();
+        let own = own.join(", and ");
         match (self.terms.is_empty(), self.shared.is_empty()) {
-            (false, _) => {
-                let all: Vec<_> =
-                    [&self.terms].into_iter().chain(&self.joined).map(words).collect();
-                all.join(", and ")
-            }
+            (false, true) => own,
+            (false, false) => format!("{own}, all with {}", words(&self.shared)),
             (true, true) => "the whole run".into(),
             (true, false) => format!("the whole run, which is all {}", words(&self.shared)),
         }

@@ -21,6 +21,7 @@ function causesView() {
       ...(example.blame ? [element("p", {}, example.blame.lines.slice(0, 2).join(". "))] : []),
       ...(output.length > 0 ? [element("pre", {}, output.join("\n"))] : []),
       commandBox("the rerun command", rerunCommand(example)),
+      ...entriesView(cause),
     );
   });
   const smaller = causes.splice(CAUSES_AT_ONCE);
@@ -32,6 +33,12 @@ function causesView() {
   if (trends.length > 0) causes.push(element("details", { open: "" }, title, ...trends));
   const all = [...causes, ...foldedCases("Failures that fit no cause", DATA.singles, causes.length === 0)];
   return all.length > 0 ? [heading("Causes"), ...all] : [];
+}
+
+/** @param {Cause} cause */
+function entriesView({ entries }) {
+  if (!entries) return [];
+  return [element("p", {}, "To accept it all, add to the known failures:"), commandBox("the entries", entries)];
 }
 
 function changesView() {

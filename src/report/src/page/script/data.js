@@ -2,13 +2,20 @@
 
 /**
  * @typedef {keyof typeof SIGNS} Status
- * @typedef {{from: string, text: string, bytes?: string, at_fault?: boolean}} Turn
+ * @typedef {{from: string, connection?: number, text: string, bytes?: string, at_fault?: boolean}} Turn
+ * @typedef {{line: number, before: string, byte: string, after: string}} WrongByte
+ * @typedef {object} Blame
+ * @property {string[]} lines
+ * @property {WrongByte | null} wrongByte
+ * @property {Turn[]} conversation
+ * @property {string | null} capture
+ * @property {number | null} example
  * @typedef {object} Rest
  * @property {string} [message]
  * @property {[reason: string, seconds: number, message: string][]} [attempts]
  * @property {{left_by: string, id: number, name: string}[]} [strays]
  * @property {string[]} [logs]
- * @property {{lines: string[], conversation: Turn[], capture: string | null}} [blame]
+ * @property {Blame} [blame]
  * @property {Trial} [trial]
  * @typedef {object} Headline
  * @property {string} verdict
@@ -16,7 +23,7 @@
  * @property {string[]} limits
  * @property {string[]} reasons
  * @property {number[]} strictFailures
- * @typedef {{text: string, failures: number[], example: number, output: string[][]}} Cause
+ * @typedef {{text: string, failures: number[], example: number, output: string[][], entries: string | null}} Cause
  * @typedef {keyof typeof MARKS} Mark
  * @typedef {{check: string, target: string, layers: string, mark: Mark, evidence?: string[], blockedBy?: string}} Trial
  * @typedef {{check: string, target: string, mark: Mark, blocks: string[]}} Breach

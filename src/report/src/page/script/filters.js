@@ -6,22 +6,31 @@ const SEARCH = /** @type {HTMLInputElement} */ (byId("search"));
 const ALSO_LOGS = /** @type {HTMLInputElement} */ (byId("logs"));
 
 /**
- * Short words such as "go" are in nearly every log, so the logs count only if no name or message
- * matches, or on request.
+ * Short words such as "go" are in nearly every log, so the logs count only if no name, message or
+ * blame matches, or on request.
  * @param {Choices} choices
  */
 function filtered(choices) {
   const candidates = chosenCause(choices)?.failures.map((position) => CASES[position]) ?? CASES;
   const words = choices.text.toLowerCase().split(/\s+/);
-  const isNamed = (/** @type {Case} */ one) => words.every((word) => one.searched.includes(word));
+  const inBlames = searchBlames(candidates, choices.text);
+  const isNamed = (/** @type {Case} */ one) => inBlames.has(one) || words.every((word) => one.searched.includes(word));
   const unnamed = candidates.filter((one) => !isNamed(one));
   const inLogs = searchLogs(unnamed, choices.text);
   const noneNamed = unnamed.length === candidates.length;
   const withLogs = noneNamed || choices.logs !== "";
   const ofAnyStatus = candidates.filter((one) => isNamed(one) || (withLogs && inLogs.has(one)));
   const statuses = chosenStatuses(choices);
-  const cases = ofAnyStatus.filter((one) => statuses.length === 0 || statuses.includes(one.status));
-  return { cases, ofAnyStatus, inLogs, noneNamed };
+  const hasStatus = (/** @type {Case} */ one) => statuses.length === 0 || statuses.includes(one.status);
+  const cases = ofAnyStatus.filter(hasStatus);
+  const onlyInLogs = [...inLogs.keys()].filter(hasStatus).length;
+  const searchedLogs = choices.text ? unnamed.filter(hasStatus).flatMap((one) => LOGS[one.position]) : [];
+  return { cases, ofAnyStatus, inBlames, inLogs, noneNamed, onlyInLogs, cutLogs: searchedLogs.filter(isCut).length };
+}
+
+/** @param {Choices} choices */
+function isFiltered(choices) {
+  return addressOf(choices) !== addressOf({ ...choices, ...NO_FILTERS });
 }
 
 function addFilterControls() {
@@ -30,14 +39,14 @@ function addFilterControls() {
     button.addEventListener("click", () => {
       const chosen = new Set(chosenStatuses(currentChoices()));
       if (!chosen.delete(status)) chosen.add(status);
-      choose({ status: [...chosen].join(",") });
+      applyFilter({ status: [...chosen].join(",") });
     });
     byId("statuses").append(button);
   }
   SEARCH.addEventListener("input", () => {
-    choose(SEARCH.value ? { text: SEARCH.value } : { text: "", logs: "" }, { replace: true });
+    applyFilter(SEARCH.value ? { text: SEARCH.value } : { text: "", logs: "" }, { isTyped: true });
   });
-  ALSO_LOGS.addEventListener("change", () => choose({ logs: ALSO_LOGS.checked ? "1" : "" }));
+  ALSO_LOGS.addEventListener("change", () => applyFilter({ logs: ALSO_LOGS.checked ? "1" : "" }));
   byId("clear").addEventListener("click", () => choose(NO_FILTERS));
 }
 
@@ -45,7 +54,7 @@ function addFilterControls() {
  * @param {Filtered} found
  * @param {Choices} choices
  */
-function updateFilterControls({ cases, ofAnyStatus, inLogs, noneNamed }, choices) {
+function updateFilterControls({ cases, ofAnyStatus, noneNamed, onlyInLogs, cutLogs }, choices) {
   if (SEARCH.value !== choices.text) SEARCH.value = choices.text;
   const counts = tally(ofAnyStatus);
   for (const button of byId("statuses").querySelectorAll("button")) {
@@ -55,21 +64,20 @@ function updateFilterControls({ cases, ofAnyStatus, inLogs, noneNamed }, choices
     button.ariaPressed = String(chosenStatuses(choices).includes(status));
     button.classList.toggle("none", count === 0);
   }
-  const isFiltered = addressOf(choices) !== addressOf({ ...choices, ...NO_FILTERS });
   // A button that became disabled would lose the focus.
-  byId("clear").ariaDisabled = String(!isFiltered);
+  byId("clear").ariaDisabled = String(!isFiltered(choices));
   ALSO_LOGS.checked = choices.logs !== "";
-  byId("also-logs").hidden = noneNamed || inLogs.size === 0;
-  byId("also-logs-text").textContent = `Include the ${countedCases(inLogs.size)} with this text only in a log`;
+  byId("also-logs").hidden = noneNamed || onlyInLogs === 0;
+  byId("also-logs-text").textContent = `Include the ${countedCases(onlyInLogs)} with this text only in a log`;
 
   const cause = chosenCause(choices);
-  const cut = choices.text ? LOGS.flat().filter(isCut).length : 0;
   const sentences = [
-    cases.length === 0 && isFiltered && "No case matches the filters.",
-    cases.length > 0 && isFiltered && `Showing ${cases.length} of ${countedCases(CASES.length)}.`,
+    cases.length === 0 && isFiltered(choices) && "No case matches the filters.",
+    cases.length > 0 && isFiltered(choices) && `Showing ${cases.length} of ${countedCases(CASES.length)}.`,
     cause && `Only ${cause.text}.`,
-    noneNamed && inLogs.size > 0 && "The text was found in logs.",
-    cut > 0 && `Logs of which only the end is searched: ${cut}.`,
+    noneNamed && onlyInLogs > 0 && "The text was found in logs.",
+    cutLogs > 0 && `Logs of which only the end is searched: ${cutLogs}.`,
   ];
   byId("matches").textContent = sentences.filter(Boolean).join(" ");
+  byId("to-list").hidden = cases.length === 0 || !isFiltered(choices);
 }

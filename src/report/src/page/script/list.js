@@ -41,11 +41,13 @@ function foldedCases(title, positions, open) {
  * @param {Filtered} found
  * @param {Choices} choices
  */
-function listView({ cases, inLogs }, choices) {
+function listView({ cases, inBlames, inLogs }, choices) {
   const remark = (/** @type {Case} */ one) => {
     const found = inLogs.get(one);
     const line = found ? [element("code", {}, `${found.role} | `, ...excerpt(found.line, choices.text))] : [];
-    return [one.message ?? "", ...line];
+    const blame = new Set([one.blame?.lines[0], inBlames.get(one)]);
+    const blameLines = [...blame].flatMap((each) => (each ? [element("div", { class: "quiet" }, each)] : []));
+    return [one.message ?? "", ...blameLines, ...line];
   };
   const urgentFirst = [...cases].sort((a, b) => a.urgency - b.urgency);
   return [heading(`Cases (${cases.length})`), caseTable(urgentFirst, remark)];

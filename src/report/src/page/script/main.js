@@ -30,7 +30,10 @@ async function show() {
   update("matrix", filters, () => matrixView(found.cases));
   update("pair", [...filters, choices.server, choices.client], () => pairView(found.cases, choices));
   update("list", filters, () => listView(found, choices));
-  if (update("case", [choices.case, choices.text], () => caseView(choices))) scrollLogs();
+  if (update("case", [choices.case, choices.text], () => caseView(choices))) {
+    scrollConversation();
+    scrollLogs();
+  }
   updateLinks(choices);
   markChosenCells(choices);
 }

@@ -5,6 +5,8 @@
 /** Where the reader was on leaving each entry of the history. @type {Map<number, Place>} */
 const PLACES = new Map();
 let entry = Math.random();
+/** The entry that typing has made. Further letters replace it, so that Back undoes them all. @type {number | undefined} */
+let typedEntry;
 /** Where the open case was opened from. @type {Place | undefined} */
 let opener;
 
@@ -28,18 +30,35 @@ function linkAt({ rows, section, changes }) {
 
 /**
  * @param {Partial<Choices>} changes
- * @param {{replace?: boolean, from?: Place}} how
+ * @param {{isTyped?: boolean, from?: Place}} how
  */
-function choose(changes, { replace = false, from = currentPlace() } = {}) {
+function choose(changes, { isTyped = false, from = currentPlace() } = {}) {
   const address = addressOf({ ...currentChoices(), ...changes });
-  if (replace) {
+  if (isTyped && entry === typedEntry) {
     history.replaceState(entry, "", address);
   } else if (address !== addressOf(currentChoices())) {
     PLACES.set(entry, from);
     entry = Math.random();
+    typedEntry = isTyped ? entry : undefined;
     history.pushState(entry, "", address);
   }
   return show();
+}
+
+/**
+ * An open case would lie between the filters and their result, so it is closed.
+ * @param {Partial<Choices>} changes
+ * @param {{isTyped?: boolean}} how
+ */
+async function applyFilter(changes, how = {}) {
+  await choose({ ...changes, case: "" }, how);
+  revealMatches();
+}
+
+/** Brings the filters to the top of the window, with their result below, unless that shows already. */
+function revealMatches() {
+  const { top } = byId("result").getBoundingClientRect();
+  if (top < byId("filters").offsetHeight || top > innerHeight / 2) byId("result").scrollIntoView();
 }
 
 /**
@@ -62,6 +81,7 @@ function revealAsked(asked) {
   else if (asked.server && !asked.case && byId("pair").hasChildNodes()) reveal("pair", "nearest");
   else if (byId("notice").hasChildNodes()) reveal("notice", "center");
   else if (asked.cause) reveal("matrix");
+  else if (asked.text || asked.status) revealMatches();
 }
 
 /** @param {HTMLElement} link */
@@ -82,6 +102,7 @@ async function closeCase() {
 
 /** Shows what the address says, after loading, after Back or Forward, or after it was edited. */
 async function arrive() {
+  typedEntry = undefined;
   entry = history.state ?? Math.random();
   history.replaceState(entry, "");
   await show();
