@@ -64,15 +64,16 @@ enum Command {
 
 /// The whole command line, for help and completions. The peer parses its own part.
 fn command() -> clap::Command {
-    short_help::add_to(<Cli as clap::CommandFactory>::command())
+    let command = <Cli as clap::CommandFactory>::command()
         .mut_subcommand("run", run::like_test_py)
-        .subcommand(thrift_cross_peer::command().name("peer"))
+        .subcommand(thrift_cross_peer::command().name("peer"));
+    short_help::add_to(command)
 }
 
 fn main() -> ExitCode {
     let mut args = env::args_os().skip(1);
     let result = match args.next() {
-        Some(first) if first == "peer" => return thrift_cross_peer::main(args),
+        Some(first) if first == "peer" && !ends_in_help() => return thrift_cross_peer::main(args),
         Some(first) if first == GUARDIAN_COMMAND => {
             let token = args.next().unwrap_or_default();
             guard(&token.to_string_lossy()).map(|()| ExitCode::SUCCESS).map_err(Into::into)
@@ -88,6 +89,12 @@ fn main() -> ExitCode {
         say_error(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
+}
+
+/// Whether the words are like `peer server -h`. That help is laid out here, as all the others are.
+fn ends_in_help() -> bool {
+    let rest: Vec<_> = env::args_os().skip(2).collect();
+    matches!(&rest[..], [_, flag] if flag == "-h" || flag == "--help")
 }
 
 /// An error may quote an argument that holds an agent's token.

@@ -11,7 +11,7 @@ struct ShortHelp {
     examples: &'static [(&'static str, &'static str)],
 }
 
-const SHORT_HELPS: [ShortHelp; 6] = [
+const SHORT_HELPS: [ShortHelp; 8] = [
     ShortHelp {
         path: &["run"],
         flags: &[
@@ -76,6 +76,16 @@ const SHORT_HELPS: [ShortHelp; 6] = [
         path: &["suite", "serve"],
         flags: &["listen", "output-dir", "config"],
         examples: &[("suite serve --listen suite.sock", "Serve a test manager of your own")],
+    },
+    ShortHelp {
+        path: &["peer", "server"],
+        flags: &["host", "port", "transport", "protocol", "ssl", "verbose"],
+        examples: &[("peer server --protocol compact -v", "Print each call that arrives")],
+    },
+    ShortHelp {
+        path: &["peer", "client"],
+        flags: &["host", "port", "transport", "protocol", "ssl", "verbose"],
+        examples: &[("peer client --transport framed", "Test the server on port 9090")],
     },
 ];
 
