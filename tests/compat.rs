@@ -57,7 +57,7 @@ fn it_never_passes_with_nothing_compared() {
     }
     expect(&compat(DEVICE, DEVICE, &["--service", "Devise"]), 1, "no service Devise, only Device");
     expect(&compat(DEVICE, "service {", &[]), 1, "new.thrift:1:9: expected a name");
-    expect(&compat(DEVICE, DEVICE, &["-I", "nowhere"]), 1, "cannot read nowhere");
+    expect(&compat(DEVICE, DEVICE, &["-I", "nowhere"]), 1, "the include folder nowhere");
 
     let project = Project::empty();
     project.write("a.thrift", DEVICE);

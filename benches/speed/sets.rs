@@ -139,9 +139,12 @@ pub fn time(part: Part, args: &Args) {
     if part == Part::A {
         let earlier = Project::empty();
         measure::cost(&mut set.command(&["run"], earlier.path()));
-        let file = format!("--durations={}/results.json", earlier.path().display());
-        let timed = set.ours(args.runs, &["suite", "run"], &["--run-disabled", &file]);
-        ways.push(("suite run --durations", timed.cost.wall));
+        let timed = set.time(args.runs, |set, _| {
+            let mut command = set.command(&["suite", "run", "--run-disabled"], earlier.path());
+            (measure::cost(&mut command), earlier.path().into())
+        });
+        let label = "suite run, a second time";
+        ways.push((label, timed.show(label).cost.wall));
     }
     if part == Part::B {
         ways.push((

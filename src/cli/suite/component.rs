@@ -20,7 +20,8 @@ const STOP_LIMIT: Duration = Duration::from_secs(30);
 // What the component is started with.
 #[derive(Debug, clap::Args)]
 pub struct ComponentArgs {
-    /// An earlier results.json, by which to list and start the slowest cases first
+    /// An earlier results.json, by which to list and start the slowest cases first [default: that
+    /// of the output folder]
     #[arg(long, value_name = "FILE")]
     pub durations: Option<PathBuf>,
 

@@ -48,6 +48,8 @@ pub struct ServeArgs {
 }
 
 pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
+    // Nobody asked for these, so a bad file must not stop the run.
+    let last_results = args.output_dir.as_deref().and_then(|folder| Results::read(folder).ok());
     let mut destination = super::begin(args.output_dir.as_deref())?;
     if args.for_parent {
         // The guardian then ends the test programs. A parent that is dead already has closed the
@@ -86,7 +88,7 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
         .with_backlog_handles(backlog_handles as usize)
         .with_recorder(recorder)
         .with_observer(move |event| parent.iter().for_each(|it| it.observe(event)))
-        .with_durations(durations)
+        .with_durations(durations.or(last_results))
         .with_reference(crate::config::reference(&definition))
         .with_agents(remotes.connect());
 

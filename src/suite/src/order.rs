@@ -42,7 +42,8 @@ impl EarlierDurations {
             // client, a Run still has several clients for a reused server.
             let server = *servers.entry(server).or_insert(next);
             let shape = (server, transport, client, protocol, socket);
-            (Reverse(took.map_or(Duration::MAX, |took| **took)), shape)
+            // Only whole seconds count, so that quick cases stay beside those that share their server.
+            (Reverse(took.map_or(u64::MAX, |took| took.as_secs())), shape)
         });
         cases
     }
