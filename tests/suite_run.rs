@@ -337,7 +337,11 @@ fn cases_of_like_length_are_listed_together() {
     assert_eq!(listed(&["--durations", "earlier.json"]), "q_s p_t q_t p_s ");
     assert!(run(&project, &["--durations", "none.json"]).stderr.contains("none.json"));
 
-    project.write("out/results.json", earlier.to_string());
+    run(&project, &["--output-dir", "out"]);
+    let mut last = project.json("out/results.json");
+    last["results"] = earlier["results"].clone();
+    last["details"] = earlier["details"].clone();
+    project.write("out/results.json", last.to_string());
     let ran = run(&project, &["--output-dir", "out", "--parallel", "1"]);
     let started = ran.stdout.lines().filter_map(|line| line.strip_prefix("[RUNNING]\ta-a_"));
     assert_eq!(Vec::from_iter(started), ["q_s-ip", "p_t-ip", "q_t-ip", "p_s-ip"], "{ran:?}");
