@@ -76,7 +76,7 @@ impl Check {
     }
 
     /// The names of its needs, of theirs, and so on.
-    fn all_needs(&self) -> Vec<&'static str> {
+    pub(crate) fn all_needs(&self) -> Vec<&'static str> {
         let needs = self.needs.iter().filter_map(|name| Check::named(name));
         self.needs.iter().copied().chain(needs.flat_map(Check::all_needs)).collect()
     }

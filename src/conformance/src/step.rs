@@ -1,6 +1,8 @@
 //! One call of a server, and what has to come of it.
 
 use crate::{Leaving, Point};
+use std::sync::Arc;
+use thrift_cross_idl::Service;
 use thrift_cross_wire::service::Call;
 use thrift_cross_wire::{Form, Message, Value};
 
@@ -17,6 +19,9 @@ pub struct Outgoing {
     pub is_split: bool,
     /// The sender leaves the connection with this message.
     pub leaving: Option<Leaving>,
+    /// For a message of a user's own service: each side's version of that service. Its structs are
+    /// changed only as far as these declare them.
+    pub own_service: Option<Arc<[Service]>>,
 }
 
 impl Outgoing {
@@ -27,6 +32,7 @@ impl Outgoing {
             damage: None,
             envelope_damage: None,
             is_split: false,
+            own_service: None,
             leaving: None,
         }
     }

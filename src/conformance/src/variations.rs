@@ -1,23 +1,33 @@
 //! Changes to a message's values that several checks share.
 
 use crate::Outgoing;
+use crate::own_structs;
 use std::sync::Arc;
 use thrift_cross_wire::service::Reply;
 use thrift_cross_wire::{Envelope, Header, Kind, Message, Type, Uuid, Value};
 
-/// No struct of the service has an id from here on.
+/// No struct of ThriftTest has an id from here on.
 pub(crate) const FIRST_UNKNOWN_ID: i16 = 12;
 
 /// Applies `change` to the fields of each struct. An empty result stays so, since a field in it
 /// would be an exception that the client does not know.
 pub(crate) fn change_structs(out: &mut Outgoing, change: impl Fn(&mut Vec<(i16, Value)>)) {
+    change_structs_around(out, |fields, _| change(fields));
+}
+
+/// `change` is also given the ids that an unknown field must not have in that struct.
+fn change_structs_around(out: &mut Outgoing, change: impl Fn(&mut Vec<(i16, Value)>, &[i16])) {
     if out.message.head.kind == Kind::Reply && out.message.body.fields().is_empty() {
+        return;
+    }
+    if let Some(versions) = &out.own_service {
+        out.message.body = own_structs::changed(&out.message, versions, &change);
         return;
     }
     out.message.body = out.message.body.rewritten(&|value| match value {
         Value::Struct(fields) => {
             let mut fields = fields.to_vec();
-            change(&mut fields);
+            change(&mut fields, &[]);
             Value::record(fields)
         }
         other => other,
@@ -26,8 +36,8 @@ pub(crate) fn change_structs(out: &mut Outgoing, change: impl Fn(&mut Vec<(i16, 
 
 /// Puts all of `values`, as unknown fields, before each field of each struct and after the last.
 pub(crate) fn add_unknown_fields(out: &mut Outgoing, values: &[Value]) {
-    change_structs(out, |fields| {
-        let mut ids = FIRST_UNKNOWN_ID..;
+    change_structs_around(out, |fields, taken| {
+        let mut ids = (FIRST_UNKNOWN_ID..=i16::MAX).filter(|id| !taken.contains(id));
         let mut unknown =
             || values.iter().cloned().zip(&mut ids).map(|(it, id)| (id, it)).collect::<Vec<_>>();
         let known = std::mem::replace(fields, unknown());

@@ -5,8 +5,10 @@ mod aliases;
 mod check;
 mod conclusion;
 mod finding;
+mod relay_check;
 
 pub use aliases::{plain_name, without_multiplexing};
 pub use check::{CheckSpec, ClientMust, Level, TARGET_PREFIX};
 pub use conclusion::{ClientEnding, Conclusion};
 pub use finding::{Finding, FindingKind, Findings};
+pub use relay_check::{CheckCourse, OnewayCalls, RelayCheck, Relayed, Tested};

@@ -206,6 +206,15 @@ impl Decoder {
         self.http.latest_start
     }
 
+    pub fn http_head(&self) -> &http::HttpHead {
+        &self.http.latest_head
+    }
+
+    /// Where on the connection the latest frame or HTTP message ended.
+    pub fn unit_end(&self) -> u64 {
+        self.unit_end
+    }
+
     /// What is left once [`Self::next_event`] has given `None`.
     pub fn unfinished(&self) -> Option<Unfinished<'_>> {
         let queues = [self.plain.bytes(), self.http.unfinished_body(), self.arrived.bytes()];

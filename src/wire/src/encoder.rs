@@ -2,24 +2,24 @@
 
 use crate::transport::zlib::Deflater;
 use crate::transport::{frame, header, http};
-use crate::{Encoding, Envelope, Form, Header, Message, Stack, Transport};
+use crate::{Encoding, Envelope, Form, Header, HttpHead, Message, Stack, Transport};
 use flate2::FlushCompress;
 
 pub struct Encoder {
     stack: Stack,
-    /// Of HTTP requests. An encoder of replies has none.
-    host_and_path: Option<(String, String)>,
+    /// That of each HTTP message from now on.
+    pub http_head: HttpHead,
     deflater: Option<Deflater>,
 }
 
 impl Encoder {
     /// `host` and `path` serve only for HTTP.
     pub fn for_calls(stack: Stack, host: &str, path: &str) -> Self {
-        Self { host_and_path: Some((host.into(), path.into())), ..Self::for_replies(stack) }
+        Self { http_head: HttpHead::request(host, path), ..Self::for_replies(stack) }
     }
 
     pub fn for_replies(stack: Stack) -> Self {
-        Self { stack, host_and_path: None, deflater: stack.zlib.then(Deflater::new) }
+        Self { stack, http_head: HttpHead::response(), deflater: stack.zlib.then(Deflater::new) }
     }
 
     /// The bytes to send for `message`. The three steps are public for those who change or join
@@ -65,7 +65,7 @@ impl Encoder {
                 [&(bytes.len() as i32).wrapping_neg().to_be_bytes(), &bytes[..]].concat()
             }
             Transport::Framed => frame::write(&bytes),
-            Transport::Http => http::write(self.host_and_path.as_ref(), &bytes, form.http),
+            Transport::Http => http::write(&self.http_head, &bytes, form.http),
         }
     }
 }

@@ -76,7 +76,7 @@ pub struct Header {
     pub sequence: Option<i32>,
     /// Only [`Header::ZLIB`] can be read. Any other is named in the header, and not applied.
     pub transforms: Vec<u32>,
-    /// Keys and values. A decoder keeps the first 256.
+    /// Keys and values. A decoder keeps the first [`Header::MOST_INFO_KEPT`].
     pub info: Vec<(Vec<u8>, Vec<u8>)>,
     /// Written after `info`, and skipped by a reader: an unknown kind of info, or more padding.
     pub trailer: Vec<u8>,
@@ -84,6 +84,7 @@ pub struct Header {
 
 impl Header {
     pub const ZLIB: u32 = 1;
+    pub const MOST_INFO_KEPT: usize = 256;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -43,7 +43,7 @@ pub use encoder::Encoder;
 pub use form::{Doubles, Envelope, Escapes, Form, Header, HttpForm, NameCase};
 pub use protocol::Encoding;
 pub use stack::{Direction, Limits, MAX_DEPTH, MAX_ELEMENTS, MAX_MESSAGE_BYTES, Stack, Transport};
-pub use transport::http::{HTTP_CONTINUE, HttpStart, http_refusal};
+pub use transport::http::{HTTP_CONTINUE, HttpHead, HttpStart, http_refusal};
 pub use uuid::Uuid;
 pub use value::{Head, Kind, Message, Type, Value};
 pub use violation::{InMessage, Violation, ViolationKind, hex};

@@ -3,6 +3,7 @@
 //! A client chooses the values of its calls, so it meets the widths in fields that it has to skip.
 
 use super::messages::around;
+use crate::own_structs;
 use crate::values::{containers_of, each};
 use crate::variations::{FIRST_UNKNOWN_ID, change_structs, set_header};
 use crate::{Check, Expect, OfClient, Outgoing, Step};
@@ -31,7 +32,7 @@ pub(super) const CHECKS: &[Check] = &[
         STRUCTS,
     )
     .needs(&["distant-fields"])
-    .accepted(|out| add_lookalikes(out, |id| (4..15).map(|bit| id + (1 << bit)).collect())),
+    .accepted(|out| add_lookalikes(out, |id| (4..15).filter_map(|bit| id.checked_add(1 << bit)).collect())),
     Check::must(
         "field-id-signs",
         "A negative id is not taken for a positive one, and a known id may be a step of 15 above it.",
@@ -41,7 +42,7 @@ pub(super) const CHECKS: &[Check] = &[
     .protocols(NOT_JSON)
     .accepted(|out| {
         add_lookalikes(out, |id| {
-            let ids = [id + i16::MIN, id - 256, -id, !id];
+            let ids = [id.wrapping_add(i16::MIN), id.wrapping_sub(256), id.wrapping_neg(), !id];
             ids.into_iter().filter(|id| *id < 0).collect()
         });
         add_step_before_first_field(out);
@@ -159,7 +160,11 @@ fn other_scalar(value: &Value) -> Option<Value> {
 fn add_step_before_first_field(out: &mut Outgoing) {
     let fields = out.message.body.fields();
     let Some((first, _)) = fields.first() else { return };
-    let before = (first - 15, Value::I32(0));
+    let id = first.wrapping_sub(15);
+    if !own_structs::is_free_in_body(out, id) {
+        return;
+    }
+    let before = (id, Value::I32(0));
     out.message.body = Value::record([before].into_iter().chain(fields.iter().cloned()));
 }
 

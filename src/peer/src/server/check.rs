@@ -1,12 +1,14 @@
 //! Puts a client to one conformance check, and prints findings as it goes.
 
-use crate::connection::{Connection, bytes_at_violation, seal, shown_bytes};
+use crate::connection::{Connection, bytes_at_violation, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use thrift_cross_conformance::{Check, Leaving, Manner, OfClient, Outgoing, Point};
+use thrift_cross_conformance::{
+    Check, Leaving, Manner, OfClient, Outgoing, Point, differ_on_wire,
+};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::{Method, show};
-use thrift_cross_wire::{Form, Head, Received, Value};
+use thrift_cross_wire::{Head, Received, Value};
 
 pub struct ClientCheck {
     check: &'static Check,
@@ -76,13 +78,7 @@ impl ClientCheck {
             *reply = usual;
             return;
         }
-        let on_the_wire = |out: &Outgoing| {
-            let Form { empty_frame_first, negative_frame_length, extra_flushes, http, .. } =
-                out.form;
-            let carried = (empty_frame_first, negative_frame_length, extra_flushes, http);
-            (seal(&connection.encoder, out), carried, out.is_split, out.leaving)
-        };
-        if on_the_wire(reply) != on_the_wire(&usual) {
+        if differ_on_wire(&connection.encoder, reply, &usual) {
             self.state().varied_replies += 1;
             let usual_head = usual.message.head;
             let is_wrong = matches!(self.test, OfClient::Notices);

@@ -52,7 +52,7 @@ pub fn method_of<'a>(service: &'a Service, name: &str) -> Option<&'a idl::Method
 }
 
 /// What the IDL declares for the struct of a message.
-fn declared_body<'a>(service: &'a Service, head: &Head) -> Option<&'a Struct> {
+pub fn declared_body<'a>(service: &'a Service, head: &Head) -> Option<&'a Struct> {
     match head.kind {
         Kind::Exception => Some(&APPLICATION_EXCEPTION),
         Kind::Reply => Some(&method_of(service, &head.name)?.result),

@@ -8,8 +8,8 @@ use crate::{Encoding, Envelope, Header, Violation, hex};
 use flate2::FlushCompress;
 
 const MAGIC: [u8; 2] = [0x0f, 0xff];
+const PADDING: u64 = 0;
 const KEYS_AND_VALUES: u64 = 1;
-const MOST_INFO_KEPT: usize = 256;
 /// By their ids.
 const ENCODINGS: [Encoding; 3] = [Encoding::Binary, Encoding::Json, Encoding::Compact];
 
@@ -69,11 +69,20 @@ fn read(input: &mut Cursor<'_>) -> Parsed<(Header, Encoding)> {
         header.transforms.push(id);
     }
     // Padding, or an unknown kind of info, ends what can be read.
-    while input.at < input.bytes.len() && input.varint::<32>()? == KEYS_AND_VALUES {
+    while input.at < input.bytes.len() {
+        let at = input.at;
+        match input.varint::<32>()? {
+            KEYS_AND_VALUES => {}
+            PADDING => break,
+            _ => {
+                header.trailer = input.bytes[at..].to_vec();
+                break;
+            }
+        }
         for _ in 0..input.varint::<32>()? {
             let key = read_string(input)?;
             let value = read_string(input)?;
-            if header.info.len() < MOST_INFO_KEPT {
+            if header.info.len() < Header::MOST_INFO_KEPT {
                 header.info.push((key.to_vec(), value.to_vec()));
             }
         }

@@ -1,5 +1,6 @@
 //! Finds the bodies in one direction of an HTTP/1 connection.
 
+use super::HttpHead;
 use crate::transport::Traced;
 use crate::violation::quoted;
 use crate::{Direction, MAX_MESSAGE_BYTES, Violation, ViolationKind};
@@ -67,6 +68,7 @@ pub(crate) struct Reader {
     /// How much of an unfinished line has been searched for its end.
     searched: usize,
     pub latest_start: HttpStart,
+    pub latest_head: HttpHead,
 }
 
 /// What is wrong with the line or the body that the input starts with.
@@ -93,6 +95,7 @@ impl Reader {
             current: Current::default(),
             searched: 0,
             latest_start: HttpStart::default(),
+            latest_head: HttpHead::default(),
         }
     }
 
@@ -177,13 +180,18 @@ impl Reader {
         }
         if current.next == Part::StartLine {
             self.latest_start = HttpStart::of(line);
+            self.latest_head = HttpHead::starting(line, self.latest_start.is_version_1_0);
         }
         match (current.next, line, self.direction) {
             (Part::StartLine, [], Direction::Calls) => Ok(Part::StartLine),
             (Part::StartLine, _, Direction::Calls) => current.read_request_line(line),
             (Part::StartLine, _, Direction::Replies) => current.read_status_line(line),
             (Part::Field, [], _) => Ok(current.end_head()),
-            (Part::Field, ..) => current.read_field(line).map(|()| Part::Field),
+            (Part::Field, ..) => {
+                let (name, value) = split_field(line)?;
+                self.latest_head.fields.push((name.into(), value.into()));
+                current.read_field(line).map(|()| Part::Field)
+            }
             (Part::ChunkSize, ..) => {
                 let digits = line.split(|&byte| byte == b';').next().unwrap_or_default();
                 let size = number(digits.trim_ascii_end(), 16);

@@ -1,39 +1,40 @@
 //! Writes requests and responses.
 
+use super::HttpHead;
 use crate::{HttpForm, NameCase};
 
 pub const HTTP_CONTINUE: &[u8] = b"HTTP/1.1 100 Continue\r\n\r\n";
-const THRIFT: &str = "application/x-thrift";
+/// No application has cookies of these names, so none of its own is replaced.
+const COOKIES: &str = "thrift_cross_session=1; thrift_cross_route=a";
+const SET_COOKIES: [&str; 2] =
+    ["thrift_cross_session=1; Path=/; HttpOnly", "thrift_cross_route=a; Max-Age=3600"];
 
-/// A request for `host_and_path`, or without those a response.
-pub(crate) fn write(
-    host_and_path: Option<&(String, String)>,
-    body: &[u8],
-    form: HttpForm,
-) -> Vec<u8> {
+/// A request or a response with this head, but for what `form` changes.
+pub(crate) fn write(head: &HttpHead, body: &[u8], form: HttpForm) -> Vec<u8> {
     let mut out = Vec::with_capacity(body.len() + 200);
     let mut fields = Vec::new();
-    let version = if form.version_1_0 { "HTTP/1.0" } else { "HTTP/1.1" };
+    let version = if form.version_1_0 || head.is_version_1_0 { "HTTP/1.0" } else { "HTTP/1.1" };
     let body = form.page.map_or(body, str::as_bytes);
-    match host_and_path {
-        Some((host, path)) => {
-            out.extend(format!("POST {path} {version}\r\n").as_bytes());
-            fields.extend([("Host", host.as_str()), ("Accept", THRIFT)]);
-            fields.extend(form.cookies.then_some(("Cookie", "session=1; route=a")));
+    match &head.target {
+        Some(target) => {
+            out.extend([b"POST ", &target[..], b" ", version.as_bytes(), b"\r\n"].concat());
+            // A request may have only one such field.
+            let adds_cookies = form.cookies && !head.has_field("cookie");
+            fields.extend(adds_cookies.then_some(("Cookie", COOKIES)));
             fields.extend(form.expects_continue.then_some(("Expect", "100-continue")));
         }
         None => {
             out.extend(if form.interim_response { HTTP_CONTINUE } else { b"" });
-            out.extend(format!("{version} {}\r\n", form.status.unwrap_or("200 OK")).as_bytes());
+            let status = form.status.map_or(&head.status[..], str::as_bytes);
+            out.extend([version.as_bytes(), b" ", status, b"\r\n"].concat());
             if form.cookies {
-                let values = ["session=1; Path=/; HttpOnly", "route=a; Max-Age=3600"];
-                fields.extend(values.map(|value| ("Set-Cookie", value)));
+                fields.extend(SET_COOKIES.map(|value| ("Set-Cookie", value)));
             }
         }
     }
     let length = body.len().to_string();
     let long_value = "x".repeat(2000 * usize::from(form.extra_fields));
-    fields.push(("Content-Type", if form.page.is_some() { "text/html" } else { THRIFT }));
+    fields.extend(form.page.map(|_| ("Content-Type", "text/html")));
     fields.extend(match form.chunk_bytes {
         Some(_) => Some(("Transfer-Encoding", "chunked")),
         None if form.no_length => None,
@@ -43,6 +44,9 @@ pub(crate) fn write(
         fields.extend([("X-Content-Length", "1"), ("X-Empty", ""), ("X-Long", &long_value)]);
     }
     fields.extend(form.close.then_some(("Connection", "close")));
+    for (name, value) in head.fields.iter().filter(|(name, _)| !is_replaced(name, form)) {
+        write_field(&mut out, name, value, form);
+    }
     write_fields(&mut out, &fields, form);
     match form.chunk_bytes {
         Some(size) => write_chunks(&mut out, body, size.max(1), form),
@@ -51,14 +55,30 @@ pub(crate) fn write(
     out
 }
 
+/// Whether the form, and not the head, decides on this field.
+fn is_replaced(name: &[u8], form: HttpForm) -> bool {
+    match &name.to_ascii_lowercase()[..] {
+        b"content-length" | b"transfer-encoding" => true,
+        b"connection" => form.close || form.version_1_0,
+        b"content-type" => form.page.is_some(),
+        _ => false,
+    }
+}
+
+fn write_field(out: &mut Vec<u8>, name: &[u8], value: &[u8], form: HttpForm) {
+    out.extend(name.iter().map(|letter| match form.names {
+        NameCase::Title => *letter,
+        NameCase::Lower => letter.to_ascii_lowercase(),
+        NameCase::Upper => letter.to_ascii_uppercase(),
+    }));
+    let colon = if form.tight_fields { ":" } else { ": " };
+    out.extend([colon.as_bytes(), value, b"\r\n"].concat());
+}
+
+/// Writes the last fields of a head, and its end.
 fn write_fields(out: &mut Vec<u8>, fields: &[(&str, &str)], form: HttpForm) {
     for (name, value) in fields {
-        out.extend(name.bytes().map(|letter| match form.names {
-            NameCase::Title => letter,
-            NameCase::Lower => letter.to_ascii_lowercase(),
-            NameCase::Upper => letter.to_ascii_uppercase(),
-        }));
-        out.extend([if form.tight_fields { ":" } else { ": " }, value, "\r\n"].concat().as_bytes());
+        write_field(out, name.as_bytes(), value.as_bytes(), form);
     }
     out.extend(b"\r\n");
 }
