@@ -16,7 +16,7 @@ from mutants import Mutant, path_of
 FOUNDATIONS = {"void", "successive-calls", "http-keep-alive", "usual-replies"}
 # These move megabytes, so they are run only on a mutant that breaks no other check of that side.
 COSTLY = {"huge-containers", "huge-string", "large-message", "many-large-messages"}
-COSTLY |= {"frame-limit", "largest-frame"}
+COSTLY |= {"frame-limit", "largest-frame", "header-largest-frame"}
 # A mutant that hangs makes each blocked check wait. What was found by then is counted.
 SECONDS_OF_A_RUN = 90
 

@@ -50,8 +50,10 @@ pub enum Expect {
     Nothing,
     /// The right answer, in no more bytes than it needs.
     AnswerInShortForms,
-    /// An HTTP response with the status 400.
-    BadRequest,
+    /// The right answer or a refusal, and no other result.
+    AnswerOrRefusal,
+    /// An HTTP response with one of these statuses.
+    Status(&'static [u64]),
     /// An HTTP response with no body, however late.
     EmptyResponse,
     /// A reply that is no `TApplicationException`.

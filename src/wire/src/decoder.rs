@@ -14,7 +14,8 @@ use std::ops::Range;
 #[expect(clippy::large_enum_variant, reason = "nearly every event is a message")]
 pub enum Decoded {
     Message(Received),
-    /// The specification allows one, but many libraries take it for the end of the connection.
+    /// A frame or a header with no message. The specification allows one, but many libraries take
+    /// it for the end of the connection.
     EmptyFrame,
     /// An HTTP client waits for [`crate::HTTP_CONTINUE`].
     AwaitsContinue,
@@ -34,6 +35,8 @@ pub struct Received {
     /// Its place on the connection, with its envelope, and its frame or HTTP head. Messages that
     /// share a frame, a body or a compressed piece overlap.
     pub range: Range<u64>,
+    /// Of the HTTP message that it came in, if there was one.
+    pub http: http::HttpStart,
     bytes: Traced,
     name_at: usize,
     kind_at: usize,
@@ -298,10 +301,16 @@ impl Decoder {
             }
             None => match frame::read(&mut self.plain)? {
                 Some(frame) if frame.is_empty() => return Ok(Some(Decoded::EmptyFrame)),
-                Some(frame) => self.read_enveloped(frame)?,
+                Some(frame) => match header::open(frame)? {
+                    (_, _, payload) if payload.is_empty() => return Ok(Some(Decoded::EmptyFrame)),
+                    (envelope, encoding, payload) => {
+                        Received { envelope, ..self.read_payload(encoding, payload)? }
+                    }
+                },
                 None => return Ok(None),
             },
         };
+        received.http = self.http.latest_start;
         received.range = match (&self.unit, &self.inflater) {
             (Some(unit), _) => unit.range.clone(),
             (None, Some(inflater)) => start..inflater.taken(),
@@ -323,8 +332,11 @@ impl Decoder {
         (self.arrived.bytes().len() + self.plain.bytes().len()) as u64
     }
 
-    fn read_enveloped(&mut self, frame: Traced) -> Result<Received, Violation> {
-        let (envelope, encoding, mut payload) = header::open(frame)?;
+    fn read_payload(
+        &mut self,
+        encoding: Encoding,
+        mut payload: Traced,
+    ) -> Result<Received, Violation> {
         self.check_version(encoding, &payload)?;
         let Some(received) = parse(&mut self.parser, self.direction, encoding, &mut payload)?
         else {
@@ -334,7 +346,7 @@ impl Decoder {
             let found = format!("more: {}", hex(payload.bytes(), 8));
             return Err(payload.violation(0, "the end of the frame after its message", found));
         }
-        Ok(Received { envelope, ..received })
+        Ok(received)
     }
 
     fn cut_short(&self, message: &Traced, by: &str) -> Violation {
@@ -382,6 +394,7 @@ fn parse(
         encoding,
         envelope: Envelope::None,
         range: 0..0,
+        http: http::HttpStart::default(),
         bytes: input.take(whole.length),
         name_at: whole.head.name_at,
         kind_at: whole.head.kind_at,

@@ -92,6 +92,9 @@ pub struct HttpForm {
     pub names: NameCase,
     /// Chunks of this many bytes, in place of a Content-Length.
     pub chunk_bytes: Option<usize>,
+    /// With chunks: the first ones have these sizes, in upper case, and every other one has zeros
+    /// before it.
+    pub first_chunks: &'static [usize],
     /// With chunks: an extension on each, and a trailer field after the last.
     pub chunk_extras: bool,
     /// Fields that a reader does not know: an empty one, a long one, and one whose name

@@ -19,6 +19,7 @@ const NOT_JSON: &[&str] = &["binary", "compact", "header"];
 
 const STRING_SIZES: [usize; 10] =
     [127, 128, 255, 256, 16_383, 16_384, 32_767, 32_768, 65_535, 65_536];
+const CHUNK_SIZES: [usize; 11] = [1, 9, 10, 15, 16, 255, 256, 4095, 4096, 65_535, 65_536];
 const CONTAINER_SIZES: [i32; 5] = [16, 127, 128, 255, 256];
 /// Cut to 16 bits or fewer, it is 1. Strings try the sizes between, at far less cost.
 const HUGE_CONTAINER: i32 = 65_537;
@@ -127,6 +128,22 @@ pub(super) const CHECKS: &[Check] = &[
         let info = short.chain([(b"long".to_vec(), vec![b'v'; 16_384])]).collect();
         set_header(out, Header { info, ..Header::default() });
     }),
+    Check::must(
+        "http-chunk-sizes",
+        "A chunk's size has any number of hex digits, in either case, and may have zeros before it.",
+        "RFC 9112, section 7.1; RFC 5234, section 2.3",
+    )
+    .needs(&["http-chunked", "string-sizes"])
+    .only_http_1_1()
+    .transports(&["http"])
+    .accepted(|out| {
+        if has_carrier(out) {
+            put_first(out, || vec![string_of(CHUNK_SIZES.iter().sum())]);
+            out.form.http.chunk_bytes = Some(10);
+            out.form.http.first_chunks = &CHUNK_SIZES;
+        }
+    })
+    .server(|| vec![carrier().of_kind("large")]),
 ];
 
 /// Follows the fields of each struct with others of the same types and of different values. A
@@ -173,9 +190,13 @@ fn carrier() -> Step {
     Step::call("testStruct", [xtruct("Zero", 1, -3, -5)])
 }
 
+fn has_carrier(out: &Outgoing) -> bool {
+    out.message.head.name == carrier().call.method.name
+}
+
 /// A reader that skips too much or too little of these unknown fields loses the known one.
 fn put_first(out: &mut Outgoing, values: fn() -> Vec<Value>) {
-    if out.message.head.name == carrier().call.method.name {
+    if has_carrier(out) {
         let known = out.message.body.fields().iter().cloned();
         out.message.body = Value::record((FIRST_UNKNOWN_ID..).zip(values()).chain(known));
     }

@@ -1,5 +1,6 @@
 //! The unusual forms of the binary, compact and JSON protocols.
 
+use super::messages::empty_name;
 use crate::values::{self, each};
 use crate::variations::{add_unknown_fields, bool_list};
 use crate::{Check, Expect, OfClient, Outgoing, Step};
@@ -18,9 +19,18 @@ pub(super) const CHECKS: &[Check] = &[
         "A server takes the old message head, which has no version.",
         BINARY_MESSAGE,
     )
-    .protocols(BINARY)
+    .protocols(&["binary", "header"])
     .varying(|out| out.form.no_version = true)
     .server(values::sample),
+    Check::should(
+        "binary-old-head-empty-name",
+        "An old head with an empty name, which starts with four bytes of 0, is an unknown method.",
+        BINARY_MESSAGE,
+    )
+    .needs(&["empty-method-name", "binary-old-head"])
+    .protocols(BINARY)
+    .varying(|out| out.form.no_version = true)
+    .server(empty_name),
     Check::must("binary-unused-byte", "The third byte of a message is ignored.", BINARY_MESSAGE)
         .protocols(BINARY)
         .accepted(|out| out.form.unused_byte = 0x5a),
@@ -137,7 +147,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check::must("json-padded-base64", "Base64 may end in padding.", BASE64)
         .protocols(JSON)
         .needs(&["binary"])
-        .server(values::padded_binary)
+        .server(base64_lengths)
         .client(OfClient::Sends(|call| {
             let is_binary = call.message.head.name == "testBinary";
             let text = call.message.body.field(1)?.as_str().filter(|_| is_binary)?;
@@ -147,7 +157,7 @@ pub(super) const CHECKS: &[Check] = &[
         .protocols(JSON)
         .accepted(|out| out.form.unpadded_base64 = true)
         .needs(&["binary"])
-        .server(values::padded_binary),
+        .server(base64_lengths),
     Check::must(
         "json-exponents",
         "A double may have an exponent, with a capital E and a sign.",
@@ -181,6 +191,12 @@ pub(super) const CHECKS: &[Check] = &[
 fn add_bool_list(out: &mut Outgoing) {
     let map = Value::map(Type::I64, Type::Bool, [(Value::I64(1), Value::Bool(false))]);
     add_unknown_fields(out, &[bool_list(&[true, false]), map]);
+}
+
+/// Short ones, and each remainder of 3 at several lengths.
+fn base64_lengths() -> Vec<Step> {
+    let of_length = |length| Value::binary(Vec::from_iter(0..length));
+    [values::padded_binary(), each("testBinary", of_length, 1..=17)].concat()
 }
 
 fn doubles() -> Vec<Step> {

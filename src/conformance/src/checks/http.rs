@@ -1,11 +1,19 @@
 //! What HTTP clients, servers and proxies send, beyond the little that Thrift's own do.
 
 use crate::{Check, OfClient, Step};
+use thrift_cross_wire::{Received, Violation};
 
 const HTTP: &[&str] = &["http"];
 const ERROR_STATUS: &str = "RFC 9110, section 15.6";
 
 pub(super) const CHECKS: &[Check] = &[
+    Check::must(
+        "http-request-head",
+        "A request's target is a path, and in HTTP/1.1 it has one Host field.",
+        "RFC 9112, sections 3.2 and 3.2.1",
+    )
+    .transports(HTTP)
+    .client(OfClient::Writes(|call| Some(check_request_head(call)))),
     Check::must(
         "http-cookies",
         "A request may have a Cookie field, and a response several Set-Cookie fields.",
@@ -70,3 +78,14 @@ pub(super) const CHECKS: &[Check] = &[
     })
     .client(OfClient::Notices),
 ];
+
+fn check_request_head(call: &Received) -> Result<(), Violation> {
+    let head = call.http;
+    if !head.has_path {
+        Err(call.violation(0, "a request whose target starts with /", "another target"))
+    } else if head.host_fields != 1 && !head.is_version_1_0 {
+        Err(call.violation(0, "a request with one Host field", head.host_fields))
+    } else {
+        Ok(())
+    }
+}

@@ -3,7 +3,7 @@
 use crate::values::{containers_of, sample_nest, spread};
 use crate::variations::{add_last, add_to_result, nested_structs, returns_value};
 use crate::{Check, Expect, OfClient, Outgoing, Step};
-use thrift_cross_wire::{Encoding, Form, MAX_MESSAGE_BYTES, Type, Value};
+use thrift_cross_wire::{Encoding, Form, MAX_MESSAGE_BYTES, Message, Type, Value};
 
 const RECURSION: &str = "thrift-tconfiguration.md, RecursionLimit";
 const MESSAGE_SIZE: &str = "thrift-tconfiguration.md, MaxMessageSize";
@@ -22,6 +22,18 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["one-field"])
     .server_flags(&["--string-limit=50"])
     .server(|| at_limit(|size| vec![Step::string("a".repeat(size as usize))])),
+    Check::should(
+        "string-limit-in-bytes",
+        "With --string-limit=50, a character counts for as many bytes as it has.",
+        "thrift-binary-protocol.md, String encoding; Apache's feature test limit_string_length",
+    )
+    .needs(&["string-limit"])
+    .server_flags(&["--string-limit=50"])
+    .server(|| {
+        let of_size = |size: i32| Step::string("€".repeat(16) + &"a".repeat(size as usize - 48));
+        // What comes back is a matter for `unicode`, whose own strings are over the limit.
+        [vec![of_size(LIMIT).expecting(Expect::AnyResult)], of_size(LIMIT + 1).refused()].concat()
+    }),
     Check::must(
         "container-limit",
         "With --container-limit=50, a list, set or map of 50 elements is taken and one of 51 is refused.",
@@ -40,6 +52,17 @@ pub(super) const CHECKS: &[Check] = &[
         .server(|| Step::plain(0).varying(|out| add_last(out, nested_structs(200))).refused())
         .varying(|out| add_to_result(out, nested_structs(200)))
         .client(OfClient::Notices),
+    Check::should(
+        "recursion-limit-edge",
+        "Structs nested 64 deep with the arguments are taken, and 65 deep without them are refused.",
+        RECURSION,
+    )
+    .needs(&["deep-nesting", "recursion-limit"])
+    .server(|| {
+        let empty_nest = (1..65).fold(Value::record([]), |inner, _| Value::record([(1, inner)]));
+        let taken = Step::plain(1).varying(|out| add_last(out, nested_structs(63)));
+        [vec![taken], Step::plain(0).with_unknown_argument(empty_nest).refused()].concat()
+    }),
     Check::should("deep-containers", "Lists, sets and maps nested 56 deep are skipped.", RECURSION)
         .needs(&["deep-nesting"])
         .protocols(NOT_JSON)
@@ -72,13 +95,36 @@ pub(super) const CHECKS: &[Check] = &[
     .client(OfClient::Notices),
     Check::should(
         "largest-frame",
-        "A frame of 16,384,000 bytes is taken.",
+        "A frame or HTTP body of 16,384,000 bytes is taken.",
         "thrift-rpc.md, Framed vs. unframed transport; thrift-tconfiguration.md, MaxFrameSize",
     )
     .needs(&["large-message"])
     .protocols(&["binary"])
-    .transports(&["framed"])
-    .server(|| vec![of_frame(MAX_MESSAGE_BYTES)]),
+    .transports(&["framed", "http"])
+    .server(|| vec![of_frame(MAX_MESSAGE_BYTES)])
+    .varying(|out| {
+        if returns_value(out) {
+            let mut padded = out.clone();
+            pad_result(&mut padded, 0);
+            pad_result(out, MAX_MESSAGE_BYTES - binary_size(&padded.message));
+        }
+    })
+    .first_replies(1)
+    .client(OfClient::Accepts),
+    Check::should(
+        "header-largest-frame",
+        "A header's frame of 16,384,000 bytes is taken, and one is sent back.",
+        "HeaderFormat.md, PADDING; thrift-tconfiguration.md, MaxFrameSize",
+    )
+    .needs(&["large-message"])
+    .protocols(&["header"])
+    .transports(&["buffered"])
+    .timeout(20)
+    .server(|| {
+        const HEADER_BYTES: usize = 14;
+        let others = HEADER_BYTES + binary_size(&Step::string("").call.to_message(1, false));
+        vec![Step::string("a".repeat(MAX_MESSAGE_BYTES - others)).of_kind("large")]
+    }),
     Check::must(
         "many-calls",
         "The 150th call on a connection is answered as the first is: no depth or count builds up.",
@@ -121,8 +167,11 @@ fn of_bytes(count: usize) -> Step {
 
 /// A call that has exactly this many bytes in the binary protocol.
 fn of_frame(count: usize) -> Step {
-    let empty = Encoding::Binary.encode(&of_bytes(0).call.to_message(1, false), &Form::default());
-    of_bytes(count - empty.len()).of_kind("large")
+    of_bytes(count - binary_size(&of_bytes(0).call.to_message(1, false))).of_kind("large")
+}
+
+fn binary_size(message: &Message) -> usize {
+    Encoding::Binary.encode(message, &Form::default()).len()
 }
 
 fn pad_result(out: &mut Outgoing, count: usize) {

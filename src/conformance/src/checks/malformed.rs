@@ -4,8 +4,9 @@
 //! Most need an earlier check of a refusal, so that a server that dies of any error has one finding.
 
 use super::encodings::{BINARY, COMPACT, JSON};
-use crate::{Check, Expect, Step};
-use thrift_cross_wire::{Uuid, Value};
+use crate::variations::set_header;
+use crate::{Check, Expect, Outgoing, Step};
+use thrift_cross_wire::{Header, Type, Uuid, Value};
 
 pub(super) const CHECKS: &[Check] = &[
     Check::should(
@@ -17,13 +18,61 @@ pub(super) const CHECKS: &[Check] = &[
     .protocols(BINARY)
     .server(|| {
         // Each has 16 bytes after it, which are a value of any type that it is taken for.
-        Step::plain(0).with_unknown_argument(Value::Uuid(Uuid::nil())).refused_with(&[
+        let uuid = Value::Uuid(Uuid::nil());
+        let within_struct = Value::record([(2, uuid.clone())]);
+        let damages: &[fn(&mut Outgoing)] = &[
             |out| out.damage = Some((b"\x10\0\x02", b"\x05\0\x02")),
             |out| out.damage = Some((b"\x10\0\x02", b"\x07\0\x02")),
             |out| out.damage = Some((b"\x10\0\x02", b"\x09\0\x02")),
             |out| out.damage = Some((b"\x10\0\x02", b"\x55\0\x02")),
             |out| out.damage = Some((b"\x10\0\x02", b"\xf5\0\x02")),
+        ];
+        let refused = |value| Step::plain(0).with_unknown_argument(value).refused_with(damages);
+        [uuid, within_struct].map(refused).concat()
+    }),
+    Check::should(
+        "binary-bad-bool",
+        "A bool that is neither 0 nor 1 is refused, or taken for true.",
+        "thrift-binary-protocol.md, Boolean encoding",
+    )
+    .needs(&["bools", "binary-bad-version"])
+    .protocols(BINARY)
+    .server(|| {
+        true_or_refused(&[
+            |out| out.damage = Some((b"\x02\0\x01\x01", b"\x02\0\x01\x02")),
+            |out| out.damage = Some((b"\x02\0\x01\x01", b"\x02\0\x01\xff")),
         ])
+    }),
+    Check::should(
+        "compact-unknown-type",
+        "A field of a type that does not exist is refused.",
+        "thrift-compact-protocol.md, Struct encoding",
+    )
+    .needs(&["unknown-fields", "compact-bad-version"])
+    .protocols(COMPACT)
+    .server(|| {
+        Step::plain(0).with_unknown_argument(Value::Uuid(Uuid::nil())).refused_with(&[
+            |out| out.damage = Some((b"\x1d\0", b"\x1e\0")),
+            |out| out.damage = Some((b"\x1d\0", b"\x1f\0")),
+        ])
+    }),
+    Check::should(
+        "compact-out-of-range",
+        "A varint that its type cannot hold is refused.",
+        "thrift-compact-protocol.md, Integer encoding",
+    )
+    .needs(&["integers", "compact-bad-version"])
+    .protocols(COMPACT)
+    .server(|| {
+        // Each is one beyond its type.
+        const OVER_I32: &[u8] = b"\x15\x80\x80\x80\x80\x10";
+        const OVER_I64: &[u8] = b"\x16\x80\x80\x80\x80\x80\x80\x80\x80\x80\x02";
+        let long = Step::call("testI64", [Value::I64(1)]);
+        [
+            Step::plain(1).varying(|out| out.damage = Some((b"\x15\x02", OVER_I32))).refused(),
+            long.varying(|out| out.damage = Some((b"\x16\x02", OVER_I64))).refused(),
+        ]
+        .concat()
     }),
     Check::should(
         "compact-bad-protocol-id",
@@ -78,6 +127,51 @@ pub(super) const CHECKS: &[Check] = &[
         ])
     }),
     Check::should(
+        "json-unquoted-key",
+        "A number that is a map's key and has no quotes is refused.",
+        "RFC 8259, section 4; TJSONProtocol.h, item 7",
+    )
+    .needs(&["json-bad-syntax", "unknown-nested-fields"])
+    .protocols(JSON)
+    .server(|| {
+        let with_key = |key: Value| {
+            let map = Value::map(key.wire_type(), Type::I8, [(key, Value::I8(1))]);
+            Step::plain(0).with_unknown_argument(map)
+        };
+        [
+            with_key(Value::I32(77)).varying(|out| out.damage = Some((b"\"77\"", b"77"))).refused(),
+            with_key(Value::double(1.5)).varying(|out| out.damage = Some((b"\"1.5\"", b"1.5"))).refused(),
+        ]
+        .concat()
+    }),
+    Check::should(
+        "json-bad-bool",
+        "A bool that is neither 0 nor 1 is refused, or taken for true.",
+        "TJSONProtocol.h, items 1 and 5",
+    )
+    .needs(&["bools", "json-bad-version"])
+    .protocols(JSON)
+    .server(|| {
+        true_or_refused(&[
+            |out| out.damage = Some((b":1}", b":2}")),
+            |out| out.damage = Some((b":1}", b":-1}")),
+        ])
+    }),
+    Check::should(
+        "json-bad-base64",
+        "Base64 that ends in a lone character, or in others than its own, is refused.",
+        "RFC 4648, sections 3.3 and 4; TJSONProtocol.h, item 4",
+    )
+    .needs(&["binary", "json-bad-version"])
+    .protocols(JSON)
+    .server(|| {
+        Step::call("testBinary", [Value::binary(*b"ABC")]).refused_with(&[
+            |out| out.damage = Some((b"QUJD", b"QUJDR")),
+            |out| out.damage = Some((b"QUJD", b"QU!")),
+            |out| out.damage = Some((b"QUJD", b"QU!!")),
+        ])
+    }),
+    Check::should(
         "json-out-of-range",
         "An integer that its type cannot hold is refused.",
         "idl.md, Types; TJSONProtocol.h, item 1",
@@ -129,19 +223,57 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| {
         Step::plain(0).varying(|out| out.envelope_damage = Some((b"\0", b"\x40"))).refused()
     }),
-    // The RFC requires it of a server, but Apache's libraries differ.
     Check::should(
+        "header-bad-info",
+        "A header is refused if it announces more keys than its frame holds.",
+        "HeaderFormat.md, Info IDs",
+    )
+    .needs(&["header-info", "header-unknown-transform"])
+    .protocols(&["header"])
+    .server(|| {
+        let trailer = |out: &mut Outgoing| {
+            set_header(out, Header { trailer: b"\x01\xff\x7f".into(), ..Header::default() })
+        };
+        Step::plain(0).varying(trailer).refused()
+    }),
+    Check::must(
         "http-bad-length",
         "A Content-Length that is no number of bytes gets the status 400.",
         "RFC 9112, section 6.3, item 5",
     )
     .transports(&["http"])
     .server(|| {
-        let step = Step::plain(0).expecting(Expect::BadRequest).on_new_connection();
-        vec![
-            step.clone().varying(|out| out.form.http.length = Some("many")),
-            step.varying(|out| out.form.http.length = Some("-1")),
-            Step::plain(2),
-        ]
+        with_lengths(&[400], &[
+            |out| out.form.http.length = Some("many"),
+            |out| out.form.http.length = Some("-1"),
+        ])
+    }),
+    Check::should(
+        "http-huge-length",
+        "A Content-Length beyond every limit gets the status 413 or 400, however many digits it has.",
+        "RFC 9110, sections 8.6 and 15.5.14; thrift-tconfiguration.md, MaxMessageSize",
+    )
+    .needs(&["http-bad-length"])
+    .transports(&["http"])
+    .server(|| {
+        // Cut to 32 or 64 bits, the second and the third are 5.
+        with_lengths(&[413, 400], &[
+            |out| out.form.http.length = Some("134217728"),
+            |out| out.form.http.length = Some("4294967301"),
+            |out| out.form.http.length = Some("18446744073709551621"),
+            |out| out.form.http.length = str::from_utf8(&[b'9'; 5000]).ok(),
+        ])
     }),
 ];
+
+fn with_lengths(statuses: &'static [u64], lengths: &[fn(&mut Outgoing)]) -> Vec<Step> {
+    let step = Step::plain(0).expecting(Expect::Status(statuses)).on_new_connection();
+    let steps = lengths.iter().map(|length| step.clone().varying(*length));
+    steps.chain([Step::plain(2)]).collect()
+}
+
+/// Each of `damages` makes another number of the bool true.
+fn true_or_refused(damages: &[fn(&mut Outgoing)]) -> Vec<Step> {
+    let step = Step::call("testBool", [Value::Bool(true)]).expecting(Expect::AnswerOrRefusal);
+    damages.iter().map(|damage| step.clone().varying(*damage).on_new_connection()).collect()
+}

@@ -79,10 +79,7 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| vec![unknown_method().expecting(Expect::Exception(Some(Reply::UNKNOWN_METHOD)))]),
     Check::should("empty-method-name", "A name may be empty, and is then an unknown method.", MESSAGE)
     .needs(&["unknown-method"])
-        .server(|| {
-            let nameless = Step::plain(0).varying(|out| out.message.head.name.clear());
-            around(nameless.expecting(Expect::Exception(None)))
-        }),
+        .server(empty_name),
     Check::must(
         "multiplexed-services",
         "Calls named SERVICE:METHOD reach two services over one connection.",
@@ -151,13 +148,18 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| [vec![Step::plain(1), Step::string(values::SHORT_UNICODE)], values::sample()].concat()),
 ];
 
-fn numbered(sequences: &[i32]) -> Vec<Step> {
+pub(super) fn numbered(sequences: &[i32]) -> Vec<Step> {
     sequences.iter().map(|&sequence| Step::plain(1).numbered(sequence)).collect()
 }
 
 /// The call after `step` shows that the connection is still in step.
 pub(super) fn around(step: Step) -> Vec<Step> {
     vec![Step::plain(1), step, Step::plain(2)]
+}
+
+pub(super) fn empty_name() -> Vec<Step> {
+    let nameless = Step::plain(0).varying(|out| out.message.head.name.clear());
+    around(nameless.expecting(Expect::Exception(None)))
 }
 
 fn rename(out: &mut Outgoing) {

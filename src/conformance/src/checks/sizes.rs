@@ -1,11 +1,16 @@
-//! Lengths and sizes below zero. The specifications forbid them to a writer, and do not say what a
-//! reader does.
+//! Lengths and sizes below zero, and beyond what a message may hold. The specifications forbid them
+//! to a writer, and only advise what a reader does.
 
-use crate::variations::add_to_result;
+use crate::variations::{add_last, add_to_result};
 use crate::{Check, OfClient, Outgoing, Step};
 use thrift_cross_wire::{Kind, Type, Value};
 
 const BINARY: &[&str] = &["binary"];
+const LIMITS: &str = "thrift-tconfiguration.md, MaxMessageSize and Error handling";
+/// Here no frame's end gives the fault away.
+const UNFRAMED: &[&str] = &["buffered"];
+/// Only its messages announce too much, so that the calls around it stay as usual.
+const MARKED_METHOD: &str = "testDouble";
 
 pub(super) const CHECKS: &[Check] = &[
     Check::should(
@@ -95,7 +100,67 @@ pub(super) const CHECKS: &[Check] = &[
     .server(|| Step::plain(0).varying(|out| out.form.negative_frame_length = true).refused())
     .varying(|out| out.form.negative_frame_length = out.message.head.kind == Kind::Reply)
     .client(OfClient::Notices),
+    Check::should(
+        "binary-huge-length",
+        "A string that announces 128 MiB is refused, and not waited for.",
+        LIMITS,
+    )
+    .needs(&["binary-negative-length"])
+    .protocols(BINARY)
+    .transports(UNFRAMED)
+    .varying(|out| announce(out, Value::string("#"), b"\0\0\0\x01#", b"\x08\0\0\0"))
+    .server(refused_call)
+    .client(OfClient::Notices),
+    Check::should(
+        "binary-huge-size",
+        "A list that announces 2^27 elements is refused, and not waited for.",
+        LIMITS,
+    )
+    .needs(&["binary-negative-size"])
+    .protocols(BINARY)
+    .transports(UNFRAMED)
+    .varying(|out| announce(out, marked_list(), b"\0\0\0\x01#", b"\x08\0\0\0"))
+    .server(refused_call)
+    .client(OfClient::Notices),
+    Check::should(
+        "compact-huge-length",
+        "A string that announces 128 MiB is refused, and not waited for.",
+        LIMITS,
+    )
+    .needs(&["compact-bad-version"])
+    .protocols(&["compact"])
+    .transports(UNFRAMED)
+    .varying(|out| announce(out, Value::string("#"), b"\x01#", b"\x80\x80\x80\x40"))
+    .server(refused_call)
+    .client(OfClient::Notices),
+    Check::should(
+        "compact-huge-size",
+        "A list that announces 2^27 elements is refused, and not waited for.",
+        LIMITS,
+    )
+    .needs(&["compact-negative-size"])
+    .protocols(&["compact"])
+    .transports(UNFRAMED)
+    .varying(|out| announce(out, marked_list(), b"\x13#", b"\xf3\x80\x80\x80\x40"))
+    .server(refused_call)
+    .client(OfClient::Notices),
 ];
+
+fn marked_list() -> Value {
+    Value::list(Type::I8, [Value::I8(b'#' as i8)])
+}
+
+/// Adds `value` as an unknown field, and has `huge` in place of its size and its one `#`.
+fn announce(out: &mut Outgoing, value: Value, size: &'static [u8], huge: &'static [u8]) {
+    if out.message.head.name == MARKED_METHOD && out.message.head.kind != Kind::Exception {
+        add_last(out, value);
+        out.damage = Some((size, huge));
+    }
+}
+
+fn refused_call() -> Vec<Step> {
+    Step::call(MARKED_METHOD, [Value::double(0.0)]).refused()
+}
 
 fn empty_map() -> Value {
     Value::map(Type::I32, Type::I32, [])

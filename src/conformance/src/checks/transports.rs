@@ -1,6 +1,6 @@
 //! The header protocol's envelope, frames, zlib and HTTP.
 
-use super::messages::{around, calls_oneway};
+use super::messages::{around, calls_oneway, numbered};
 use crate::values;
 use crate::variations::set_header;
 use crate::{Check, Expect, OfClient, Outgoing, Step};
@@ -50,7 +50,33 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .protocols(HEADER)
     .accepted(|out| {
-        set_header(out, Header { trailer: b"\x55\x07unknown".into(), ..Header::default() })
+        // A reader that goes on after the id 0x55 finds what looks like thousands of keys.
+        let trailer = b"\x55\x07unknown\x01\xff\x7f".into();
+        set_header(out, Header { trailer, ..Header::default() })
+    }),
+    Check::must(
+        "header-padding",
+        "A header may end in 0, 1, 2 or 3 bytes of padding.",
+        "HeaderFormat.md, PADDING",
+    )
+    .needs(&["header-info"])
+    .protocols(HEADER)
+    .accepted(|out| {
+        // The names of the methods have lengths of every remainder.
+        let info = vec![(b"method".into(), out.message.head.name.clone().into_bytes())];
+        set_header(out, Header { info, ..Header::default() });
+    })
+    .server(|| [values::sample(), vec![Step::plain(1)]].concat()),
+    Check::should(
+        "header-empty-frame",
+        "A header with no message after it is read past.",
+        "HeaderFormat.md, the paragraph on LENGTH",
+    )
+    .protocols(HEADER)
+    .transports(&["buffered"])
+    .accepted(|out| {
+        // It goes before the first byte of the usual frame, which is 0.
+        out.envelope_damage = Some((b"\0", b"\0\0\0\x0e\x0f\xff\0\0\0\0\0\0\0\x01\0\0\0\0\0"));
     }),
     Check::should(
         "header-compact",
@@ -60,6 +86,15 @@ pub(super) const CHECKS: &[Check] = &[
     .protocols(HEADER)
     .varying(|out| out.form.encoding = Some(Encoding::Compact))
     .server(values::sample),
+    Check::should(
+        "header-compact-sequence-ids",
+        "With the compact protocol within a header, too, a sequence id may be any i32.",
+        "SequenceNumbers.md, rules 1 and 6; thrift-compact-protocol.md, Message",
+    )
+    .needs(&["negative-sequence-ids", "header-compact"])
+    .protocols(HEADER)
+    .varying(|out| out.form.encoding = Some(Encoding::Compact))
+    .server(|| numbered(&[0, i32::MAX, -1, -2, -129, i32::MIN + 1, i32::MIN])),
     Check::should("header-zlib", "A header may name the zlib transform.", TRANSFORMS)
         .protocols(HEADER)
         .accepted(|out| {
@@ -82,6 +117,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A header server answers plain and framed binary and compact calls in kind.",
         "HeaderFormat.md, PADDING; Apache's theader feature tests",
     )
+    .needs(&["back-to-back"])
     .protocols(HEADER)
     .transports(&["buffered"])
     .server(|| {
@@ -91,7 +127,9 @@ pub(super) const CHECKS: &[Check] = &[
             |out| send_as(out, Envelope::None, Encoding::Binary),
             |out| send_as(out, Envelope::None, Encoding::Compact),
         ];
-        forms.map(|form| Step::plain(1).varying(form).on_new_connection()).into()
+        let calls =
+            [Step::plain(1).on_new_connection(), Step::oneway().joined_to_next(), Step::plain(2)];
+        forms.into_iter().flat_map(|form| calls.clone().map(|call| call.varying(form))).collect()
     }),
     Check::should(
         "empty-frame",

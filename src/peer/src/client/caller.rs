@@ -215,8 +215,8 @@ impl Exchange<'_> {
         let is_result = head.is_some_and(|head| head.kind == Kind::Reply);
         let http_status = self.link.http_start().status;
         let is_as_expected = match step.expect {
-            Expect::Refusal => !is_silence && !is_result,
-            Expect::BadRequest => http_status == Some(400),
+            Expect::Refusal | Expect::AnswerOrRefusal => !is_silence && !is_result,
+            Expect::Status(wanted) => http_status.is_some_and(|status| wanted.contains(&status)),
             _ => false,
         };
         if is_as_expected {
@@ -260,7 +260,16 @@ fn expected(step: &Step) -> String {
     match (step.expect, step.call.answer(Unset::LeftOut)) {
         (Expect::Refusal, _) => "an exception, or the end of the connection".to_owned(),
         (Expect::Nothing, _) => "no result".to_owned(),
-        (Expect::BadRequest, _) => "an HTTP response with the status 400".to_owned(),
+        (Expect::AnswerOrRefusal, Some(result)) => {
+            format!(
+                "{}, an exception, or the end of the connection",
+                result.show(step.call.method.name)
+            )
+        }
+        (Expect::Status(wanted), _) => {
+            let wanted: Vec<_> = wanted.iter().map(u64::to_string).collect();
+            format!("an HTTP response with the status {}", wanted.join(" or "))
+        }
         (Expect::AnyResult, _) => "a result".to_owned(),
         (Expect::EmptyResponse, _) => "an HTTP response with no body".to_owned(),
         (Expect::Exception(Some(kind)), _) => format!("a TApplicationException of type {kind}"),
@@ -291,7 +300,7 @@ fn judge_envelope(call: &Outgoing, received: &Received) -> Result<(), Violation>
 
 fn judge(step: &Step, call: &Outgoing, received: &Received) -> Result<(), Trouble> {
     let is_right = match (step.expect, read_reply(call, received)?) {
-        (Expect::BadRequest, _) => false,
+        (Expect::Status(_), _) => false,
         (Expect::AnyResult, reply) => matches!(reply, Reply::Result(_)),
         (Expect::Refusal | Expect::Exception(None), reply) => {
             matches!(reply, Reply::Exception { .. })

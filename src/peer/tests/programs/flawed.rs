@@ -29,6 +29,10 @@ pub enum Flaw {
     Sends(fn(&mut Message, &mut Form)),
     /// Replaces these bytes in what it sends by those.
     Writes(&'static [u8], &'static [u8]),
+    /// The same, once the message is in its HTTP request.
+    WritesHttp(&'static [u8], &'static [u8]),
+    /// A server answers a well-formed call whose values do not fit its method.
+    AnswersBadValues,
     /// A server answers what it cannot read, as if it were `testI32(0)`.
     AnswersAnything,
     /// The same, only if its bytes hold these.
@@ -203,14 +207,22 @@ impl End {
             _ => {}
         }
         let mut bytes = self.encoder.encoding(&form).encode(&message, &form);
-        if let Flaw::Writes(old, new) = self.flaw
-            && let Some(at) = bytes.windows(old.len()).position(|window| window == old)
-        {
-            bytes.splice(at..at + old.len(), new.iter().copied());
+        if let Flaw::Writes(old, new) = self.flaw {
+            replace_first(&mut bytes, old, new);
         }
         let sealed = self.encoder.seal(bytes, message.head.sequence, &form);
+        let mut carried = self.encoder.carry(sealed, &form);
+        if let Flaw::WritesHttp(old, new) = self.flaw {
+            replace_first(&mut carried, old, new);
+        }
         self.last_sent = Instant::now();
-        self.stream.write_all(&self.encoder.carry(sealed, &form))
+        self.stream.write_all(&carried)
+    }
+}
+
+fn replace_first(bytes: &mut Vec<u8>, old: &[u8], new: &[u8]) {
+    if let Some(at) = bytes.windows(old.len()).position(|window| window == old) {
+        bytes.splice(at..at + old.len(), new.iter().copied());
     }
 }
 
@@ -295,6 +307,9 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
         (None, _) => Some(Reply::exception(Reply::UNKNOWN_METHOD, "")),
         (Some(method), Flaw::KnowsOnly(knows)) if !knows(method) => {
             Some(Reply::exception(Reply::UNKNOWN_METHOD, ""))
+        }
+        (Some(_), Flaw::AnswersBadValues) if Call::read(&received, stack.multiplexed).is_err() => {
+            Some(Reply::Result(Value::record([])))
         }
         (Some(_), _) => {
             let call = Call::read(&received, stack.multiplexed).map_err(io::Error::other)?;

@@ -17,19 +17,27 @@ pub(crate) enum Progress {
     },
 }
 
-/// What the first line of a request or a response says, even if that is an error.
+/// What the head of a request or a response says, even if that is an error.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct HttpStart {
     pub is_version_1_0: bool,
     /// `None` in a request.
     pub status: Option<u64>,
+    /// A request's target starts with `/`, as it does for a server that is no proxy.
+    pub has_path: bool,
+    pub host_fields: usize,
 }
 
 impl HttpStart {
     fn of(line: &[u8]) -> Self {
         let words = || line.split(|&byte| byte == b' ');
         let status = words().nth(1).and_then(|word| number(word, 10));
-        Self { is_version_1_0: words().any(|word| word == b"HTTP/1.0"), status }
+        Self {
+            is_version_1_0: words().any(|word| word == b"HTTP/1.0"),
+            status,
+            has_path: words().nth(1).is_some_and(|target| target.starts_with(b"/")),
+            host_fields: 0,
+        }
     }
 }
 
@@ -190,6 +198,7 @@ impl Reader {
             (Part::Field, ..) => {
                 let (name, value) = split_field(line)?;
                 self.latest_head.fields.push((name.into(), value.into()));
+                self.latest_start.host_fields += usize::from(name.eq_ignore_ascii_case(b"host"));
                 current.read_field(line).map(|()| Part::Field)
             }
             (Part::ChunkSize, ..) => {

@@ -83,8 +83,14 @@ fn write_fields(out: &mut Vec<u8>, fields: &[(&str, &str)], form: HttpForm) {
     out.extend(b"\r\n");
 }
 
-fn write_chunks(out: &mut Vec<u8>, body: &[u8], size: usize, form: HttpForm) {
+fn write_chunks(out: &mut Vec<u8>, mut body: &[u8], size: usize, form: HttpForm) {
     let extension = if form.chunk_extras { ";note=1" } else { "" };
+    for (index, size) in form.first_chunks.iter().enumerate() {
+        let Some(chunk) = body.split_off(..*size) else { break };
+        let digits = if index % 2 == 0 { 1 } else { 8 };
+        out.extend(format!("{size:0digits$X}{extension}\r\n").as_bytes());
+        out.extend([chunk, b"\r\n"].concat());
+    }
     for chunk in body.chunks(size) {
         out.extend(format!("{:x}{extension}\r\n", chunk.len()).as_bytes());
         out.extend([chunk, b"\r\n"].concat());
