@@ -100,6 +100,8 @@ pub struct HttpForm {
     /// Fields that a reader does not know: an empty one, a long one, and one whose name
     /// ends like one that it does.
     pub extra_fields: bool,
+    /// Fields that browsers, proxies and web servers add, and a parameter in Content-Type.
+    pub common_fields: bool,
     /// No space after a field's colon.
     pub tight_fields: bool,
     /// A response starts with an interim `100 Continue`.

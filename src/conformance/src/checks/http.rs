@@ -21,6 +21,14 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .transports(HTTP)
     .accepted(|out| out.form.http.cookies = true),
+    Check::should(
+        "http-common-fields",
+        "Fields such as Date, Via and Connection: Keep-Alive are read past, and Content-Type may have a parameter.",
+        "RFC 9110, sections 5.1, 7.6 and 8.3.1",
+    )
+    .needs(&["http-unusual-fields"])
+    .transports(HTTP)
+    .accepted(|out| out.form.http.common_fields = true),
     Check::must(
         "http-expect-continue",
         "A server of HTTP/1.1 meets Expect: 100-continue with a response, and does not wait for the body.",

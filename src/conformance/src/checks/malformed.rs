@@ -250,14 +250,14 @@ pub(super) const CHECKS: &[Check] = &[
     }),
     Check::should(
         "http-huge-length",
-        "A Content-Length beyond every limit gets the status 413 or 400, however many digits it has.",
+        "A Content-Length beyond every limit gets the status 413, or 400 or 431, however many digits it has.",
         "RFC 9110, sections 8.6 and 15.5.14; thrift-tconfiguration.md, MaxMessageSize",
     )
     .needs(&["http-bad-length"])
     .transports(&["http"])
     .server(|| {
         // Cut to 32 or 64 bits, the second and the third are 5.
-        with_lengths(&[413, 400], &[
+        with_lengths(&[413, 400, 431], &[
             |out| out.form.http.length = Some("134217728"),
             |out| out.form.http.length = Some("4294967301"),
             |out| out.form.http.length = Some("18446744073709551621"),

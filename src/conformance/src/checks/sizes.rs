@@ -9,8 +9,9 @@ const BINARY: &[&str] = &["binary"];
 const LIMITS: &str = "thrift-tconfiguration.md, MaxMessageSize and Error handling";
 /// Here no frame's end gives the fault away.
 const UNFRAMED: &[&str] = &["buffered"];
-/// Only its messages announce too much, so that the calls around it stay as usual.
+/// Only its messages announce a wrong size, so that the calls around it stay as usual.
 const MARKED_METHOD: &str = "testDouble";
+const MARK: Value = Value::I8(b'#' as i8);
 
 pub(super) const CHECKS: &[Check] = &[
     Check::should(
@@ -45,6 +46,16 @@ pub(super) const CHECKS: &[Check] = &[
         add_to_result(out, Value::list(Type::I32, []));
         damage_reply(out, b"\x0f\0\x0c\x08\0\0\0\0", b"\x0f\0\x0c\x08\xff\xff\xff\xff");
     })
+    .client(OfClient::Notices),
+    Check::should(
+        "binary-negative-set-size",
+        "A set of negative size is refused.",
+        "thrift-binary-protocol.md, List and Set",
+    )
+    .needs(&["binary-negative-size"])
+    .protocols(BINARY)
+    .varying(|out| announce(out, Value::set(Type::I8, [MARK]), b"\0\0\0\x01#", b"\xff\xff\xff\xff"))
+    .server(refused_call)
     .client(OfClient::Notices),
     Check::should(
         "binary-negative-map-size",
@@ -90,6 +101,29 @@ pub(super) const CHECKS: &[Check] = &[
         Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
     }),
     Check::should(
+        "compact-negative-length",
+        "A string whose length is a varint beyond the largest i32 is refused.",
+        "thrift-compact-protocol.md, Binary encoding",
+    )
+    .needs(&["compact-negative-size"])
+    .protocols(&["compact"])
+    .varying(|out| announce(out, Value::string("#"), b"\x01#", b"\xff\xff\xff\xff\x0f"))
+    .server(refused_call)
+    .client(OfClient::Notices),
+    Check::should(
+        "compact-negative-map-size",
+        "A map whose size is a varint beyond the largest i32 is refused.",
+        "thrift-compact-protocol.md, Map",
+    )
+    .needs(&["compact-negative-length"])
+    .protocols(&["compact"])
+    .varying(|out| {
+        let map = Value::map(Type::I8, Type::I8, [(MARK, MARK)]);
+        announce(out, map, b"\x01\x33##", b"\xff\xff\xff\xff\x0f\x33");
+    })
+    .server(refused_call)
+    .client(OfClient::Notices),
+    Check::should(
         "negative-frame-size",
         "A frame of negative length is refused.",
         "thrift-rpc.md, Framed vs. unframed transport",
@@ -116,7 +150,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A list that announces 2^27 elements is refused, and not waited for.",
         LIMITS,
     )
-    .needs(&["binary-negative-size"])
+    .needs(&["binary-negative-size", "binary-huge-length"])
     .protocols(BINARY)
     .transports(UNFRAMED)
     .varying(|out| announce(out, marked_list(), b"\0\0\0\x01#", b"\x08\0\0\0"))
@@ -127,7 +161,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A string that announces 128 MiB is refused, and not waited for.",
         LIMITS,
     )
-    .needs(&["compact-bad-version"])
+    .needs(&["compact-negative-length"])
     .protocols(&["compact"])
     .transports(UNFRAMED)
     .varying(|out| announce(out, Value::string("#"), b"\x01#", b"\x80\x80\x80\x40"))
@@ -138,7 +172,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A list that announces 2^27 elements is refused, and not waited for.",
         LIMITS,
     )
-    .needs(&["compact-negative-size"])
+    .needs(&["compact-negative-map-size", "compact-huge-length"])
     .protocols(&["compact"])
     .transports(UNFRAMED)
     .varying(|out| announce(out, marked_list(), b"\x13#", b"\xf3\x80\x80\x80\x40"))
@@ -147,14 +181,14 @@ pub(super) const CHECKS: &[Check] = &[
 ];
 
 fn marked_list() -> Value {
-    Value::list(Type::I8, [Value::I8(b'#' as i8)])
+    Value::list(Type::I8, [MARK])
 }
 
-/// Adds `value` as an unknown field, and has `huge` in place of its size and its one `#`.
-fn announce(out: &mut Outgoing, value: Value, size: &'static [u8], huge: &'static [u8]) {
+/// Adds `value` as an unknown field, and has `wrong` in place of its size and its `#`.
+fn announce(out: &mut Outgoing, value: Value, size: &'static [u8], wrong: &'static [u8]) {
     if out.message.head.name == MARKED_METHOD && out.message.head.kind != Kind::Exception {
         add_last(out, value);
-        out.damage = Some((size, huge));
+        out.damage = Some((size, wrong));
     }
 }
 

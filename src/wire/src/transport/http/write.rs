@@ -8,6 +8,16 @@ pub const HTTP_CONTINUE: &[u8] = b"HTTP/1.1 100 Continue\r\n\r\n";
 const COOKIES: &str = "thrift_cross_session=1; thrift_cross_route=a";
 const SET_COOKIES: [&str; 2] =
     ["thrift_cross_session=1; Path=/; HttpOnly", "thrift_cross_route=a; Max-Age=3600"];
+const COMMON_IN_REQUESTS: [(&str, &str); 3] = [
+    ("User-Agent", "Mozilla/5.0 (X11; Linux x86_64)"),
+    ("Accept-Encoding", "identity"),
+    ("X-Forwarded-For", "192.0.2.1, 2001:db8::1"),
+];
+const COMMON_IN_RESPONSES: [(&str, &str); 3] = [
+    ("Date", "Sun, 06 Nov 1994 08:49:37 GMT"),
+    ("Keep-Alive", "timeout=5, max=1000"),
+    ("Access-Control-Expose-Headers", "Content-Length, Transfer-Encoding"),
+];
 
 /// A request or a response with this head, but for what `form` changes.
 pub(crate) fn write(head: &HttpHead, body: &[u8], form: HttpForm) -> Vec<u8> {
@@ -35,6 +45,11 @@ pub(crate) fn write(head: &HttpHead, body: &[u8], form: HttpForm) -> Vec<u8> {
     let length = body.len().to_string();
     let long_value = "x".repeat(2000 * usize::from(form.extra_fields));
     fields.extend(form.page.map(|_| ("Content-Type", "text/html")));
+    if form.common_fields {
+        fields.extend(if head.target.is_some() { COMMON_IN_REQUESTS } else { COMMON_IN_RESPONSES });
+        fields.extend([("Via", "1.1 proxy"), ("Connection", "Keep-Alive")]);
+        fields.push(("Content-Type", "application/x-thrift; charset=utf-8"));
+    }
     fields.extend(match form.chunk_bytes {
         Some(_) => Some(("Transfer-Encoding", "chunked")),
         None if form.no_length => None,
@@ -60,7 +75,7 @@ fn is_replaced(name: &[u8], form: HttpForm) -> bool {
     match &name.to_ascii_lowercase()[..] {
         b"content-length" | b"transfer-encoding" => true,
         b"connection" => form.close || form.version_1_0,
-        b"content-type" => form.page.is_some(),
+        b"content-type" => form.page.is_some() || form.common_fields,
         _ => false,
     }
 }
