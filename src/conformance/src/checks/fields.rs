@@ -4,7 +4,7 @@ use crate::values::{UUID, nest};
 use crate::variations::{add_unknown_fields, change_structs};
 use crate::{Check, Expect, OfClient, Outgoing, Step};
 use thrift_cross_wire::service::xtruct;
-use thrift_cross_wire::{Type, Value};
+use thrift_cross_wire::{Kind, Type, Value};
 
 const STRUCT: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct";
 const STRUCT_ENCODING: &str =
@@ -92,6 +92,17 @@ pub(super) const CHECKS: &[Check] = &[
     .server(mistyped_calls)
     .varying(mistype_unset_fields)
     .client(OfClient::Accepts),
+    Check::should(
+        "mistyped-any-field",
+        "An argument, a result or any field of another type is skipped, and the right one after it is read.",
+        "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct; thriftrw-go 544",
+    )
+    .needs(&["mistyped-field"])
+    .accepted(|out| {
+        if out.message.head.kind != Kind::Exception {
+            change_structs(out, |fields| *fields = fields.iter().flat_map(after_mistyped).collect());
+        }
+    }),
     Check::should("missing-argument", "An argument may be left out.", REQUIREDNESS)
         .needs(&["structs"])
         .server(|| {
@@ -132,6 +143,12 @@ fn mistyped_calls() -> Vec<Step> {
         call(only_field_9()).varying(|out| set_beside(out, 9, (1, Value::Bool(true)))),
         call(only_field_9()).varying(|out| set_beside(out, 9, (4, xtruct("four", 1, 2, 3)))),
     ]
+}
+
+fn after_mistyped((id, value): &(i16, Value)) -> [(i16, Value); 2] {
+    let is_string = value.wire_type() == Type::String;
+    let other = if is_string { Value::I64(-1) } else { Value::string("of another type") };
+    [(*id, other), (*id, value.clone())]
 }
 
 /// Sets a field in each struct that has one with the id `beside`.

@@ -93,12 +93,39 @@ pub(super) const CHECKS: &[Check] = &[
     .varying(|out| pad_result(out, MAX_MESSAGE_BYTES))
     .first_replies(1)
     .client(OfClient::Notices),
+    Check::must(
+        "many-calls",
+        "The 300th call on a connection is answered as the first is: no depth or count builds up.",
+        "thrift-rpc.md, Message exchange; thrift-tconfiguration.md, RecursionLimit",
+    )
+    .needs(&["unknown-nested-fields"])
+    .timeout(20)
+    .server(|| {
+        let skipped = |out: &mut Outgoing| add_last(out, Value::list(Type::Struct, [nested_structs(2)]));
+        vec![sample_nest().varying(skipped); 300]
+    }),
+    // A client makes few calls, so its replies have to be larger to reach the sum.
+    Check::should(
+        "many-large-messages",
+        "The limit of 100 MB is on a message: a connection carries 110 calls of 1 MB, or 28 replies of 4 MB.",
+        "thrift-tconfiguration.md, MaxMessageSize; THRIFT-5492",
+    )
+    .needs(&["large-message"])
+    .protocols(NOT_JSON)
+    .transports(&["buffered", "framed", "http"])
+    .timeout(30)
+    .server(|| vec![of_bytes(MEGABYTE).of_kind("large"); 110])
+    .varying(|out| pad_result(out, 4 * MEGABYTE))
+    .first_replies(28)
+    .client(OfClient::Accepts),
     Check::should(
         "largest-frame",
         "A frame or HTTP body of 16,384,000 bytes is taken.",
         "thrift-rpc.md, Framed vs. unframed transport; thrift-tconfiguration.md, MaxFrameSize",
     )
-    .needs(&["large-message"])
+    // A client has had other replies before, which a limit on their sum would count.
+    .needs(&["many-large-messages"])
+    .timeout(30)
     .protocols(&["binary"])
     .transports(&["framed", "http"])
     .server(|| vec![of_frame(MAX_MESSAGE_BYTES)])
@@ -125,31 +152,6 @@ pub(super) const CHECKS: &[Check] = &[
         let others = HEADER_BYTES + binary_size(&Step::string("").call.to_message(1, false));
         vec![Step::string("a".repeat(MAX_MESSAGE_BYTES - others)).of_kind("large")]
     }),
-    Check::must(
-        "many-calls",
-        "The 150th call on a connection is answered as the first is: no depth or count builds up.",
-        "thrift-rpc.md, Message exchange; thrift-tconfiguration.md, RecursionLimit",
-    )
-    .needs(&["unknown-nested-fields"])
-    .timeout(20)
-    .server(|| {
-        let skipped = |out: &mut Outgoing| add_last(out, Value::list(Type::Struct, [nested_structs(2)]));
-        vec![sample_nest().varying(skipped); 150]
-    }),
-    // A client makes few calls, so its replies have to be larger to reach the sum.
-    Check::should(
-        "many-large-messages",
-        "The limit of 100 MB is on a message: a connection carries 110 calls of 1 MB, or 28 replies of 4 MB.",
-        "thrift-tconfiguration.md, MaxMessageSize; THRIFT-5492",
-    )
-    .needs(&["large-message"])
-    .protocols(NOT_JSON)
-    .transports(&["buffered", "framed", "http"])
-    .timeout(30)
-    .server(|| vec![of_bytes(MEGABYTE).of_kind("large"); 110])
-    .varying(|out| pad_result(out, 4 * MEGABYTE))
-    .first_replies(28)
-    .client(OfClient::Accepts),
 ];
 
 /// A server that takes ten times its limit may not know the flag, which breaks only a *should*.

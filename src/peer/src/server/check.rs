@@ -3,9 +3,7 @@
 use crate::connection::{Connection, bytes_at_violation, shown_bytes};
 use crate::output::warn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use thrift_cross_conformance::{
-    Check, Leaving, Manner, OfClient, Outgoing, Point, differ_on_wire,
-};
+use thrift_cross_conformance::{Check, Leaving, Manner, OfClient, Outgoing, Point, differ_on_wire};
 use thrift_cross_vocabulary::{Finding, FindingKind, Level};
 use thrift_cross_wire::service::{Method, show};
 use thrift_cross_wire::{Head, Received, Value};

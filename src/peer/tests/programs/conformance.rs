@@ -68,6 +68,10 @@ const OF_EITHER: &[(&str, Flaw)] = &[
     ("huge-string", ChokesOn(|it| it.raw.len() >> 21 > 0)),
     ("header-sizes", ChokesOn(|it| it.raw[12] != 0)),
     ("mistyped-field", ChokesOnValue(|it| it.field(9).is_some_and(|it| it.as_str().is_some()))),
+    (
+        "mistyped-any-field",
+        ChokesOnValue(|it| it.fields().windows(2).any(|two| two[0].0 == two[1].0)),
+    ),
     ("deep-nesting", ChokesOnBytes(b"\x0c\0\x01\x0c\0\x01\x0c\0\x01")),
     ("large-message", ChokesOn(|it| it.raw.len() > 500_000)),
     ("http-common-fields", ChokesOnBytes(b"; charset")),
@@ -251,7 +255,7 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
     ("compact-negative-map-size", AnswersUnreadable(b"\x0f\x33")),
     ("negative-frame-size", AnswersUnreadable(b"\xff\xff\xff")),
     ("http-expect-continue", NeverContinues),
-    ("many-calls", ChokesOn(|it| it.received.message.head.sequence > 128)),
+    ("many-calls", ChokesOn(|it| it.received.message.head.sequence > 256)),
     ("many-large-messages", ReadsAtMost(100 << 20)),
     // Only a message that is cut short ends a connection with this kind.
     ("client-closes", DiesOf(ErrorKind::Other)),
@@ -576,7 +580,11 @@ fn the_peer_passes_its_own_checks_on_every_layer() {
         for check in Check::all().filter(applies) {
             let client = server.client(&format!("{flags} --check={}", check.name));
             // The peer's server reports a mistyped field, since no client of the service has one.
-            let heading = if check.name == "mistyped-field" { "SHOULD " } else { "TESTED " };
+            let heading = match check.name {
+                "mistyped-field" => "SHOULD ",
+                "mistyped-any-field" => "BLOCKED BY mistyped-field",
+                _ => "TESTED ",
+            };
             assert!(
                 client.output.starts_with(heading),
                 "{} {flags}: {}",

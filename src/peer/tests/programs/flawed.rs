@@ -229,13 +229,20 @@ fn replace_first(bytes: &mut Vec<u8>, old: &[u8], new: &[u8]) {
 const ABANDONED: io::ErrorKind = io::ErrorKind::ConnectionAborted;
 
 fn without_mistyped_fields(value: &Value, declared: &idl::Struct) -> Value {
-    Value::record(value.fields().iter().filter_map(|(id, value)| match &declared.field(*id)?.ty {
-        ty if wire_type(ty) != value.wire_type() => None,
-        idl::Type::Struct(inner) => {
-            Some((*id, without_mistyped_fields(value, &thrift_test().types[*inner])))
-        }
-        _ => Some((*id, value.clone())),
+    Value::record(value.fields().iter().filter_map(|(id, value)| {
+        let ty = &declared.field(*id)?.ty;
+        (wire_type(ty) == value.wire_type()).then(|| (*id, without_mistyped_parts(value, ty)))
     }))
+}
+
+fn without_mistyped_parts(value: &Value, ty: &idl::Type) -> Value {
+    match (value, ty) {
+        (_, idl::Type::Struct(id)) => without_mistyped_fields(value, &thrift_test().types[*id]),
+        (Value::List(wire, items), idl::Type::List(element)) => {
+            Value::list(*wire, items.iter().map(|item| without_mistyped_parts(item, element)))
+        }
+        _ => value.clone(),
+    }
 }
 
 /// Serves until it is dropped.
