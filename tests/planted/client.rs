@@ -18,7 +18,9 @@ const OTHER_METHODS: [&str; 3] = ["open", "reboot", "close"];
 fn calls(plan: &Plan, stack: Stack) -> Vec<(Message, Option<Call>)> {
     if plan.has(Habit::OtherService) {
         let message = |name, sequence| Message::new(name, Kind::Call, sequence, Value::record([]));
-        return OTHER_METHODS.into_iter().zip(1..).map(|it| (message(it.0, it.1), None)).collect();
+        let count = if plan.has(Habit::CallsLess) { 1 } else { OTHER_METHODS.len() };
+        let methods = OTHER_METHODS.into_iter().take(count);
+        return methods.zip(1..).map(|it| (message(it.0, it.1), None)).collect();
     }
     let numbers = || (1..4).map(Value::I32);
     let arguments = [
@@ -75,6 +77,7 @@ pub fn run(plan: &Plan, stack: Stack) -> Result<()> {
             if let Some(call) = call {
                 call.judge(message.head.sequence, &reply).context(call.method.name)?;
             }
+            ensure!(reply.message.head.kind == Kind::Reply, "the server has refused a call");
             break_off(flaw_at(message))?;
         }
     }

@@ -13,7 +13,7 @@ mod server;
 pub use plan::{Flaw, Habit, Plan};
 
 use crate::support::Project;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::env;
 use thrift_cross_matrix::{PerRole, Role};
 use thrift_cross_wire::Stack;
@@ -51,21 +51,24 @@ impl Pair {
 
     /// With `arguments`, this executable runs as the program.
     pub fn project(&self, arguments: &[&str]) -> Project {
+        let targets = [("s", Role::Server), ("c", Role::Client)];
+        Project::new(targets.map(|(name, role)| self.target(name, role, arguments)))
+    }
+
+    /// One of the two sides, as an entry of `tests.json`.
+    pub fn target(&self, name: &str, role: Role, arguments: &[&str]) -> Value {
         let executable = env::current_exe().unwrap();
         let command = [&[executable.to_str().unwrap()], arguments].concat();
-        let target = |name, role: Role| {
-            let plan = json!([role == Role::Server, self.plans[role]]).to_string();
-            json!({
-                "name": name,
-                role.as_str(): {"command": command, "env": {VARIABLE: plan}},
-                "protocols": [self.protocol],
-                "transports": [self.transport],
-                "sockets": [self.socket],
-                "delay": 60,
-                "timeout": self.timeout_seconds,
-            })
-        };
-        Project::new([target("s", Role::Server), target("c", Role::Client)])
+        let plan = json!([role == Role::Server, self.plans[role]]).to_string();
+        json!({
+            "name": name,
+            role.as_str(): {"command": command, "env": {VARIABLE: plan}},
+            "protocols": [self.protocol],
+            "transports": [self.transport],
+            "sockets": [self.socket],
+            "delay": 60,
+            "timeout": self.timeout_seconds,
+        })
     }
 }
 

@@ -56,6 +56,8 @@ pub enum Habit {
     Pipelines,
     /// Its methods are not ThriftTest's.
     OtherService,
+    /// The client of that service calls only its first method.
+    CallsLess,
     /// The client's first frame is a oneway call of 17 MB, which the server accepts.
     LargeFrame,
     /// The client's string has 2 MB, which is more than a Unix socket holds.

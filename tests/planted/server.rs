@@ -63,6 +63,9 @@ fn serve(link: &mut Link<'_>, plan: &Plan, stack: Stack) -> Result<()> {
 }
 
 fn answer(received: &Received, plan: &Plan, stack: Stack, flaw: Option<Flaw>) -> Option<Reply> {
+    if flaw == Some(Flaw::Exception) {
+        return Some(Reply::exception(Reply::INTERNAL_ERROR, "out of order"));
+    }
     if plan.has(Habit::OtherService) {
         return Some(Reply::Result(Value::record([])));
     }
@@ -71,7 +74,6 @@ fn answer(received: &Received, plan: &Plan, stack: Stack, flaw: Option<Flaw>) ->
         Err(violation) => return Some(Reply::exception(Reply::PROTOCOL_ERROR, violation)),
     };
     match flaw {
-        Some(Flaw::Exception) => Some(Reply::exception(Reply::INTERNAL_ERROR, "out of order")),
         // That is the answer to a call whose arguments are all zero.
         Some(Flaw::WrongValue) => Call { arguments: Value::record([]), ..call }.answer(Unset::Zero),
         _ => call.answer(Unset::Zero),

@@ -2,7 +2,9 @@
 
 use crate::analysis::{Reading, analyse};
 use crate::decision::{Evidence, Observation, WithRef, as_reported, self_evident};
+use crate::idls::Idls;
 use crate::recording::Recording;
+use crate::witnesses::ask_witnesses;
 use std::time::Duration;
 use thrift_cross_engine::{Engine, EventKind, RunOptions, Status, Verdict};
 use thrift_cross_matrix::{Address, Case, PerRole, Reference, Role};
@@ -87,9 +89,24 @@ impl<'a> Attempts<'a> {
 
     async fn gather(&self, subject: &Subject<'_>, again: Observation) -> Evidence {
         let mut evidence = Evidence { again, ..Evidence::default() };
-        let plain = subject.case.without_tls().filter(|_| self.options.server_place.is_none());
+        let starts_server = self.options.server_place.is_none();
+        let plain =
+            subject.case.without_tls().filter(|_| starts_server && subject.case.can_drop_tls());
         if let Some(plain) = &plain {
             evidence.without_tls = self.observe(subject, plain).await;
+        }
+        if starts_server && evidence.needs_witnesses(&subject.verdict) {
+            let rests_on_plain = evidence.rests_on_plain();
+            let observe = async |case: &Case| match rests_on_plain {
+                true => {
+                    self.observe(subject, &case.without_tls().filter(|_| case.can_drop_tls())?)
+                        .await
+                }
+                false => self.observe(subject, case).await,
+            };
+            let asked =
+                ask_witnesses(self.engine.matrix(), subject.case, evidence.readable(), observe);
+            evidence.witnessed = Box::pin(asked).await;
         }
         // The reference peer knows no other service, so every program of one would fail with it.
         let decoded = evidence.without_tls.as_ref().unwrap_or(&evidence.again);
@@ -152,6 +169,7 @@ impl<'a> Attempts<'a> {
         });
         Box::pin(run).await;
         recording.verdict = verdict?;
+        recording.timeout = case.timeout();
         Some(recording)
     }
 
@@ -159,7 +177,9 @@ impl<'a> Attempts<'a> {
         let machine = self.engine.machine();
         let deadline = machine.now() + DECODING_TIME;
         let is_late = || machine.now() > deadline;
-        let analysis = analyse(&recording, reading(case), &subject.usual_lines, &is_late).await;
+        let idls = Idls::of(case);
+        let analysis =
+            analyse(&recording, reading(case), idls.as_ref(), &subject.usual_lines, &is_late).await;
         Observation { verdict: recording.verdict, analysis }
     }
 }

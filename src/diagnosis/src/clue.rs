@@ -27,6 +27,8 @@ pub(crate) struct Clue {
     /// Lines that show the bytes.
     pub bytes: Vec<String>,
     pub wrong_byte: Option<WrongByte>,
+    /// Further lines of evidence.
+    pub notes: Vec<String>,
     /// Its place in the conversation.
     pub turn: Option<usize>,
 }
@@ -70,6 +72,11 @@ impl Clue {
     /// Whether it is more than a suspicion of `role`.
     pub fn shows(&self, role: Role) -> bool {
         self.against.is_some_and(|it| it.0 == role && it.1 > Certainty::Suspected)
+    }
+
+    /// Whether it leaves open who is at fault, so that the sides' other partners may tell.
+    pub fn is_undecided(&self) -> bool {
+        !self.shows(Server) && !self.shows(Client) && self.kind != BlameKind::VersionSkew
     }
 
     /// Of wrong bytes in the call or reply of this `number`.
@@ -128,8 +135,8 @@ impl Clue {
 
     pub fn into_blame(self) -> Blame {
         let side = self.side().map_or(AtFault::Unknown, Into::into);
-        let Self { kind, method, offset, sentence, bytes, wrong_byte, .. } = self;
-        let evidence = bytes.into_iter().map(|line| format!("  {line}")).collect();
+        let Self { kind, method, offset, sentence, bytes, notes, wrong_byte, .. } = self;
+        let evidence = bytes.into_iter().map(|line| format!("  {line}")).chain(notes).collect();
         Blame { side, kind, method, offset, sentence, evidence, wrong_byte, ..Blame::default() }
     }
 }

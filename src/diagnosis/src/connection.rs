@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 use std::time::Duration;
+use thrift_cross_idl::Service;
 use thrift_cross_matrix::{PerRole, Role};
-use thrift_cross_wire::service::{Call, Reply, Unset};
+use thrift_cross_wire::service::{Call, METHODS, Reply, Unset};
 use thrift_cross_wire::{Decoder, Direction, Encoding, Stack};
 
 /// Why a server might refuse a call that is well-formed.
@@ -13,6 +15,7 @@ use thrift_cross_wire::{Decoder, Direction, Encoding, Stack};
 pub(crate) enum Unusual {
     NotAsDeclared,
     LacksArgument,
+    HasIrregularValue,
     LacksService,
     LacksHeader,
     OtherSequenceInHeader,
@@ -22,7 +25,8 @@ pub(crate) enum Unusual {
 impl Display for Unusual {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::NotAsDeclared => "is not as ThriftTest declares it",
+            Self::NotAsDeclared => "is not as the IDL declares it",
+            Self::HasIrregularValue => "has a value that some languages refuse",
             Self::LacksArgument => "lacks an argument",
             Self::LacksService => "names no service",
             Self::LacksHeader => "has no header",
@@ -41,6 +45,8 @@ pub(crate) struct Asked {
     /// The length of the service's name and its colon, which the reply leaves out.
     pub service_bytes: usize,
     pub sequence: i32,
+    /// The case has an IDL, and the call is not multiplexed to another service.
+    pub is_declared: bool,
     /// `None` if ThriftTest does not say what its answer is.
     pub call: Option<Call>,
     pub encoding: Encoding,
@@ -84,6 +90,7 @@ impl End {
 
 pub(crate) struct Connection {
     pub index: usize,
+    pub method_names: MethodNames,
     /// Of what each side sends. `None` after a violation, if it cannot be read, or once it is over.
     pub decoders: PerRole<Option<Decoder>>,
     /// That side can send no more.
@@ -115,10 +122,16 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(index: usize, stack: Option<Stack>, at: Duration) -> Self {
+    pub fn new(
+        index: usize,
+        stack: Option<Stack>,
+        method_names: MethodNames,
+        at: Duration,
+    ) -> Self {
         let decoder = |direction| Some(Decoder::new(stack?, direction).with_optional_version());
         Self {
             index,
+            method_names,
             has_finished: PerRole::default(),
             left_unfinished: PerRole::default(),
             decoders: PerRole {
@@ -198,7 +211,10 @@ impl Connection {
         let Some(decoder) = &self.decoders[role] else { return self.left_unfinished[role].clone() };
         let unfinished = decoder.unfinished()?;
         let named = unfinished.head.map(|head| bare_name(&head.name).into());
-        Some((unfinished.bytes.len(), named.or_else(|| method_in(unfinished.bytes))))
+        Some((
+            unfinished.bytes.len(),
+            named.or_else(|| self.method_names.first_in(unfinished.bytes)),
+        ))
     }
 }
 
@@ -207,11 +223,25 @@ pub(crate) fn bare_name(name: &str) -> &str {
     name.split_once(':').map_or(name, |(_, method)| method)
 }
 
-/// The method whose name stands at the start of a message that cannot be read.
-pub(crate) fn method_in(bytes: &[u8]) -> Option<String> {
-    const START_BYTES: usize = 400;
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(START_BYTES)]);
-    let names = thrift_cross_wire::service::METHODS.iter().map(|method| method.name);
-    let found = names.filter_map(|name| Some((start.find(name)?, Reverse(name.len()), name)));
-    found.min().map(|(_, _, name)| name.into())
+/// The methods that a client may call.
+#[derive(Clone)]
+pub(crate) struct MethodNames(Arc<[String]>);
+
+impl MethodNames {
+    /// Without a service, those of ThriftTest.
+    pub fn of(service: Option<&Service>) -> Self {
+        Self(match service {
+            Some(service) => service.methods().map(|method| method.name.clone()).collect(),
+            None => METHODS.iter().map(|method| method.name.into()).collect(),
+        })
+    }
+
+    /// The one that stands at the start of a message that cannot be read.
+    pub fn first_in(&self, bytes: &[u8]) -> Option<String> {
+        const START_BYTES: usize = 400;
+        let start = String::from_utf8_lossy(&bytes[..bytes.len().min(START_BYTES)]);
+        let found =
+            self.0.iter().filter_map(|name| Some((start.find(name)?, Reverse(name.len()), name)));
+        found.min().map(|(_, _, name)| name.clone())
+    }
 }

@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::clue::{Certainty, Clue};
 use crate::recording::{client_fault, server_death};
+use crate::witnesses::Witnessed;
 use thrift_cross_engine::{Fault, Verdict};
 use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
@@ -40,6 +41,7 @@ pub(crate) struct Evidence {
     pub with_ref: PerRole<WithRef>,
     /// Why neither side was tried with the reference peer.
     pub no_ref: Option<&'static str>,
+    pub witnessed: Witnessed,
 }
 
 /// What a verdict says without a further attempt.
@@ -91,6 +93,12 @@ impl Evidence {
         !is_of_tls && self.without_tls.as_ref().is_some_and(|it| !it.verdict.passed())
     }
 
+    /// Whether a failure of a user's own service has come back, and its recording names nobody.
+    pub fn needs_witnesses(&self, verdict: &Verdict) -> bool {
+        let Analysis { clue, outline, .. } = &self.readable().analysis;
+        outline.is_some() && clue.is_undecided() && self.by_verdicts(verdict).is_none()
+    }
+
     /// The blame, and the turn at fault in the conversation of [`Self::readable`].
     pub fn decide(&self, verdict: &Verdict) -> (Blame, Option<usize>) {
         let analysis = &self.readable().analysis;
@@ -106,6 +114,7 @@ impl Evidence {
         blame.evidence.extend(self.line_on_tls());
         blame.evidence.extend(Role::BOTH.into_iter().filter_map(|role| self.line_on_ref(role)));
         blame.evidence.extend(self.no_ref.map(|why| format!("neither was tried with ref: {why}")));
+        blame.evidence.extend(self.witnessed.lines.iter().cloned());
         (blame, turn)
     }
 
@@ -124,6 +133,11 @@ impl Evidence {
                 Clue::open(format!("a further attempt failed in another way: {again}"))
             }
             _ if client_failed => return None,
+            _ if server_death(verdict).is_some()
+                && self.readable().analysis.clue.kind == BlameKind::VersionSkew =>
+            {
+                self.readable().analysis.clue.clone()
+            }
             _ if server_death(verdict).is_some() && analysis.clue.shows(Client) => {
                 let mut blame = analysis.clue.clone().into_blame();
                 blame.evidence.push(format!("and the {verdict}"));
@@ -137,6 +151,12 @@ impl Evidence {
     fn by_recordings(&self, verdict: &Verdict) -> (Blame, Option<usize>) {
         let Analysis { clue, second, .. } = &self.readable().analysis;
         let mut blame = clue.clone().into_blame();
+        if let Some(role) = self.witnessed.odd_one_out {
+            return (
+                Blame { side: role.into(), ..blame },
+                clue.turn.filter(|_| clue.side() == Some(role)),
+            );
+        }
         let named = Role::BOTH.into_iter().find(|&it| self.singles_out(it) && self.fails_alike(it));
         let is_contradicted = match clue.against {
             Some((role, Certainty::Shown)) => named == Some(role.other()),

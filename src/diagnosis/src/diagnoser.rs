@@ -64,7 +64,15 @@ impl Diagnoser<'_> {
     }
 }
 
-/// A right program may allow only one instance of itself, so such cases take turns.
+/// A right program may allow only one instance of itself, so such cases take turns. Any program of a
+/// user's own service may be started as a witness.
 fn share_a_program(one: &Case, other: &Case) -> bool {
-    Role::BOTH.into_iter().any(|role| one.id().target(role) == other.id().target(role))
+    let may_share_witnesses = |role| {
+        let sides = [one.side(role), other.side(role)];
+        sides.iter().any(|side| side.service().is_some())
+            && sides[0].service_name() == sides[1].service_name()
+    };
+    Role::BOTH
+        .into_iter()
+        .any(|role| one.id().target(role) == other.id().target(role) || may_share_witnesses(role))
 }

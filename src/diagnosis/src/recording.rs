@@ -44,6 +44,8 @@ pub(crate) struct Recording {
     /// When it was last added to.
     pub ended: Duration,
     pub verdict: Verdict,
+    /// The most time that the client had.
+    pub timeout: Duration,
     client_output: Vec<u8>,
     later_output: Option<Truncation>,
     /// The latest pieces, each with the time at which it was read.

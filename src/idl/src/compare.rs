@@ -3,7 +3,8 @@
 
 use crate::limits::MAX_COMPARED_BYTES;
 use crate::{
-    Change, Difference, Enum, Field, Part, Requiredness, Service, Struct, StructKind, Type, Types,
+    Change, Difference, Enum, Field, Method, Part, Requiredness, Service, Struct, StructKind, Type,
+    Types,
 };
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
@@ -17,6 +18,17 @@ pub fn compare(client: &Service, server: &Service) -> Result<Vec<Difference>, To
     compare_services(client, server).map(|compared| compared.differences)
 }
 
+/// All the differences that a call of this method of the client, or its reply, can meet.
+pub fn compare_method(
+    client: &Service,
+    called: &Method,
+    server: &Service,
+) -> Result<Vec<Difference>, TooComplex> {
+    let mut calls = Walk::new(Part::Call, &client.types, &server.types);
+    let mut replies = Walk::new(Part::Reply, &server.types, &client.types);
+    compare_calls(called, server, &mut calls, &mut replies)
+}
+
 pub(crate) struct Compared {
     pub differences: Vec<Difference>,
     /// The client's structs and enums that were compared.
@@ -27,31 +39,39 @@ pub(crate) fn compare_services(client: &Service, server: &Service) -> Result<Com
     let mut calls = Walk::new(Part::Call, &client.types, &server.types);
     let mut replies = Walk::new(Part::Reply, &server.types, &client.types);
     let mut differences = Vec::new();
-    let of_method = |name: &str, change| Difference {
-        name: name.into(),
-        part: Part::Call,
-        path: String::new(),
-        change,
-    };
     for called in client.methods() {
-        let name = &called.name;
-        let Some(served) = server.method(name) else {
-            differences.push(of_method(name, Change::MethodOnlyInClient));
-            continue;
-        };
-        if called.is_oneway != served.is_oneway {
-            differences.push(of_method(name, Change::Oneway { in_client: called.is_oneway }));
-        }
-        differences.extend(calls.of_structs(name, &called.arguments, &served.arguments)?);
-        if !called.is_oneway && !served.is_oneway {
-            differences.extend(replies.of_structs(name, &served.result, &called.result)?);
-        }
+        differences.extend(compare_calls(called, server, &mut calls, &mut replies)?);
     }
     let unused = server.methods().filter(|it| client.method(&it.name).is_none());
     differences.extend(unused.map(|it| of_method(&it.name, Change::MethodOnlyInServer)));
     let written = calls.seen.into_iter().map(|(written, _)| written);
     let client_types = written.chain(replies.seen.into_iter().map(|(_, read)| read)).collect();
     Ok(Compared { differences, client_types })
+}
+
+fn compare_calls(
+    called: &Method,
+    server: &Service,
+    calls: &mut Walk<'_>,
+    replies: &mut Walk<'_>,
+) -> Result<Vec<Difference>, TooComplex> {
+    let name = &called.name;
+    let Some(served) = server.method(name) else {
+        return Ok(vec![of_method(name, Change::MethodOnlyInClient)]);
+    };
+    let mut differences = Vec::new();
+    if called.is_oneway != served.is_oneway {
+        differences.push(of_method(name, Change::Oneway { in_client: called.is_oneway }));
+    }
+    differences.extend(calls.of_structs(name, &called.arguments, &served.arguments)?);
+    if !called.is_oneway && !served.is_oneway {
+        differences.extend(replies.of_structs(name, &served.result, &called.result)?);
+    }
+    Ok(differences)
+}
+
+fn of_method(name: &str, change: Change) -> Difference {
+    Difference { name: name.into(), part: Part::Call, path: String::new(), change }
 }
 
 /// A comparison in one direction. Structs wait in a queue, so a long chain of them takes no stack.

@@ -17,7 +17,7 @@ mod syntax;
 mod tokens;
 mod versions;
 
-pub use compare::{TooComplex, compare};
+pub use compare::{TooComplex, compare, compare_method};
 pub use difference::{Change, Difference, Effect, Part};
 pub use error::{Cause, Error, Position};
 pub use model::{

@@ -1,6 +1,6 @@
-//! Cases that differ from one of the matrix in a single way. They are in no matrix themselves.
+//! Cases that differ from one of the matrix in a single way.
 
-use crate::case::{Case, Choice};
+use crate::case::{Case, Choice, Expected};
 use crate::case_id::CaseId;
 use crate::matrix::Matrix;
 use crate::role::{PerRole, Role};
@@ -66,7 +66,58 @@ impl Reference {
     }
 }
 
+impl Matrix {
+    /// The cases, selected or not, in which the `role` of `case` runs as it does there, but with
+    /// another program as its partner.
+    pub fn with_other_partners<'a>(
+        &'a self,
+        role: Role,
+        case: &'a Case,
+    ) -> impl Iterator<Item = &'a Case> {
+        // A case may be listed because it does harm, so it runs only for someone who runs such cases.
+        let may_run = |other: &Case| {
+            other.expected == Expected::Pass || other.is_known_failure() && case.is_known_failure()
+        };
+        self.all_cases().iter().filter(move |other| {
+            other.runs_alike(role, case)
+                && !is_same_program(other.side(role.other()), case.side(role.other()))
+                && !other.tests_refusals()
+                && may_run(other)
+        })
+    }
+
+    /// The case that has its server as one of these has it, and its client as the other has it.
+    pub fn pairing(&self, of: PerRole<&Case>) -> Option<&Case> {
+        let fits =
+            |case: &&Case| Role::BOTH.into_iter().all(|role| case.runs_alike(role, of[role]));
+        self.all_cases().iter().find(fits).filter(|case| case.expected == Expected::Pass)
+    }
+}
+
+/// One program may have several names, or run on several machines.
+fn is_same_program(one: &Side, other: &Side) -> bool {
+    one.name == other.name
+        || (one.command == other.command && one.env == other.env && one.workdir == other.workdir)
+}
+
 impl Case {
+    /// Whether both have the same target as their `role`, on the same layers.
+    fn runs_alike(&self, role: Role, other: &Case) -> bool {
+        self.id.target(role) == other.id.target(role)
+            && self.id.socket == other.id.socket
+            && self.protocol.of(role) == other.protocol.of(role)
+            && self.transport.of(role) == other.transport.of(role)
+    }
+
+    /// Whether [`Self::without_tls`] would make both programs do without it. A program with a
+    /// command line of its own is never told.
+    pub fn can_drop_tls(&self) -> bool {
+        [&self.server, &self.client].into_iter().all(|side| {
+            let offers_plain = side.sockets.iter().any(|socket| &**socket == "ip");
+            side.gets_generated_flags() && (offers_plain || side.service().is_none())
+        })
+    }
+
     /// `None` if it has no TLS.
     pub fn without_tls(&self) -> Option<Case> {
         let id = CaseId { socket: "ip".into(), ..self.id.clone() };

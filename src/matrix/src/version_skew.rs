@@ -48,6 +48,12 @@ impl Case {
         self.idl_comparison.is_some()
     }
 
+    /// The name of the case that compares the IDLs of this one's sides, if there is such a case.
+    pub fn version_skew_case(&self) -> Option<String> {
+        has_case(&self.server, &self.client)
+            .then(|| case(&self.server, &self.client, &[]).name().into())
+    }
+
     /// It is empty unless the case [compares IDLs](Case::compares_idls).
     pub fn version_skew(&self) -> Result<VersionSkew, TooComplex> {
         let mut skew = VersionSkew::default();

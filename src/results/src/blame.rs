@@ -43,6 +43,8 @@ pub enum BlameKind {
     TlsHandshake,
     /// Nothing was sent for a long time after the handshake.
     TlsSilence,
+    /// The two sides have different IDLs, and each has kept to its own.
+    VersionSkew,
     /// Only the sentence tells.
     #[default]
     #[serde(other)]
@@ -59,7 +61,7 @@ pub struct Blame {
     /// Within the message, or within the connection for a fault of its transport.
     pub offset: Option<u64>,
     pub sentence: String,
-    /// Lines: the bytes, how the connection ended, and how each side fares with the reference peer.
+    /// Lines: the bytes, how the connection ended, and how each side fares with other partners.
     #[serde(skip_serializing_if = "is_default")]
     pub evidence: Vec<String>,
     /// The byte at which the evidence points, for a reader that can mark it.

@@ -40,7 +40,7 @@ pub struct Received {
     bytes: Traced,
     name_at: usize,
     kind_at: usize,
-    pub(crate) sequence_at: usize,
+    sequence_at: usize,
     pub(crate) limits: Limits,
 }
 
@@ -79,6 +79,18 @@ impl Received {
         let at = usual.iter().zip(self.bytes()).take_while(|(one, other)| one == other).count();
         let expected = format_args!("short forms, which make {} bytes", usual.len());
         Err(self.violation(at, expected, format_args!("{} bytes", self.bytes().len())))
+    }
+
+    /// Checks that it has the sequence id of its call.
+    pub fn check_sequence(&self, of_call: i32) -> Result<(), Violation> {
+        match self.message.head.sequence {
+            own if own == of_call => Ok(()),
+            own => Err(self.violation(
+                self.sequence_at,
+                format_args!("the sequence id {of_call}"),
+                own,
+            )),
+        }
     }
 
     /// Checks that a header, if there is one, has the message's own sequence id.

@@ -1,5 +1,6 @@
 mod faults;
 mod other_service;
+mod own_service;
 mod planting;
 mod stalls;
 mod tls;
@@ -27,7 +28,7 @@ fn stacks() -> impl Iterator<Item = Stack> {
 }
 
 fn read(recording: Recording, reading: Reading) -> Observation {
-    let analysis = block_on(analyse(&recording, reading, &PerRole::default(), &|| false));
+    let analysis = block_on(analyse(&recording, reading, None, &PerRole::default(), &|| false));
     Observation { verdict: recording.verdict, analysis }
 }
 
@@ -334,7 +335,7 @@ fn decoding_lets_other_tasks_run_after_each_message_and_stops_when_it_is_late() 
     let pauses = std::cell::Cell::new(0);
     let usual_lines = PerRole::default();
     let is_late = || pauses.get() >= 100;
-    let mut decoding = Box::pin(analyse(&recording, reading, &usual_lines, &is_late));
+    let mut decoding = Box::pin(analyse(&recording, reading, None, &usual_lines, &is_late));
     let analysis = loop {
         match block_on(futures_lite::future::poll_once(&mut decoding)) {
             Some(analysis) => break analysis,
@@ -383,7 +384,7 @@ fn a_connection_that_is_over_keeps_no_decoder() {
     pair.connection = 1;
     pair.add(Client, Traffic::Finished);
     pair.connection = 2;
-    let conversation = block_on(Conversation::read(&pair.finish(), Some(stack), &|| false));
+    let conversation = block_on(Conversation::read(&pair.finish(), Some(stack), None, &|| false));
     let decoders = conversation.connections.values().map(|it| it.decoders.iter().flatten().count());
     assert_eq!(decoders.collect::<Vec<_>>(), [0, 2, 0]);
 }

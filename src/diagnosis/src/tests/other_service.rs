@@ -7,7 +7,7 @@ use thrift_cross_relay::Traffic;
 use thrift_cross_results::{AtFault, Blame};
 use thrift_cross_wire::{Kind, MAX_DEPTH, MAX_ELEMENTS, Message, Type, Value};
 
-fn send(pair: &mut Pair, kind: Kind, method: &str, sequence: i32, body: Value) {
+pub fn send(pair: &mut Pair, kind: Kind, method: &str, sequence: i32, body: Value) {
     let message = Message::new(method, kind, sequence, body);
     if matches!(kind, Kind::Call | Kind::Oneway) {
         pair.call = message;

@@ -47,8 +47,7 @@ fn calls(random: &mut TestRunner) -> Vec<Call> {
 }
 
 impl Pair {
-    /// Every call before that of `method` goes well, and that one is ready to be made.
-    pub fn before(method: &str, stack: Stack, seed: u8) -> Self {
+    pub fn connected(stack: Stack, seed: u8) -> Self {
         let empty = || Message::new("", thrift_cross_wire::Kind::Call, 0, Value::record([]));
         let mut pair = Self {
             stack,
@@ -68,6 +67,12 @@ impl Pair {
             ),
         };
         pair.add(Client, Traffic::Connected);
+        pair
+    }
+
+    /// Every call before that of `method` goes well, and that one is ready to be made.
+    pub fn before(method: &str, stack: Stack, seed: u8) -> Self {
+        let mut pair = Self::connected(stack, seed);
         for (call, sequence) in calls(&mut pair.random).into_iter().zip(1..) {
             pair.call = call.to_message(sequence, stack.multiplexed);
             pair.reply = call.answer(Unset::Zero).unwrap().to_message(call.method.name, sequence);
@@ -145,6 +150,10 @@ impl Pair {
         self.faults.push(Fault::ClientTimedOut { timeout: TIMEOUT });
     }
 
+    pub fn fail(&mut self, fault: Fault) {
+        self.faults.push(fault);
+    }
+
     pub fn crash(&mut self, role: Role) {
         let ending = Ending::Signalled(11);
         if role == Server {
@@ -161,6 +170,7 @@ impl Pair {
         self.add(Client, Traffic::Finished);
         self.recording.client_ended = Some(self.now);
         self.recording.ended = self.now;
+        self.recording.timeout = TIMEOUT;
         self.add(Server, Traffic::Finished);
         if self.faults.is_empty() {
             self.faults.push(Fault::ClientFailed(Ending::Exited(1)));

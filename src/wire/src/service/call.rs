@@ -110,10 +110,7 @@ impl Reply {
         if head.name != method {
             return Err(received.violation_of_name(format_args!("a reply to {method:?}")));
         }
-        if head.sequence != sequence {
-            let expected = format!("the sequence id {sequence}");
-            return Err(received.violation(received.sequence_at, expected, head.sequence));
-        }
+        received.check_sequence(sequence)?;
         if head.kind != Kind::Exception {
             return Ok(Self::Result(match Method::named(method) {
                 Some(method) => read_body(received, method.result)?,

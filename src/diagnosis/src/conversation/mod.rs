@@ -1,8 +1,11 @@
 //! Reads a recording into calls and replies, and notes what is wrong with each.
 
+mod declared;
+
 use crate::clue::Clue;
-use crate::connection::{Asked, Connection, End, Unusual, bare_name, method_in};
+use crate::connection::{Asked, Connection, End, MethodNames, Unusual, bare_name};
 use crate::excerpt::Notation;
+use crate::idls::Idls;
 use crate::recording::{Action, Entry, MOST_BYTES, Recording};
 use futures_lite::future::yield_now;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +16,7 @@ use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_results::{BlameKind, Turn};
 use thrift_cross_wire::service::{self, Call, Method, Reply};
 use thrift_cross_wire::{
-    Decoded, Envelope, Kind, Received, Stack, Value, Violation, ViolationKind,
+    Decoded, Encoding, Envelope, Kind, Received, Stack, Value, Violation, ViolationKind,
 };
 
 pub(crate) const MOST_TURNS: usize = 20_000;
@@ -40,11 +43,19 @@ pub(crate) struct Borderline {
     pub hides_the_rest: bool,
 }
 
+pub(crate) struct LastReply {
+    pub turn: usize,
+    pub asked: Asked,
+    pub says_unknown_method: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Conversation {
     /// `None` if the bytes cannot be read.
     stack: Option<Stack>,
     pub service: Service,
+    /// What the messages of another service are held to, if the case says.
+    pub idls: Option<Idls>,
     pub turns: Vec<Turn>,
     pub connections: BTreeMap<usize, Connection>,
     /// The first thing that each side got wrong.
@@ -68,6 +79,10 @@ pub(crate) struct Conversation {
     /// The methods that the client has sent with the type Oneway.
     pub oneway_methods: BTreeSet<String>,
     pub right_answers: usize,
+    /// The latest reply.
+    pub last_reply: Option<LastReply>,
+    /// The server has sent a `TApplicationException`.
+    pub has_refusal: bool,
     /// The call whose answer took longest, and how long.
     pub slowest: Option<(Duration, Asked)>,
     /// How long some call was waiting for its answer, in all.
@@ -87,9 +102,15 @@ impl Conversation {
     pub async fn read(
         recording: &Recording,
         stack: Option<Stack>,
+        idls: Option<&Idls>,
         is_late: &dyn Fn() -> bool,
     ) -> Self {
-        let conversation = Self::read_as(Service::ThriftTest, recording, stack, is_late).await;
+        let as_other =
+            Self { stack, service: Service::Other, idls: idls.cloned(), ..Self::default() };
+        if idls.is_some_and(|idls| !idls.are_thrift_test()) {
+            return as_other.read_entries(recording, is_late).await;
+        }
+        let conversation = Self { stack, ..Self::default() }.read_entries(recording, is_late).await;
         let too_large = conversation.borderline.client.iter().filter(|it| it.is_over_limit);
         let unread = too_large.filter_map(|it| it.clue.method.as_ref());
         let read = conversation.calls.iter().map(|(method, _)| method);
@@ -97,40 +118,36 @@ impl Conversation {
             return conversation;
         }
         drop(conversation);
-        Self::read_as(Service::Other, recording, stack, is_late).await
+        as_other.read_entries(recording, is_late).await
     }
 
-    async fn read_as(
-        service: Service,
-        recording: &Recording,
-        stack: Option<Stack>,
-        is_late: &dyn Fn() -> bool,
-    ) -> Self {
-        let mut this = Self { stack, service, ..Self::default() };
+    async fn read_entries(mut self, recording: &Recording, is_late: &dyn Fn() -> bool) -> Self {
+        let method_names = MethodNames::of(self.idls.as_ref().map(|idls| idls.for_names(Client)));
         for entry in &recording.bursts() {
-            let known = this.connections.remove(&entry.connection);
-            let mut connection =
-                known.unwrap_or_else(|| Connection::new(entry.connection, stack, entry.at));
+            let known = self.connections.remove(&entry.connection);
+            let mut connection = known.unwrap_or_else(|| {
+                Connection::new(entry.connection, self.stack, method_names.clone(), entry.at)
+            });
             let client_runs = recording.client_ended.is_none_or(|ended| entry.at <= ended);
-            this.current_connection = entry.connection + 1;
-            this.follow(&mut connection, entry, client_runs);
+            self.current_connection = entry.connection + 1;
+            self.follow(&mut connection, entry, client_runs);
             loop {
                 // A few compressed bytes can hold any number of messages.
-                this.is_cut =
-                    this.decoded_bytes > MOST_BYTES || this.turns.len() >= MOST_TURNS || is_late();
-                if this.is_cut || !this.decode_one(&mut connection, entry) {
+                self.is_cut =
+                    self.decoded_bytes > MOST_BYTES || self.turns.len() >= MOST_TURNS || is_late();
+                if self.is_cut || !self.decode_one(&mut connection, entry) {
                     break;
                 }
                 yield_now().await;
             }
             connection.drop_decoders_if_over();
-            this.connections.insert(entry.connection, connection);
-            if this.is_cut {
+            self.connections.insert(entry.connection, connection);
+            if self.is_cut {
                 break;
             }
         }
-        this.is_cut |= recording.is_full;
-        this
+        self.is_cut |= recording.is_full;
+        self
     }
 
     /// Whether these bytes can be held against their sender.
@@ -151,6 +168,11 @@ impl Conversation {
     pub fn is_thrift_test(&self, clue: &Clue) -> bool {
         let names_its_method = clue.method.as_deref().and_then(Method::named).is_some();
         self.service == Service::ThriftTest && (!self.calls.is_empty() || names_its_method)
+    }
+
+    /// Whether the two sides may have spoken the JSON protocol.
+    pub fn may_be_json(&self) -> bool {
+        self.stack.is_none_or(|stack| stack.encoding == Encoding::Json)
     }
 
     /// What the server may have minded in `asked`. What it has answered before does not count.
@@ -178,11 +200,21 @@ impl Conversation {
         self.add_turn(from, text, self.notation_of_connection().start_of(bytes))
     }
 
-    fn say_message(&mut self, from: Role, title: &str, received: &Received) -> usize {
+    fn say_message(
+        &mut self,
+        from: Role,
+        title: &str,
+        received: &Received,
+        is_declared: bool,
+    ) -> usize {
         self.decoded_bytes += received.bytes().len();
         let message = &received.message;
-        let values = match self.service {
-            Service::Other if message.head.kind != Kind::Exception => message.body.to_string(),
+        let declared = self.idls.as_ref().filter(|_| is_declared).map(|idls| idls.for_names(from));
+        let values = match (declared, self.service) {
+            (Some(declared), _) => service::show_as(declared, &service::typed(declared, received)),
+            (None, Service::Other) if message.head.kind != Kind::Exception => {
+                message.body.to_string()
+            }
             _ => service::show(message),
         };
         let bytes = Notation::of_message(received.encoding).start_of(received.bytes());
@@ -291,7 +323,7 @@ impl Conversation {
         );
         let clue = Clue {
             kind: BlameKind::SpentConnection,
-            method: method_in(bytes),
+            method: connection.method_names.first_in(bytes),
             offset: Some(connection.sent_bytes.client),
             ..Clue::shown(Client, sentence)
         };
@@ -317,8 +349,10 @@ impl Conversation {
                 let head = message.and_then(|it| it.head.as_ref());
                 let method = head
                     .map(|head| bare_name(&head.name).to_owned())
-                    .or_else(|| method_in(&message?.bytes))
-                    .or_else(|| method_in(piece.get(in_piece.unwrap_or(0)..)?));
+                    .or_else(|| connection.method_names.first_in(&message?.bytes))
+                    .or_else(|| {
+                        connection.method_names.first_in(piece.get(in_piece.unwrap_or(0)..)?)
+                    });
                 let number = self.calls.len() + 1;
                 let notation = self.notation_of_messages();
                 Clue::of_violation(from, violation, method.as_deref(), number, notation)
@@ -397,7 +431,9 @@ impl Conversation {
         let head = &received.message.head;
         let number = self.calls.len() + 1;
         let method = bare_name(&head.name).to_owned();
-        let turn = self.say_message(Client, &format!("call {number}"), received);
+        let is_declared =
+            self.idls.as_ref().is_some_and(|it| service::is_for(it.for_names(Client), &head.name));
+        let turn = self.say_message(Client, &format!("call {number}"), received, is_declared);
         self.calls.push((method.clone(), turn));
         let multiplexed = self.stack.is_some_and(|stack| stack.multiplexed);
         let known =
@@ -414,13 +450,16 @@ impl Conversation {
             self.note_mistake(Client, clue);
         }
         let call = read.and_then(Result::ok);
+        let unusual_value =
+            if is_declared { self.hold_call_to_idl(received, number) } else { None };
         let asked = Asked {
+            is_declared,
             number,
             turn,
             service_bytes: head.name.len() - method.len(),
             method,
             sequence: head.sequence,
-            unusual: self.unusual(received, call.as_ref()),
+            unusual: unusual_value.or_else(|| self.unusual(received, call.as_ref())),
             call,
             encoding: received.encoding,
             has_version: !received.lacks_version(),
@@ -432,7 +471,8 @@ impl Conversation {
         if is_test_oneway && let Some(&Value::I32(seconds @ 0..)) = received.message.body.field(1) {
             self.asleep_until = asked.due + Duration::from_secs(seconds as u64);
         }
-        if is_test_oneway || head.kind == Kind::Oneway {
+        let declared = self.idls.as_ref().and_then(|idls| idls.method(Client, &head.name));
+        if is_test_oneway || head.kind == Kind::Oneway || declared.is_some_and(|it| it.is_oneway) {
             self.oneway_methods.insert(asked.method.clone());
             let oneway = Asked { due: asked.due.max(self.asleep_until), ..asked };
             let earlier = connection.oneway.replace(oneway);
@@ -467,7 +507,7 @@ impl Conversation {
     fn take_reply(&mut self, connection: &mut Connection, entry: &Entry, received: &Received) {
         let head = &received.message.head;
         let Some(asked) = connection.take_call(bare_name(&head.name), head.sequence) else {
-            let turn = self.say_message(Server, "reply", received);
+            let turn = self.say_message(Server, "reply", received, true);
             let sentence = format!("{}: a reply that no call had asked for", head.name);
             let clue = Clue::shown(Server, sentence).at(&head.name, turn);
             connection.answered_unread_call |=
@@ -479,7 +519,13 @@ impl Conversation {
             }
             return;
         };
-        let turn = self.say_message(Server, &format!("reply {}", asked.number), received);
+        let turn = self.say_message(
+            Server,
+            &format!("reply {}", asked.number),
+            received,
+            asked.is_declared,
+        );
+        self.has_refusal |= head.kind == Kind::Exception;
         if self.service == Service::Other {
             // Some libraries send a oneway call as an ordinary one, and only the IDL tells.
             connection.overtake(&asked);
@@ -496,7 +542,14 @@ impl Conversation {
         }
         self.server_time += entry.at.saturating_sub(asked.due.max(self.last_answer));
         self.last_answer = entry.at;
-        self.check_reply(&asked, received, turn);
+        match asked.is_declared {
+            true => self.hold_reply_to_idl(connection, entry, &asked, received),
+            false => self.check_reply(&asked, received, turn),
+        }
+        let says_unknown_method = head.kind == Kind::Exception
+            && Reply::read(&head.name, head.sequence, received)
+                .is_ok_and(|it| it.says_unknown_method());
+        self.last_reply = Some(LastReply { turn, asked: asked.clone(), says_unknown_method });
         let took = entry.at.saturating_sub(asked.due);
         if self.slowest.as_ref().is_none_or(|(longest, _)| took > *longest) {
             self.slowest = Some((took, asked.clone()));

@@ -1,11 +1,15 @@
 //! From one recording to a clue: the first wrong bytes, or else who was waiting for whom.
 
+mod declared;
+
 use crate::clue::{Certainty, Clue};
 use crate::connection::{Asked, Connection};
 use crate::conversation::{Conversation, Service};
+use crate::idls::Idls;
 use crate::oneway::{Owed, reply_owed};
 use crate::recording::{Action, Recording, client_fault, server_death};
 use crate::tls;
+use crate::witnesses::Outline;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use thrift_cross_engine::{Ending, Fault};
@@ -41,6 +45,8 @@ pub(crate) struct Analysis {
     pub is_thrift_test: bool,
     /// That side has sent something that the reference peer refuses, and that is no mistake here.
     pub was_tolerated: PerRole<bool>,
+    /// Only of a conversation with calls that has been held to an IDL, and to its end.
+    pub outline: Option<Outline>,
 }
 
 impl Analysis {
@@ -57,11 +63,12 @@ impl Analysis {
 pub(crate) async fn analyse(
     recording: &Recording,
     reading: Reading,
+    idls: Option<&Idls>,
     usual_lines: &PerRole<UsualLines>,
     is_late: &dyn Fn() -> bool,
 ) -> Analysis {
     let stack = if let Reading::Thrift(stack) = reading { Some(stack) } else { None };
-    let conversation = Conversation::read(recording, stack, is_late).await;
+    let conversation = Conversation::read(recording, stack, idls, is_late).await;
     let attempt = RecordedAttempt { recording, reading, usual_lines, conversation: &conversation };
 
     let mut mistakes: Vec<_> = conversation.mistakes.iter().flatten().cloned().collect();
@@ -86,9 +93,23 @@ pub(crate) async fn analyse(
         None => (attempt.without_wrong_bytes(), None),
     };
 
+    let clue = match &conversation.idls {
+        Some(idls) => attempt.in_view_of(idls, clue),
+        None => clue,
+    };
+
+    let outline = attempt.outline();
     let is_thrift_test = conversation.is_thrift_test(&clue);
     let endings = attempt.endings();
-    Analysis { clue, second, endings, turns: conversation.turns, is_thrift_test, was_tolerated }
+    Analysis {
+        clue,
+        second,
+        endings,
+        turns: conversation.turns,
+        is_thrift_test,
+        was_tolerated,
+        outline,
+    }
 }
 
 struct RecordedAttempt<'a> {
@@ -426,7 +447,19 @@ impl RecordedAttempt<'_> {
         let mut sentence = format!("{calls}: {what}");
         sentence.extend(death.map(|death| format!("; {death}")));
         sentence.extend(printed.map(|line| format!("; the server printed: {line}")));
+        let has_idl = self.conversation.idls.is_some();
+        let oneway =
+            connection.oneway.as_ref().filter(|it| has_idl && it.number + 1 == first.number);
+        sentence
+            .extend(oneway.map(|it| {
+                format!("; the cause may be the oneway call of {} before it", it.method)
+            }));
         let clue = match self.conversation.excuse_for(first) {
+            _ if has_idl && death.is_some() => Clue::shown(Server, sentence),
+            // A right server may end a connection that has been idle.
+            _ if has_idl && closed.is_some_and(|end| end.at < first.sent) => {
+                Clue::suspected(Server, format!("{sentence}; that was before the call"))
+            }
             Some(excuse) => Clue::suspected(Client, format!("{sentence}; the call {excuse}")),
             None if death.is_some() => Clue::shown(Server, sentence),
             None if is_shown => match reply_owed(self.conversation, connection) {
@@ -437,6 +470,9 @@ impl RecordedAttempt<'_> {
                         Server,
                         format!("{sentence}; this blame holds unless {methods} oneway"),
                     )
+                }
+                Owed::ClientWentOn => {
+                    Clue::suspected(Server, format!("{sentence}; the client went on meanwhile"))
                 }
                 Owed::Doubtfully => Clue::open(format!(
                     "{sentence}; the method may be oneway, since the client has gone on without its reply"
@@ -458,6 +494,8 @@ impl RecordedAttempt<'_> {
     fn wait_that_shows_silence(&self) -> Duration {
         match self.client_fault() {
             Some(Fault::ClientTimedOut { timeout }) => SILENCE.max(*timeout / 2),
+            // A user's method may be slow by right, and only the case's time-out says how slow.
+            _ if self.conversation.idls.is_some() => SILENCE.max(self.recording.timeout / 2),
             _ => SILENCE,
         }
     }
@@ -477,6 +515,9 @@ impl RecordedAttempt<'_> {
             Fault::Reported { .. } => format!("reference server objects to {failure}"),
             _ => self.words_for(failure),
         };
+        if let Some(idls) = &conversation.idls {
+            return self.after_messages_as_declared(idls, failure, &how);
+        }
         if conversation.service == Service::Other {
             return Clue::open(format!(
                 "the {how}, and the answers cannot be judged, since the service is not ThriftTest"
