@@ -101,6 +101,9 @@ fn a_difference_between_the_idls_accuses_nobody() {
     assert_has(&text, "at fault: unknown\n");
     assert_has(&text, "neither side is accused: reboot, argument delay: the server requires it");
     assert_has(&text, "the case s-c_idl_version-skew compares the whole IDLs");
+    let text = expect(&project, 1, "suite run --output-dir .").stdout;
+    assert_has(&text, "neither side is accused: reboot, argument delay");
+    assert!(!text.contains("not diagnosed"), "{text}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub use facet::Facet;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt;
-use thrift_cross_results::CaseResult;
+use thrift_cross_results::{CaseResult, Stage};
 pub use trends::Trend;
 
 /// Cases are positions in the list that was given to [`Triage::new`].
@@ -86,11 +86,20 @@ impl<'a> Triage<'a> {
 /// line within a cause, whose blame may split it.
 pub fn failures_to_diagnose(cases: &[CaseResult]) -> Vec<usize> {
     let Triage { causes, singles, .. } = Triage::new(cases);
+    // A comparison of IDLs has no conversation, so it cannot stand for the cases that have one.
+    let has_conversation = |&at: &usize| cases[at].details.stage != Some(Stage::IdlComparison);
     let others = causes.iter().flat_map(|cause| {
-        let parts = evidence::by_error(cases, &cause.failures).into_iter();
+        let failures = Vec::from_iter(cause.failures.iter().copied().filter(has_conversation));
+        let parts = evidence::by_error(cases, &failures).into_iter();
         parts.filter(|part| !part.contains(&cause.example)).map(|part| part[0])
     });
-    causes.iter().map(|cause| cause.example).chain(singles).chain(others).collect()
+    causes
+        .iter()
+        .map(|cause| cause.example)
+        .chain(singles)
+        .chain(others)
+        .filter(has_conversation)
+        .collect()
 }
 
 /// The first known failure of each pair and error line.
