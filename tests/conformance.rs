@@ -363,8 +363,8 @@ fn the_rules_are_listed_without_a_matrix() {
         assert!(has_line(&text, line), "{text}");
     }
     let lines = expect(&project, 0, "list --conformance --rules --format json").stdout;
-    assert_eq!(lines.lines().count(), Check::all().count());
-    for (line, check) in lines.lines().zip(Check::all()) {
+    assert_eq!(lines.lines().count(), Check::all_with_relayed().count());
+    for (line, check) in lines.lines().zip(Check::all_with_relayed()) {
         let listed: Value = serde_json::from_str(line).unwrap();
         assert_eq!(listed["name"], check.name);
         assert_eq!(listed["level"], check.level.as_str());

@@ -88,7 +88,12 @@ impl MatrixArgs {
                 client: client_key_flags(&keys),
             }),
         };
-        Ok(Definition { checks: Check::specs(), check_tls_flags, ..definition })
+        Ok(Definition {
+            checks: Check::specs(),
+            relay_checks: Check::relay_checks(),
+            check_tls_flags,
+            ..definition
+        })
     }
 
     fn read_files(&self) -> Result<Definition, ConfigError> {

@@ -93,7 +93,8 @@ pub fn main(mut args: ExplainArgs) -> anyhow::Result<ExitCode> {
     }
     let reference = crate::config::reference(&definition);
     let mut interrupts = Interrupts::install()?;
-    let engine = Engine::new(LinuxPlatform::new()?, matrix);
+    let engine =
+        Engine::new(LinuxPlatform::new()?, matrix).with_rewriter(thrift_cross_rewriting::rewriter);
     let is_wanted = |case: &&Case| failed.as_ref().is_none_or(|it| it.contains(case.name()));
     let cases = pairs_in_turn(engine.matrix().cases().filter(is_wanted));
 

@@ -104,7 +104,7 @@ fn list_rules(args: &ListArgs) -> anyhow::Result<ExitCode> {
         "--rules prints every check, so it takes no flag that names a matrix or selects cases"
     );
     let mut out = buffered_stdout();
-    for check in Check::all().map(ListedCheck::new) {
+    for check in Check::all_with_relayed().map(ListedCheck::new) {
         match args.format {
             Format::Names => writeln!(out, "{check}")?,
             Format::Json => writeln!(out, "{}", serde_json::to_string(&check)?)?,

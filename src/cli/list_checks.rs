@@ -9,6 +9,8 @@ pub struct ListedCheck {
     name: &'static str,
     level: &'static str,
     tests: Vec<&'static str>,
+    /// The sides of a user's own service that it tests, or `pair`.
+    tests_own_service: Vec<&'static str>,
     rule: &'static str,
     source: &'static str,
     protocols: &'static [&'static str],
@@ -26,6 +28,7 @@ impl ListedCheck {
             name: spec.name,
             level: spec.level.as_str(),
             tests: server.into_iter().chain(client).collect(),
+            tests_own_service: check.tested_by_relay().iter().map(|it| it.as_str()).collect(),
             rule: spec.rule,
             source: spec.source,
             protocols: spec.protocols,
@@ -39,11 +42,17 @@ impl ListedCheck {
 /// A paragraph, each of whose lines has its end.
 impl Display for ListedCheck {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} ({}; {})", self.name, self.level, self.tests.join(" and "))?;
+        let tests = if self.tests.is_empty() {
+            "own service only".into()
+        } else {
+            self.tests.join(" and ")
+        };
+        writeln!(f, "{} ({}; {tests})", self.name, self.level)?;
         writeln!(f, "  {}", self.rule)?;
         let details = [
             ("source:", self.source.to_owned()),
             ("on:", format!("{} over {}", self.protocols.join(", "), self.transports.join(", "))),
+            ("own:", self.tests_own_service.join(" and ")),
             ("needs:", self.needs.join(", ")),
             ("flags:", self.server_flags.join(" ")),
         ];

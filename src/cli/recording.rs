@@ -13,7 +13,9 @@ pub fn describe(args: &MatrixArgs, definition: &Definition, matrix: &Matrix) -> 
     let mut arguments = args.source_args();
     arguments.extend(args.selection.kind_of_tests().map(Into::into));
     let mut run = RunFacts::new(definition, matrix, &arguments);
-    if run.stale_known_failures.iter().any(|it| it.contains(REFERENCE_TARGET) || it.contains('*'))
+    // The case of a check has a dot before the check's name.
+    let may_be_elsewhere = |it: &String| it.contains(REFERENCE_TARGET) || it.contains(['*', '.']);
+    if run.stale_known_failures.iter().any(may_be_elsewhere)
         && let Ok(widest) = args.widest(definition)
     {
         run.stale_known_failures = widest.stale_known_failures().to_vec();

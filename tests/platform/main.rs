@@ -90,7 +90,8 @@ fn the_exit_status_of_a_client_is_its_code() {
 
 #[test]
 fn a_client_that_cannot_fail_does_not_pass() {
-    let message = "client passes with no working server: it also exits 0 against one that hangs up";
+    let message = "client passes with no working server: it also exits 0 against one that hangs up; \
+                   if it makes only oneway calls, give its target the key \"idl\"";
     expect(pair(SERVE, "exit:0"), 64, message);
 }
 

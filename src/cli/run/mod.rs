@@ -119,7 +119,8 @@ fn run(args: &RunArgs, chosen: Chosen, mut destination: Destination) -> anyhow::
         policy = LogPolicy::Failures { total_bytes: repeat::LOG_BYTES };
     }
     let mut interrupts = Interrupts::install()?;
-    let engine = Engine::new(LinuxPlatform::new()?, matrix);
+    let engine =
+        Engine::new(LinuxPlatform::new()?, matrix).with_rewriter(thrift_cross_rewriting::rewriter);
     let mut recorder = Recorder::new(destination.take_folder()?, described, policy)?;
     if !args.matrix.has_file() && args.output_dir.is_none() {
         note(&format!("results and logs go to {BUILTIN_OUTPUT}/; --output-dir changes that"));

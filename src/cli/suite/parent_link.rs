@@ -80,7 +80,7 @@ impl ToParent {
 }
 
 fn why_unreached(case: &Case, status: &Status) -> Option<String> {
-    let tested = Role::BOTH.into_iter().find(|role| case.side(role.other()).check().is_some())?;
+    let (_, tested) = case.check()?;
     let reason = match status {
         Status::Skipped(skip @ (Skip::BlockedBy(_) | Skip::NotBuilt(_))) => skip.to_string(),
         Status::Judged(verdict)

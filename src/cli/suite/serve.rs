@@ -81,7 +81,8 @@ pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     });
     let endpoint = endpoint.transpose()?;
     let parent = args.for_parent.then(|| ToParent::open(&matrix)).transpose()?;
-    let engine = Engine::new(LinuxPlatform::new()?, matrix);
+    let engine =
+        Engine::new(LinuxPlatform::new()?, matrix).with_rewriter(thrift_cross_rewriting::rewriter);
     let descriptors = rustix::process::getrlimit(Resource::Nofile).current;
     let backlog_handles = descriptors.unwrap_or(WANTED_DESCRIPTORS) / BACKLOG_SHARE;
     let suite = Suite::new(engine)

@@ -55,6 +55,7 @@ impl Package {
         }
         definition.remotes = remotes.read().map_err(LoadError::from)?;
         definition.checks = Check::specs();
+        definition.relay_checks = Check::relay_checks();
         definition.runnable.unix_sockets = Rules::FUCHSIA.unix_sockets;
         let matrix = Matrix::new(&definition, &selection)?;
         let kind = selection.kind_of_tests().map(OsString::from);

@@ -17,7 +17,7 @@ mod values;
 mod variations;
 
 pub use check::{Check, OfClient};
-pub use evidence::{bytes_at_violation, shown_bytes};
+pub use evidence::{bytes_around, bytes_at_violation, shown_bytes};
 pub use leaving::{Leaving, Manner, Point};
 pub use sending::{SPLIT_PAUSE, Splitter, differ_on_wire, seal};
 pub use step::{Expect, Outgoing, Step};

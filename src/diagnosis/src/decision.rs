@@ -54,7 +54,7 @@ pub(crate) fn self_evident(verdict: &Verdict) -> Option<Clue> {
         Fault::ServerEndedFirst(_)
         | Fault::ServerNeverListened { .. }
         | Fault::ListenedOnPort(_) => Server,
-        Fault::ClientCannotFail => Client,
+        Fault::ClientCannotFail { .. } | Fault::ClientNotOneway(_) => Client,
         Fault::SetUp { .. } | Fault::AgentLost(_) | Fault::PortHeldByOther { .. } => {
             return Some(Clue::open(fault.to_string()));
         }

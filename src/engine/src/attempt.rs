@@ -5,6 +5,7 @@ use crate::observation::{ClientEnd, ClientRun, Course, Observation, ServerEnd, l
 use crate::pair::{Pair, Wake};
 use crate::plan::Job;
 use crate::platform::{Lease, Listener};
+use crate::rewriting::Rewriting;
 use crate::route::Route;
 use crate::run::Run;
 use crate::running::Running;
@@ -13,6 +14,7 @@ use crate::verdict::Fault;
 use futures::FutureExt;
 use futures_lite::future::or;
 use std::io;
+use std::rc::Rc;
 use std::time::Duration;
 use thrift_cross_matrix::Role::{Client, Server};
 use thrift_cross_matrix::{Address, PerRole, SocketKind};
@@ -70,7 +72,8 @@ pub(crate) async fn observe(
     let mut pair = Pair::new(run, job, addresses, control.is_none());
     pair.programs.server = server.running.take();
     let in_transit = pair.in_transit.clone();
-    let mut steps = Steps { pair, address };
+    let rewriting = route.as_ref().ok().and_then(|route| route.rewriting.clone());
+    let mut steps = Steps { pair, address, rewriting };
 
     let course = match route {
         Ok(route) => {
@@ -96,6 +99,7 @@ struct Steps<'a, 'r> {
     pair: Pair<'a, 'r>,
     /// The server's address.
     address: &'a Address,
+    rewriting: Option<Rc<Rewriting>>,
 }
 
 impl Steps<'_, '_> {
@@ -200,14 +204,19 @@ impl Steps<'_, '_> {
             port: self.address.port,
             listeners_before: Vec::new(),
             listeners_after: Vec::new(),
+            relayed: None,
         };
         let Some(server) = &self.pair.programs.server else { return Ok(client_run) };
         client_run.listeners_before = server.listeners.clone();
 
         self.pair.begin_step().await;
-        let mut watch = TimeLimit::runners(WATCH, self.pair.now());
-        if self.pair.wait(&mut watch, Server).await == Wake::Interrupted {
-            return Err(Fault::Interrupted);
+        self.watch_server().await?;
+        if let Some(rewriting) = self.rewriting.clone() {
+            if client_run.client_end == ClientEnd::SUCCESS && rewriting.awaits_server() {
+                self.let_server_take_calls(&rewriting).await?;
+                self.watch_server().await?;
+            }
+            client_run.relayed = Some(rewriting.seen());
         }
         let is_tcp = self.pair.job.case.socket_kind() == SocketKind::Tcp;
         client_run.listeners_after = match client_run.client_end {
@@ -218,6 +227,30 @@ impl Steps<'_, '_> {
             server.listeners = client_run.listeners_after.clone();
         }
         Ok(client_run)
+    }
+
+    async fn watch_server(&mut self) -> Result<(), Fault> {
+        let mut watch = TimeLimit::runners(WATCH, self.pair.now());
+        match self.pair.wait(&mut watch, Server).await {
+            Wake::Interrupted => Err(Fault::Interrupted),
+            Wake::TimeUp | Wake::Ended(_) => Ok(()),
+        }
+    }
+
+    /// A client that makes only oneway calls may end long before the server has read them.
+    async fn let_server_take_calls(&mut self, rewriting: &Rewriting) -> Result<(), Fault> {
+        rewriting.end_watch();
+        let mut limit = TimeLimit::users(self.pair.job.case.timeout(), self.pair.now());
+        while rewriting.awaits_server() {
+            let pause = (limit.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL);
+            match self.pair.wait_briefly(&mut limit, pause, Server).await {
+                None => {}
+                Some(Wake::TimeUp | Wake::Ended(_)) => break,
+                Some(Wake::Interrupted) => return Err(Fault::Interrupted),
+            }
+        }
+        self.pair.end_wait(Server, &mut limit);
+        Ok(())
     }
 
     /// `None` if there is no server.

@@ -182,14 +182,18 @@ impl CaseRun<'_, '_> {
         if judgement.verdict.passed() && judgement.broken_should.is_none() {
             return;
         }
-        for role in Role::BOTH {
-            let Some(check) = self.job.case.side(role).check() else { continue };
-            let CheckSpec { name, level, rule, source, .. } = check;
-            self.note(role, &format!("Check {name} ({}): {rule} [{source}]", level.as_str()));
-            if let Some(finding) = &judgement.broken_should {
-                let summary = finding.summary();
-                self.note(role, &format!("A should is broken, which passes: {summary}"));
-            }
+        let Some((check, tested)) = self.job.case.check() else { return };
+        let role = tested.other();
+        let CheckSpec { name, level, rule, source, .. } = check;
+        self.note(role, &format!("Check {name} ({}): {rule} [{source}]", level.as_str()));
+        if let Some(finding) = &judgement.broken_should {
+            let summary = finding.summary();
+            self.note(role, &format!("A should is broken, which passes: {summary}"));
+        }
+        // The reference peer prints its findings by itself, and the relay has no output.
+        let found = judgement.verdict.finding().or(judgement.broken_should.as_ref());
+        if let Some(finding) = found.filter(|_| self.job.case.relay_check().is_some()) {
+            finding.to_string().lines().for_each(|line| self.note(role, line));
         }
     }
 

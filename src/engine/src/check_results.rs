@@ -1,11 +1,12 @@
-//! How each client has fared in the checks that others need, so that one control serves them all.
+//! How each client or pair has fared in the checks that others need, so that one control serves them all.
 
 use crate::judge::ControlResult;
+use crate::options::RunOptions;
 use futures::lock::Mutex;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use thrift_cross_matrix::{Case, Role::Client, Side};
+use thrift_cross_matrix::{Case, CaseId, Role, Side};
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
@@ -13,7 +14,9 @@ struct Key {
     client_args: Vec<String>,
     /// The socket, transport and protocol.
     layers: [String; 3],
-    check: &'static str,
+    check: Option<&'static str>,
+    /// For a check of the relay's: the case's names, its server, and what that is also given.
+    pair: Option<(CaseId, *const Side, Vec<String>)>,
 }
 
 /// It is locked while a case runs the control, and the others wait.
@@ -27,13 +30,17 @@ impl CheckResults {
         self.0.take();
     }
 
-    /// For the client of `case`, on that case's layers.
-    pub fn entry(&self, case: &Case, client_args: &[String], check: &'static str) -> Entry {
+    /// For the check that `case` makes.
+    pub fn entry(&self, case: &Case, options: &RunOptions) -> Entry {
+        let server = std::ptr::from_ref(case.side(Role::Server));
         let key = Key {
-            client: case.side(Client),
-            client_args: client_args.to_vec(),
+            client: case.side(Role::Client),
+            client_args: options.client_args.clone(),
             layers: case.client_values().map(String::from),
-            check,
+            check: case.check().map(|(check, _)| check.name),
+            pair: case
+                .relay_check()
+                .map(|_| (case.id().clone(), server, options.server_args.clone())),
         };
         self.0.borrow_mut().entry(key).or_default().clone()
     }

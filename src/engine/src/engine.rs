@@ -24,6 +24,7 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 use thrift_cross_matrix::{Case, CaseId, Matrix};
+use thrift_cross_relay::NewRewriter;
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -34,6 +35,7 @@ pub struct Engine {
     interruption: Interruption,
     can_fail: CanFail,
     check_results: CheckResults,
+    new_rewriter: Option<NewRewriter>,
 }
 
 impl Engine {
@@ -45,7 +47,14 @@ impl Engine {
             interruption: Interruption::default(),
             can_fail: CanFail::default(),
             check_results: CheckResults::default(),
+            new_rewriter: None,
         }
+    }
+
+    /// Without this, the checks of a user's own service cannot run, and a client that makes only
+    /// oneway calls cannot pass.
+    pub fn with_rewriter(self, new_rewriter: NewRewriter) -> Self {
+        Self { new_rewriter: Some(new_rewriter), ..self }
     }
 
     pub fn matrix(&self) -> &Matrix {
@@ -91,6 +100,7 @@ impl Engine {
             interruption: &self.interruption,
             can_fail: &self.can_fail,
             check_results: &self.check_results,
+            new_rewriter: self.new_rewriter,
             options,
             late_alone: RefCell::default(),
             read_buffer: RefCell::new(vec![0; READ_BYTES]),

@@ -4,12 +4,14 @@ use crate::ending::Ending;
 use crate::observation::{ClientEnd, ClientRun, Course, Observation, ServerEnd, listens_on};
 use crate::outcome::Skip;
 use crate::platform::Listener;
+use crate::relay_verdict::{judge_check, oneway_fault};
 use crate::verdict::{Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_matrix::{Case, PerRole, SocketKind};
 use thrift_cross_vocabulary::{
-    CheckSpec, ClientEnding, ClientMust, Conclusion, Finding, FindingKind, Findings,
+    CheckSpec, ClientEnding, ClientMust, Conclusion, Finding, FindingKind, Findings, OnewayCalls,
+    Tested,
 };
 
 const SIGILL: i32 = 4;
@@ -23,7 +25,10 @@ pub(crate) enum Control {
     NoServer,
     /// The client is given a wrong port, so it can pass only over the Unix socket.
     WrongPort,
-    /// The reference server makes a more basic check, which the client has to pass. This is its
+    /// The pair runs through the relay, which shows whether the client makes only oneway calls, and
+    /// whether the server takes them. If so, this takes the place of [`Control::NoServer`].
+    ThroughRelay,
+    /// The reference server or the relay makes a more basic check, which has to pass. This is its
     /// position among those that the case's check needs.
     NeededCheck(usize),
     /// The reference server closes the connection after its wrong reply, so a client that has only
@@ -66,21 +71,35 @@ pub(crate) fn judge(
     observation: &Observation,
     controls: &[(Control, ControlResult)],
 ) -> Judgement {
-    if let Some(check) = controls.iter().find_map(|it| blocking_check(case, observation, it)) {
-        return blocked(case, Client, check.name.into());
+    if let Some(need) = controls.iter().find_map(|it| blocking_check(case, observation, it)) {
+        return blocked(case, need.tested, need.check.name.into());
     }
     let mut judgement = match &observation.course {
         Course::CutShort(fault) => failure(fault.clone()),
         &Course::ServerEndedFirst(ending) => judge_failed_start(case, ending),
         Course::ServerNeverListened => failure(Fault::ServerNeverListened { delay: case.delay() }),
         &Course::PortHeldByOther { port } => failure(Fault::PortHeldByOther { port }),
-        Course::ClientRan(client_run) => judge_client_run(case, client_run, &observation.findings),
+        Course::ClientRan(client_run) => {
+            let pair = judge_client_run(case, client_run, &observation.findings);
+            match &client_run.relayed {
+                Some(relayed) if case.relay_check().is_some() => {
+                    judge_check(case, &relayed.check, pair)
+                }
+                _ => pair,
+            }
+        }
     };
     for (control, result) in controls {
         let faults = &mut judgement.verdict.faults;
         match (control, result) {
-            (_, ControlResult::DidNotRun(verdict)) => faults.extend(verdict.faults.clone()),
-            (Control::NoServer, ControlResult::Passed) => faults.push(Fault::ClientCannotFail),
+            (_, ControlResult::DidNotRun(verdict))
+            | (Control::ThroughRelay, ControlResult::Failed(verdict)) => {
+                faults.extend(verdict.faults.clone());
+            }
+            (Control::NoServer, ControlResult::Passed) => {
+                let has_idl = case.side(Client).service().is_some();
+                faults.push(Fault::ClientCannotFail { has_idl });
+            }
             (Control::WrongPort, ControlResult::Failed(_)) => judgement.skip = Some(Skip::UsedTcp),
             (Control::ServerHangsUp, ControlResult::Failed(verdict)) if !only_advises(verdict) => {
                 faults.extend(judgement.broken_should.take().map(hang_for_good));
@@ -99,34 +118,51 @@ pub(crate) fn judge(
     judgement
 }
 
-/// For a case whose program in `role` breaks a more basic check.
-fn blocked(case: &Case, role: Role, check: String) -> Judgement {
+/// For a case whose program in `role`, or else whose pair, breaks a more basic check.
+fn blocked(case: &Case, role: Option<Role>, check: String) -> Judgement {
     if case.reports_check(&check) {
         return failure(Fault::BreaksNeededCheck { role, check });
     }
     Judgement { skip: Some(Skip::BlockedBy(check)), ..Judgement::default() }
 }
 
-/// The checks that the case's client must pass before it can be said to break the case's own.
-pub(crate) fn needed_checks(case: &Case) -> &[CheckSpec] {
-    case.side(Server).check().map_or(&[], |check| &check.client_needs)
+/// A check that must hold before a case can be said to break its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Need<'a> {
+    pub check: &'a CheckSpec,
+    /// `None` for the pair as a whole.
+    tested: Option<Role>,
 }
 
-/// The more basic check that a control has shown the client to break, if any.
+/// The most basic comes first.
+pub(crate) fn needed_checks(case: &Case) -> Vec<Need<'_>> {
+    let Some((check, role)) = case.check() else { return Vec::new() };
+    match case.relay_check() {
+        Some(relayed) => Vec::from_iter(relayed.needs.iter().map(|need| Need {
+            check: &need.spec,
+            tested: (need.tested != Tested::Pair).then_some(role),
+        })),
+        // The reference client makes the checks that a server needs by itself.
+        None if role == Server => Vec::new(),
+        None => check.client_needs.iter().map(|check| Need { check, tested: Some(role) }).collect(),
+    }
+}
+
+/// The more basic check that a control has shown to be broken, if any.
 pub(crate) fn blocking_check<'a>(
     case: &'a Case,
     observation: &Observation,
     control: &(Control, ControlResult),
-) -> Option<&'a CheckSpec> {
+) -> Option<Need<'a>> {
     match control {
         (Control::NeededCheck(position), ControlResult::Failed(verdict)) => {
             // A broken *should* must not hide a crash or a hang.
             let own = judge(case, observation, &[]);
             let is_graver = only_advises(verdict) && (!own.verdict.passed() || own.is_hang());
-            needed_checks(case).get(*position).filter(|_| !is_graver)
+            needed_checks(case).get(*position).copied().filter(|_| !is_graver)
         }
         // A client that cannot fail is reported once, by the most basic check.
-        (Control::NoServer, ControlResult::Passed) => needed_checks(case).first(),
+        (Control::NoServer, ControlResult::Passed) => needed_checks(case).first().copied(),
         _ => None,
     }
 }
@@ -171,7 +207,11 @@ pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Con
     }
     // Some feature tests pass by being refused.
     let is_exempt = client.is_feature() || client.is_peer();
-    if (would_pass || (has_succeeded && !needed.is_empty())) && !is_exempt {
+    let is_oneway = matches!(
+        client_run.oneway_calls(),
+        Some(OnewayCalls::Taken | OnewayCalls::ServerAtFault(_))
+    );
+    if (would_pass || (has_succeeded && !needed.is_empty())) && !is_exempt && !is_oneway {
         needed.push(Control::NoServer);
     }
     if would_pass && has_spare_port && so_far.skip.is_none() {
@@ -180,20 +220,28 @@ pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Con
     needed
 }
 
-/// A control asks only about the client, so how its server ended is left out.
-pub(crate) fn control_result(case: &Case, observation: &Observation) -> ControlResult {
+/// Unless a control is about the pair, it asks only about the client, so how its server ended is
+/// left out.
+pub(crate) fn control_result(
+    case: &Case,
+    control: Control,
+    observation: &Observation,
+) -> ControlResult {
     let Judgement { verdict, broken_should, .. } = judge(case, observation, &[]);
     if observation.course.client_run().is_none() {
         return ControlResult::DidNotRun(verdict);
     }
-    let is_of_client = |fault: &Fault| {
-        matches!(
-            fault,
-            Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
-        )
+    let is_about_pair = control == Control::ThroughRelay
+        || (matches!(control, Control::NeededCheck(_)) && case.relay_check().is_some());
+    let counts = |fault: &Fault| {
+        is_about_pair
+            || matches!(
+                fault,
+                Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
+            )
     };
     let should = broken_should.map(|it| Fault::Reported { by: Server, finding: it.into() });
-    let faults = verdict.faults.into_iter().filter(is_of_client).chain(should).collect();
+    let faults = verdict.faults.into_iter().filter(counts).chain(should).collect();
     let verdict = Verdict { faults };
     if verdict.passed() { ControlResult::Passed } else { ControlResult::Failed(verdict) }
 }
@@ -239,7 +287,7 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
             Conclusion::AsEnded | Conclusion::Noticed | Conclusion::CallsAreRight => {}
             Conclusion::NotTested(reason) => judgement.skip = Some(Skip::NotTested(reason)),
             // The server may have died of that check, which is then part of its finding.
-            Conclusion::BlockedBy(check) => return blocked(case, Server, check),
+            Conclusion::BlockedBy(check) => return blocked(case, Some(Server), check),
             Conclusion::Failed(finding) => {
                 judgement.verdict.faults.push(Fault::Reported { by, finding: finding.into() });
             }
@@ -257,7 +305,8 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
         }
     }
     let lateness = was_late.then(|| Fault::ServerNeverListened { delay: case.delay() });
-    let faults = [client_fault, lateness, explanation, server_fault];
+    let oneway = run.oneway_calls().filter(|_| run.client_end == ClientEnd::SUCCESS);
+    let faults = [client_fault, lateness, explanation, oneway.and_then(oneway_fault), server_fault];
     judgement.verdict.faults.extend(faults.into_iter().flatten());
     judgement
 }

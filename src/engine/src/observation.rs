@@ -6,7 +6,7 @@ use crate::platform::{Listener, Stray};
 use crate::verdict::Fault;
 use std::time::Duration;
 use thrift_cross_matrix::{PerRole, Role, SocketKind};
-use thrift_cross_vocabulary::Findings;
+use thrift_cross_vocabulary::{Findings, OnewayCalls, Relayed};
 
 pub(crate) struct Observation {
     pub course: Course,
@@ -42,6 +42,8 @@ pub(crate) struct ClientRun {
     pub listeners_before: Vec<Listener>,
     /// Where it listened after the client. This is not asked again after a pass over TCP.
     pub listeners_after: Vec<Listener>,
+    /// If the traffic has passed through a relay that can read it.
+    pub relayed: Option<Relayed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,12 @@ impl ClientEnd {
     /// A client that timed out has not ended at all.
     pub fn is_failed_ending(self) -> bool {
         self != Self::SUCCESS && self != Self::TimedOut
+    }
+}
+
+impl ClientRun {
+    pub fn oneway_calls(&self) -> Option<&OnewayCalls> {
+        self.relayed.as_ref()?.oneway.as_ref()
     }
 }
 

@@ -39,6 +39,7 @@ impl RunOptions {
     }
 
     /// Conformance checks of a server share it unasked, since starting it is most of their time.
+    /// Those of a user's own service do not: what one client has stored may make the next pass.
     pub fn may_share_server(&self, case: &Case) -> bool {
         self.reuse_servers || (case.side(Role::Client).check().is_some() && !self.records_traffic)
     }

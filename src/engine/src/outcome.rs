@@ -2,7 +2,7 @@
 
 use crate::command::Command;
 use crate::platform::Stray;
-use crate::verdict::{Fault, Unbuilt, Verdict};
+use crate::verdict::{Unbuilt, Verdict};
 use std::time::Duration;
 use thrift_cross_matrix::{PerRole, Role};
 use thrift_cross_vocabulary::Finding;
@@ -50,13 +50,9 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// What the reference peer found wrong with the other side.
+    /// What the reference peer or the relay found wrong with a side.
     pub fn finding(&self) -> Option<&Finding> {
-        let reported = self.verdict.faults.iter().find_map(|fault| match fault {
-            Fault::Reported { finding, .. } => Some(&**finding),
-            _ => None,
-        });
-        reported.or(self.broken_should.as_deref())
+        self.verdict.finding().or(self.broken_should.as_deref())
     }
 }
 

@@ -55,6 +55,11 @@ impl Job<'_> {
         self.schedulers.iter().map(|scheduler| scheduler.machine.paused()).sum()
     }
 
+    /// How long bytes take from one side to the other.
+    pub fn latency(&self) -> Duration {
+        Role::BOTH.iter().map(|&role| self.launcher(role).latency()).sum()
+    }
+
     pub fn lost_agent(&self) -> Option<Fault> {
         Role::BOTH.into_iter().find_map(|role| self.launcher(role).loss()).map(Fault::AgentLost)
     }
@@ -114,6 +119,9 @@ impl<'a> Planner<'a> {
         }
         if case.socket_kind() != SocketKind::Tcp && !rules.unix_sockets {
             return Plan::Settled(Status::Skipped(Skip::NoUnixSockets { platform: rules.name }));
+        }
+        if let Some(reason) = case.why_not_rewritable() {
+            return Plan::Settled(Status::Skipped(Skip::NotTested(reason)));
         }
         let unbuilt = match Role::BOTH.map(|role| self.locate(case, role)) {
             [Ok(server), Ok(client)] => {

@@ -5,7 +5,7 @@ use crate::options::RunOptions;
 use crate::outcome::Reason;
 use crate::scheduler::Concurrency;
 use crate::verdict::Verdict;
-use thrift_cross_matrix::{Case, Role::Client};
+use thrift_cross_matrix::Case;
 
 const MOST_PORT_MOVES: usize = 3;
 const RERUNS_FOR_LOAD: [Concurrency; 2] = [Concurrency::Reduced, Concurrency::Alone];
@@ -35,7 +35,7 @@ impl Used {
     pub fn next(&mut self, last: &LastAttempt<'_>, options: &RunOptions) -> Option<Reason> {
         let conditions = last.observation.conditions;
         let has_failed = !last.verdict.passed();
-        let makes_check = last.case.side(Client).check().is_some();
+        let makes_check = last.case.check().is_some();
         let may_rerun = self.reruns_for_load < RERUNS_FOR_LOAD.len();
         if options.forbids_reruns {
             self.retry(has_failed, options)

@@ -4,18 +4,21 @@ use crate::event::EventKind;
 use crate::judge::Control;
 use crate::plan::Job;
 use crate::platform::Lease;
+use crate::rewriting::Rewriting;
 use crate::run::Run;
 use futures_lite::StreamExt;
 use futures_lite::future::pending;
 use std::cell::Cell;
 use std::io;
+use std::rc::Rc;
 use std::time::Duration;
-use thrift_cross_matrix::Role::{self, Client};
+use thrift_cross_matrix::Role::Client;
 use thrift_cross_matrix::{Address, SocketKind};
-use thrift_cross_relay::{Incoming, Traffic};
+use thrift_cross_relay::{Incoming, Outlet, Traffic};
 
 pub(crate) struct Route {
     pub client_address: Address,
+    pub rewriting: Option<Rc<Rewriting>>,
     listener: Listener,
     /// Holds the client's address, where that is not the server's.
     _lease: Option<Box<dyn Lease>>,
@@ -24,7 +27,7 @@ pub(crate) struct Route {
 /// Who takes the client's connections.
 enum Listener {
     Server,
-    /// It leads to a server in another place, or records the traffic.
+    /// It leads to a server in another place, or records or rewrites the traffic.
     Relay {
         clients: Incoming,
         records: bool,
@@ -42,6 +45,7 @@ impl Route {
         let records = run.options.records_traffic && control.is_none();
         let mut route = Self {
             client_address: server.address().clone(),
+            rewriting: None,
             listener: Listener::Server,
             _lease: None,
         };
@@ -51,7 +55,12 @@ impl Route {
             let lease = job.launcher(Client).reserve(SocketKind::Tcp).await?;
             route.client_address.port = lease.address().port;
             route._lease = Some(lease);
-        } else if job.schedulers.len() > 1 || records {
+        } else {
+            let has_relay = job.schedulers.len() > 1 || records;
+            route.rewriting = Rewriting::new(run, job, control, has_relay)?;
+            if !has_relay && route.rewriting.is_none() {
+                return Ok(route);
+            }
             let lease = job.launcher(Client).reserve(job.case.socket_kind()).await?;
             route.client_address = lease.address().clone();
             route.listener = Listener::Relay { clients: lease.listen().await?, records };
@@ -89,9 +98,16 @@ impl Route {
                 Traffic::Stalled | Traffic::Resumed => 0,
                 _ => u32::from(last_sender.replace(sender) != sender),
             };
-            let latency: Duration = Role::BOTH.iter().map(|&it| job.launcher(it).latency()).sum();
-            in_transit.update(|time| time + latency * trips);
+            in_transit.update(|time| time + job.latency() * trips);
+            self.rewriting.as_ref().inspect(|it| it.observe(connection, from, traffic));
         };
-        thrift_cross_relay::serve(clients, || server.connect(), observe).await
+        let connect = || server.connect();
+        let Some(rewriting) = &self.rewriting else {
+            return thrift_cross_relay::serve(clients, connect, observe).await;
+        };
+        let pass = async |connection, from, bytes: &[u8], to: &Outlet<'_>| {
+            rewriting.pass(connection, from, bytes, to, in_transit).await
+        };
+        thrift_cross_relay::serve_through(rewriting.clients(clients), connect, observe, pass).await
     }
 }

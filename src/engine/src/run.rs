@@ -9,6 +9,7 @@ use crate::platform::Machine;
 use futures::FutureExt;
 use std::cell::{Cell, RefCell};
 use thrift_cross_matrix::{Case, Role};
+use thrift_cross_relay::NewRewriter;
 
 #[derive(Default)]
 pub(crate) struct Interruption {
@@ -38,6 +39,7 @@ pub(crate) struct Run<'a> {
     pub interruption: &'a Interruption,
     pub can_fail: &'a CanFail,
     pub check_results: &'a CheckResults,
+    pub new_rewriter: Option<NewRewriter>,
     pub options: &'a RunOptions,
     /// The servers that did not listen in time even with the machine to themselves.
     pub late_alone: RefCell<Vec<Command>>,

@@ -73,14 +73,25 @@ pub enum Fault {
     ClientFailed(Ending),
     #[error("client timed out after {} s", .timeout.as_secs_f64())]
     ClientTimedOut { timeout: Duration },
-    #[error("client passes with no working server: it also exits 0 against one that hangs up")]
-    ClientCannotFail,
-    /// By the reference peer, of the other side.
+    #[error(
+        "client passes with no working server: it also exits 0 against one that hangs up{}",
+        if *.has_idl { "" } else { "; if it makes only oneway calls, give its target the key \"idl\"" }
+    )]
+    ClientCannotFail { has_idl: bool },
+    /// Of a client that has exited 0 without a reply. The text says what that side did.
+    #[error("client passes without a reply, but it {0}")]
+    ClientNotOneway(String),
+    #[error("server did not take the oneway calls: it {0}")]
+    OnewayCallsNotTaken(String),
+    /// By the reference peer, or by the relay in that side's place, of the other side.
     #[error("{}", .finding.summary())]
     Reported { by: Role, finding: Box<Finding> },
     /// No other case of the run would say so.
-    #[error("{role} breaks `{check}`, which this check needs and the selection leaves out")]
-    BreaksNeededCheck { role: Role, check: String },
+    #[error(
+        "{} breaks `{check}`, which this check needs and the selection leaves out",
+        .role.map_or("the pair", Role::as_str)
+    )]
+    BreaksNeededCheck { role: Option<Role>, check: String },
     /// This and the next only explain why a client failed.
     #[error("server listened only on {}, not on 127.0.0.1", listed(.0))]
     ListenedOnlyOn(Vec<SocketAddr>),
@@ -130,7 +141,7 @@ impl Fault {
             Fault::ClientFailed(ending) => ending.code(),
             Fault::ClientTimedOut { .. } => CODE_TIMEOUT,
             Fault::ListenedOnlyOn(_) | Fault::ListenedOnPort(_) => 0,
-            // Its exit status has the bits.
+            // The client's exit status has the bits, if it has failed.
             Fault::Reported { by: Role::Client, .. } => 0,
             _ => CODE_ERROR,
         }
@@ -152,7 +163,10 @@ impl Verdict {
     /// A negative code names a signal or a kill, and has no bits.
     pub fn code(&self) -> i32 {
         let codes = self.faults.iter().map(Fault::code);
-        codes.fold(0, |code, more| if code < 0 { code } else { code | more })
+        match codes.fold(0, |code, more| if code < 0 { code } else { code | more }) {
+            0 if !self.passed() => CODE_ERROR,
+            code => code,
+        }
     }
 
     /// Unlike a client that exits 128 by itself.
@@ -171,6 +185,13 @@ impl Verdict {
                 ending.means_not_executable()
             }
             _ => false,
+        })
+    }
+
+    pub(crate) fn finding(&self) -> Option<&Finding> {
+        self.faults.iter().find_map(|fault| match fault {
+            Fault::Reported { finding, .. } => Some(&**finding),
+            _ => None,
         })
     }
 

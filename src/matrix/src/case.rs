@@ -3,16 +3,19 @@
 use crate::address::{Address, SocketKind};
 use crate::case_id::CaseId;
 use crate::flags::Flags;
+use crate::relay_checks::tested_role;
 use crate::role::Role;
 use crate::side::{PEER_PROTOCOL_FLAG, PEER_TIMEOUT_FLAG, Side, SideKind};
 use crate::version_skew::IdlComparison;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
-use thrift_cross_vocabulary::{plain_name, without_multiplexing};
+use thrift_cross_vocabulary::{CheckSpec, RelayCheck, Tested, plain_name, without_multiplexing};
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(5);
 const CHECK_TIMEOUTS: u32 = 6;
+/// Rewritten messages are larger, and some come with pauses.
+const RELAY_CHECK_TIMEOUTS: u32 = 2;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_STOP_SIGNAL: i32 = 1;
 
@@ -71,6 +74,7 @@ pub struct Case {
     pub(crate) expected: Expected,
     pub(crate) is_debugged: bool,
     pub(crate) idl_comparison: Option<IdlComparison>,
+    pub(crate) relay_check: Option<Arc<RelayCheck>>,
     /// See [`Case::reports_check`].
     pub(crate) left_out_checks: Option<Arc<[&'static str]>>,
 }
@@ -95,6 +99,7 @@ impl Case {
             expected: Expected::Pass,
             is_debugged: false,
             idl_comparison: None,
+            relay_check: None,
             left_out_checks: None,
         }
     }
@@ -134,13 +139,24 @@ impl Case {
 
     /// The most time for the client.
     pub fn timeout(&self) -> Duration {
-        // The reference client sits out several silences to learn which check a server breaks.
-        let times = if self.client.check().is_some() { CHECK_TIMEOUTS } else { 1 };
+        let times = match (self.client.check(), self.relay_check()) {
+            // The reference client sits out several silences to learn which check a server breaks.
+            (Some(_), _) => CHECK_TIMEOUTS,
+            (_, Some(_)) => RELAY_CHECK_TIMEOUTS,
+            _ => 1,
+        };
         self.written_timeout().saturating_mul(times)
     }
 
     fn written_timeout(&self) -> Duration {
         self.server.timeout.max(self.client.timeout).unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// The conformance check that the reference peer or the relay makes, and the side that it tests.
+    pub fn check(&self) -> Option<(&CheckSpec, Role)> {
+        let by_peer = |tested: Role| Some((self.side(tested.other()).check()?, tested));
+        let by_relay = self.relay_check().map(|check| (&check.spec, tested_role(check)));
+        by_relay.or_else(|| Role::BOTH.into_iter().find_map(by_peer))
     }
 
     /// Whether it has to fail when the check `name` blocks it. That is so for a *must* whose own
@@ -155,8 +171,8 @@ impl Case {
 
     /// Whether it is a feature test or a conformance check, in which a side may be wrong on purpose.
     pub fn tests_refusals(&self) -> bool {
-        self.client.is_feature()
-            || Role::BOTH.into_iter().any(|role| self.side(role).check().is_some())
+        let changes_nothing = self.relay_check().is_some_and(|it| it.tested == Tested::Pair);
+        self.client.is_feature() || (self.check().is_some() && !changes_nothing)
     }
 
     /// Whether that side is the reference peer, and what it finds wrong with the other counts. It
@@ -253,6 +269,9 @@ impl Case {
                 && ours.service() == theirs.service()
         };
         let limits = |case: &Case| (case.delay(), case.timeout(), case.stop_signal());
-        Role::BOTH.into_iter().all(same_program) && limits(self) == limits(other)
+        Role::BOTH.into_iter().all(same_program)
+            && limits(self) == limits(other)
+            && self.relay_check.is_none()
+            && other.relay_check.is_none()
     }
 }

@@ -7,9 +7,9 @@ use crate::source::Source;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::Arc;
-use thrift_cross_vocabulary::{CheckSpec, Level, TARGET_PREFIX};
+use thrift_cross_vocabulary::{CheckSpec, Level, TARGET_PREFIX, Tested};
 
-const TLS_SOCKET: &str = "ip-ssl";
+pub(crate) const TLS_SOCKET: &str = "ip-ssl";
 
 /// A target `ref.CHECK` for each check.
 pub(crate) fn targets(checks: &[CheckSpec], tls_flags: Option<&PerRole<Vec<String>>>) -> Source {
@@ -52,19 +52,23 @@ pub(crate) fn sockets<'a>(check: &CheckSpec, shared: &[&'a Arc<str>]) -> Vec<&'a
 /// Tells each selected case of a check which *musts* are not selected beside it, so that a fault
 /// which only blocks it is not lost. `selected` is ascending.
 pub(crate) fn note_left_out(cases: &mut [Case], selected: &[usize]) {
-    let program_and_layers = |case: &Case| {
-        let tested = if case.server.check().is_some() { &case.client } else { &case.server };
+    let programs_and_layers = |case: &Case, tested: Role| {
+        let program = |role| std::ptr::from_ref(case.side(role));
+        let partner = case.relay_check().map(|_| program(tested.other()));
         let id = &case.id;
-        (Arc::as_ptr(tested), id.protocol.clone(), id.transport.clone(), id.socket.clone())
+        (program(tested), partner, id.protocol.clone(), id.transport.clone(), id.socket.clone())
     };
     let mut left_out = HashMap::<_, Vec<_>>::new();
     for (position, case) in cases.iter().enumerate() {
-        if let Some(check) = case.server.check().or_else(|| case.client.check())
+        if let Some((check, tested)) = case.check()
             && check.level == Level::Must
             && case.expected == Expected::Pass
             && selected.binary_search(&position).is_err()
         {
-            left_out.entry(program_and_layers(case)).or_default().push(check.name);
+            let is_of_pair = case.relay_check().is_some_and(|it| it.tested == Tested::Pair);
+            for role in [tested].into_iter().chain(is_of_pair.then(|| tested.other())) {
+                left_out.entry(programs_and_layers(case, role)).or_default().push(check.name);
+            }
         }
     }
     if left_out.is_empty() {
@@ -74,6 +78,7 @@ pub(crate) fn note_left_out(cases: &mut [Case], selected: &[usize]) {
         left_out.into_iter().map(|(key, checks)| (key, checks.into())).collect();
     for &position in selected {
         let case = &mut cases[position];
-        case.left_out_checks = left_out.get(&program_and_layers(case)).cloned();
+        let Some((_, tested)) = case.check() else { continue };
+        case.left_out_checks = left_out.get(&programs_and_layers(case, tested)).cloned();
     }
 }

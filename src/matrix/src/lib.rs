@@ -14,6 +14,7 @@ mod numbering;
 mod pairing;
 mod pairwise;
 mod placeholders;
+mod relay_checks;
 mod remote;
 mod requirements;
 mod role;

@@ -20,7 +20,7 @@ use crate::wildcard;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use thrift_cross_vocabulary::CheckSpec;
+use thrift_cross_vocabulary::{CheckSpec, RelayCheck};
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -52,6 +52,8 @@ pub struct Definition {
     pub remotes: Vec<Remote>,
     /// The conformance checks that the reference peer can make.
     pub checks: Vec<CheckSpec>,
+    /// Those that the runner's relay can make of a user's own service.
+    pub relay_checks: Vec<Arc<RelayCheck>>,
     /// The flags with which the checks can speak TLS to the targets, if any are known. Without
     /// them, only a target that has no other socket is checked over TLS.
     pub check_tls_flags: Option<PerRole<Vec<String>>>,
@@ -70,6 +72,7 @@ impl Definition {
             features: None,
             remotes: Vec::new(),
             checks: Vec::new(),
+            relay_checks: Vec::new(),
             check_tls_flags: None,
             known_failures: CaseList::default(),
             flaky: CaseList::default(),
@@ -164,6 +167,13 @@ impl Matrix {
         let placeholders: Vec<_> =
             definition.remotes.iter().filter_map(Remote::placeholder).collect();
         let mut all = pairing::pair(&targets.servers, &targets.clients)?;
+        if selection.conformance {
+            all.add_relay_checks(&definition.relay_checks)?;
+            let relayed = all.list.iter().filter(|case| case.relay_check.is_some());
+            targets.names.extend(
+                relayed.flat_map(|it| [&it.id.server, &it.id.client]).map(|it| it.to_string()),
+            );
+        }
 
         let mut stale_known_failures = Vec::new();
         let lists = [

@@ -2,6 +2,7 @@
 
 use crate::case::{Case, Choice};
 use crate::checks;
+use crate::relay_checks;
 use crate::side::{Offers, Side};
 use crate::source::{Author, quote};
 use crate::version_skew;
@@ -9,6 +10,7 @@ use crate::wildcard::{self, NameIndex};
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
+use thrift_cross_vocabulary::RelayCheck;
 
 const MAX_CASES: usize = 1_000_000;
 const MAX_NAME_BYTES: usize = 512;
@@ -191,6 +193,19 @@ impl Cases {
         let is_pattern = named.is_none() && entry.contains(wildcard::ANY);
         let matching = is_pattern.then(|| self.index().matching(entry));
         named.into_iter().chain(matching.into_iter().flatten())
+    }
+
+    /// Adds the cases in which the relay puts the pairs of a user's own service to `checks`.
+    pub fn add_relay_checks(&mut self, checks: &[Arc<RelayCheck>]) -> Result<(), PairingError> {
+        let room = MAX_CASES.saturating_sub(self.list.len());
+        if let Some(excess) = relay_checks::cases(&self.list, checks).nth(room) {
+            return Err(PairingError::TooManyCases { server: excess.server.origin.clone() });
+        }
+        for case in Vec::from_iter(relay_checks::cases(&self.list, checks)) {
+            check_name(&case)?;
+            self.add(case)?;
+        }
+        Ok(())
     }
 
     pub fn add(&mut self, case: Case) -> Result<(), PairingError> {

@@ -3,11 +3,13 @@
 use crate::address::SocketKind;
 use crate::case::Case;
 use crate::pairing::Cases;
+use crate::role::{PerRole, Role};
 use crate::shard::Shard;
 use crate::source::Author;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
 use std::str::FromStr;
+use thrift_cross_vocabulary::Tested;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectionError {
@@ -136,9 +138,11 @@ type ValueFilter<'a> = (&'static str, &'a [String], fn(&Case) -> Vec<&str>);
 impl Selection {
     fn value_filters(&self) -> impl Iterator<Item = ValueFilter<'_>> {
         let all: [ValueFilter<'_>; 6] = [
-            ("--server", &self.server, |case| vec![&case.server.name]),
-            ("--client", &self.client, |case| vec![&case.client.name]),
-            ("--involving", &self.involving, |case| vec![&case.server.name, &case.client.name]),
+            ("--server", &self.server, |case| vec![&case.server.name, &case.id.server]),
+            ("--client", &self.client, |case| vec![&case.client.name, &case.id.client]),
+            ("--involving", &self.involving, |case| {
+                vec![&case.server.name, &case.id.server, &case.client.name, &case.id.client]
+            }),
             ("--protocol", &self.protocol, |case| case.protocol.words()),
             ("--transport", &self.transport, |case| case.transport.words()),
             ("--socket", &self.socket, |case| vec![&case.id.socket]),
@@ -227,6 +231,23 @@ impl Selection {
         Ok(())
     }
 
+    /// Under `--conformance`, a `--server` without a `--client` asks for the checks of that server,
+    /// and not for those of its clients. The same holds the other way round.
+    fn wants_check_of(&self, case: &Case) -> bool {
+        let names_only = |role: Role| {
+            let lists = PerRole { server: &self.server, client: &self.client };
+            lists[role.other()].is_empty()
+                && !lists[role].is_empty()
+                && !split_names(lists[role]).contains(case.id.target(role))
+        };
+        match case.relay_check().map(|check| check.tested) {
+            None => [case.server.author, case.client.author].contains(&Author::Added),
+            Some(Tested::Pair) => true,
+            Some(Tested::Server) => !names_only(Role::Client),
+            Some(Tested::Client) => !names_only(Role::Server),
+        }
+    }
+
     /// The positions of the cases that pass the filters on names.
     pub(crate) fn matching(&self, all: &Cases) -> Vec<usize> {
         let named = (!self.cases.is_empty()).then(|| all.index().matched_by_any(&self.cases));
@@ -239,8 +260,7 @@ impl Selection {
             filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
                 && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
                 && named.as_ref().is_none_or(|is_named| is_named[at])
-                && (!self.conformance
-                    || [case.server.author, case.client.author].contains(&Author::Added))
+                && (!self.conformance || self.wants_check_of(case))
                 && (features.is_empty() || features.iter().any(|re| re.finds(&case.client.name)))
                 && self.regex.as_ref().is_none_or(|regex| regex.finds(&case.name))
         };

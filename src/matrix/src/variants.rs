@@ -121,7 +121,7 @@ impl Case {
     /// `None` if it has no TLS.
     pub fn without_tls(&self) -> Option<Case> {
         let id = CaseId { socket: "ip".into(), ..self.id.clone() };
-        (&*self.id.socket == "ip-ssl").then(|| Case { id, ..self.clone() })
+        self.uses_tls().then(|| Case { id, ..self.clone() })
     }
 
     /// For a case whose server makes a check: the same case with another check.

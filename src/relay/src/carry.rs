@@ -28,6 +28,13 @@ pub enum Traffic<'a> {
     Resumed,
 }
 
+/// The way to the side that is to get some bytes.
+pub struct Outlet<'a> {
+    to: &'a dyn Connection,
+    /// Takes what that side does.
+    observe: &'a dyn Fn(Traffic<'_>),
+}
+
 /// Connects each client to the server, as it comes and no sooner. `observe` is given the
 /// connection's number. Ends only with an error that is not the programs' doing.
 pub async fn serve(
@@ -35,14 +42,27 @@ pub async fn serve(
     connect: impl AsyncFn() -> io::Result<Box<dyn Connection>>,
     observe: impl Fn(usize, Role, Traffic<'_>),
 ) -> io::Error {
+    serve_through(clients, connect, observe, async |_, _, bytes, to| to.send(bytes).await).await
+}
+
+/// As [`serve`], but `pass` is given a side's bytes, and sends on what it sees fit. It is given no
+/// bytes when that side has finished, before the other side is told.
+pub async fn serve_through(
+    clients: Incoming,
+    connect: impl AsyncFn() -> io::Result<Box<dyn Connection>>,
+    observe: impl Fn(usize, Role, Traffic<'_>),
+    pass: impl AsyncFn(usize, Role, &[u8], &Outlet<'_>) -> io::Result<()>,
+) -> io::Error {
     let numbered = clients.enumerate().map(|(number, client)| Ok((number, client?)));
     let connect = &connect;
     let observe = &observe;
+    let pass = &pass;
     let served = numbered.try_for_each_concurrent(MOST_CONNECTIONS, async |(number, client)| {
         let observe = |from, traffic: Traffic<'_>| observe(number, from, traffic);
+        let pass = async |from, bytes: &[u8], to: &Outlet<'_>| pass(number, from, bytes, to).await;
         observe(Client, Traffic::Connected);
         match connect().await {
-            Ok(server) => carry(&*client, &*server, observe).await,
+            Ok(server) => carry_through(&*client, &*server, observe, pass).await,
             Err(cause) if is_refusal(&cause) => {
                 observe(Server, Traffic::Reset);
                 client.reset();
@@ -70,8 +90,17 @@ pub async fn carry(
     server: &dyn Connection,
     observe: impl Fn(Role, Traffic<'_>),
 ) {
-    let calls = pin!(forward(Client, client, server, &observe));
-    let replies = pin!(forward(Server, server, client, &observe));
+    carry_through(client, server, observe, async |_, bytes, to| to.send(bytes).await).await;
+}
+
+async fn carry_through(
+    client: &dyn Connection,
+    server: &dyn Connection,
+    observe: impl Fn(Role, Traffic<'_>),
+    pass: impl AsyncFn(Role, &[u8], &Outlet<'_>) -> io::Result<()>,
+) {
+    let calls = pin!(forward(Client, client, server, &observe, &pass));
+    let replies = pin!(forward(Server, server, client, &observe, &pass));
     let (Either::Left((first, other)) | Either::Right((first, other))) =
         select(calls, replies).await;
     let result = match first {
@@ -92,19 +121,20 @@ async fn forward(
     from: &dyn Connection,
     to: &dyn Connection,
     observe: &impl Fn(Role, Traffic<'_>),
+    pass: &impl AsyncFn(Role, &[u8], &Outlet<'_>) -> io::Result<()>,
 ) -> Result<(), Broken> {
+    let receiver = side.other();
+    let outlet = Outlet { to, observe: &|traffic| observe(receiver, traffic) };
     let mut buffer = vec![0; FIRST_READ_BYTES];
     loop {
         let read = from.read(&mut buffer).await.map_err(|_| Broken::Reading(side))?;
+        let bytes = &buffer[..read];
+        observe(side, if read == 0 { Traffic::Finished } else { Traffic::Bytes(bytes) });
+        pass(side, bytes, &outlet).await.map_err(|_| Broken::Writing(receiver))?;
         if read == 0 {
-            observe(side, Traffic::Finished);
-            to.finish();
+            outlet.finish();
             return Ok(());
         }
-        observe(side, Traffic::Bytes(&buffer[..read]));
-        let receiver = side.other();
-        let delivery = deliver(&buffer[..read], to, |traffic| observe(receiver, traffic));
-        delivery.await.map_err(|_| Broken::Writing(receiver))?;
         if read == buffer.len() {
             buffer.resize((read * 4).min(MOST_READ_BYTES), 0);
         }
@@ -113,22 +143,24 @@ async fn forward(
     }
 }
 
-/// A write that has to wait is observed, since the sender would otherwise seem to be silent.
-async fn deliver(
-    mut bytes: &[u8],
-    to: &dyn Connection,
-    observe: impl Fn(Traffic<'_>),
-) -> io::Result<()> {
-    while !bytes.is_empty() {
-        let write = || poll_fn(|cx| to.poll_write(cx, bytes));
-        let written = match futures_lite::future::poll_once(write()).await {
-            Some(result) => result?,
-            None => {
-                observe(Traffic::Stalled);
-                write().await.inspect(|_| observe(Traffic::Resumed))?
-            }
-        };
-        bytes = &bytes[written..];
+impl Outlet<'_> {
+    /// A write that has to wait is observed, since the sender would otherwise seem to be silent.
+    pub async fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            let write = || poll_fn(|cx| self.to.poll_write(cx, bytes));
+            let written = match futures_lite::future::poll_once(write()).await {
+                Some(result) => result?,
+                None => {
+                    (self.observe)(Traffic::Stalled);
+                    write().await.inspect(|_| (self.observe)(Traffic::Resumed))?
+                }
+            };
+            bytes = &bytes[written..];
+        }
+        Ok(())
     }
-    Ok(())
+
+    pub fn finish(&self) {
+        self.to.finish();
+    }
 }

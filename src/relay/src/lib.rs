@@ -4,6 +4,8 @@ mod carry;
 mod connection;
 #[cfg(target_os = "linux")]
 pub mod linux;
+mod rewriter;
 
-pub use carry::{Traffic, carry, serve};
+pub use carry::{Outlet, Traffic, carry, serve, serve_through};
 pub use connection::{Connection, Incoming};
+pub use rewriter::{NewRewriter, Passage, Rewriter};

@@ -24,7 +24,7 @@ impl Stage {
             | Fault::PortHeldByOther { .. } => Stage::ServerStart,
             Fault::IdlsDiffer(_) => Stage::IdlComparison,
             Fault::ClientTimedOut { .. } => Stage::Timeout,
-            Fault::ClientCannotFail => Stage::ClientCheck,
+            Fault::ClientCannotFail { .. } | Fault::ClientNotOneway(_) => Stage::ClientCheck,
             Fault::ServerEndedEarly(_)
             | Fault::ServerEndedBadly(_)
             | Fault::SharedServerEnded(_)

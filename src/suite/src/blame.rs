@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use thrift_cross_diagnosis::{Budget, Diagnoser, MOST_CASES, Subject};
 use thrift_cross_engine::{EventKind, Fault, Status, Verdict};
-use thrift_cross_matrix::{Case, CaseId, Role};
+use thrift_cross_matrix::{Case, CaseId};
 use thrift_cross_results::{Recorder, Stage};
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub(crate) fn failure(event: EventKind<'_>) -> Option<&Verdict> {
 /// A conformance check leaves nothing to diagnose if it has a finding, or its server did not start.
 /// Nor does a comparison of IDLs.
 pub(crate) fn explains_itself(case: &Case, verdict: &Verdict) -> bool {
-    let is_check = Role::BOTH.into_iter().any(|role| case.side(role).check().is_some());
+    let is_check = case.check().is_some();
     let has_finding = verdict.faults.iter().any(|fault| matches!(fault, Fault::Reported { .. }));
     case.compares_idls()
         || is_check && (has_finding || Stage::of(verdict) == Some(Stage::ServerStart))

@@ -21,6 +21,16 @@ pub enum Tested {
     Pair,
 }
 
+impl Tested {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Client => "client",
+            Self::Pair => "pair",
+        }
+    }
+}
+
 /// What the relay saw in one attempt.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Relayed {

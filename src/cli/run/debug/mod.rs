@@ -77,7 +77,7 @@ pub fn main(args: &RunArgs, role: Role, chosen: Chosen) -> anyhow::Result<ExitCo
     let mut options = args.options();
     let mut interrupts = Interrupts::install()?;
     let platform = DebuggingPlatform::new(LinuxPlatform::new()?, role, &args.debug.debugger.0)?;
-    let engine = Engine::new(platform, matrix);
+    let engine = Engine::new(platform, matrix).with_rewriter(thrift_cross_rewriting::rewriter);
 
     let (abort, registration) = AbortHandle::new_pair();
     let mut streamer = Streamer::default();

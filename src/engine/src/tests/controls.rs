@@ -7,8 +7,8 @@ use crate::{Reason, Rules, RunOptions, Stream};
 use serde_json::json;
 use thrift_cross_matrix::PEER_PROGRAM;
 
-const CANNOT_FAIL: &str =
-    "64: client passes with no working server: it also exits 0 against one that hangs up";
+const CANNOT_FAIL: &str = "64: client passes with no working server: it also exits 0 against one that hangs up; \
+     if it makes only oneway calls, give its target the key \"idl\"";
 
 #[test]
 fn a_pass_counts_only_if_the_client_can_fail() {

@@ -53,7 +53,7 @@ impl<'a> Table<'a> {
             let cells = by_target.iter().map(|trials| Cell::new(check, trials)).collect();
             Some(Row { check, cells }).filter(|row| row.marks().next().is_some())
         };
-        let mut rows: Vec<_> = Check::all().filter_map(row).collect();
+        let mut rows: Vec<_> = Check::all_with_relayed().filter_map(row).collect();
         rows.sort_by_key(|row| row.marks().fold(Mark::Passed, Mark::min));
 
         let mut breaches: Vec<_> = by_target.iter().flat_map(|it| Breach::all(it)).collect();
@@ -153,7 +153,7 @@ fn layers(trials: &[Trial<'_>]) -> Vec<String> {
 }
 
 fn position(check: &Check) -> Option<usize> {
-    Check::all().position(|it| it.name == check.name)
+    Check::all_with_relayed().position(|it| it.name == check.name)
 }
 
 /// No group is empty.

@@ -71,6 +71,8 @@ pub(crate) struct Trial<'a> {
     pub id: &'a CaseId,
     pub check: &'static Check,
     pub tested: Role,
+    /// Both sides are programs of a user's own service.
+    is_relayed: bool,
     pub mark: Mark,
     pub blocked_by: Option<&'a str>,
     pub result: Option<&'a CaseResult>,
@@ -86,8 +88,9 @@ impl<'a> Trial<'a> {
     pub fn judged(case: &'a CaseResult) -> Option<Self> {
         let details = &case.details;
         let trial = Self::untested(&case.id, details.check.as_ref()?)?;
+        let has_users_server = trial.tested == Role::Server || trial.is_relayed;
         let never_started = details.could_not_run
-            || (trial.tested == Role::Server && details.stage == Some(Stage::ServerStart));
+            || (has_users_server && details.stage == Some(Stage::ServerStart));
         let mark = match Category::of(case) {
             Category::New if never_started => Mark::NotRun,
             Category::New => Mark::Failed,
@@ -108,8 +111,9 @@ impl<'a> Trial<'a> {
     fn untested(id: &'a CaseId, record: &CheckRecord) -> Option<Self> {
         Some(Self {
             id,
-            check: Check::named(&record.name)?,
+            check: Check::named_with_relayed(&record.name)?,
             tested: record.tested,
+            is_relayed: record.is_relayed,
             mark: Mark::NotTested,
             blocked_by: None,
             result: None,
@@ -135,7 +139,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn is_of_first_check(&self) -> bool {
-        FIRST_CHECKS.contains(&self.check.name)
+        FIRST_CHECKS.contains(&self.check.name) && !self.is_relayed
     }
 
     /// Whether the check's own rule is broken. A case may also fail for another reason, such as a
@@ -144,6 +148,7 @@ impl<'a> Trial<'a> {
         let Some(CaseResult { details, .. }) = self.result else { return false };
         // A client that fails before its first call leaves the reference server nothing to report.
         let fails_usual_replies = self.check.name == Check::USUAL_REPLIES
+            && !self.is_relayed
             && matches!(details.stage, Some(Stage::Client | Stage::Timeout | Stage::ClientCheck));
         self.mark.is_broken() && (details.finding.is_some() || fails_usual_replies)
     }
@@ -163,7 +168,8 @@ impl<'a> Trial<'a> {
             ]);
         }
         // The reference client cannot tell that the server has died too.
-        let has_server_fault = self.tested == Role::Server && case.code & CODE_ERROR != 0;
+        let has_server_fault =
+            self.tested == Role::Server && !self.is_relayed && case.code & CODE_ERROR != 0;
         if details.is_empty() || has_server_fault {
             details.push(("verdict:", message(case)));
         }
