@@ -19,6 +19,7 @@ struct Met {
 
 pub(crate) struct Skew<'a> {
     idls: &'a Idls,
+    is_read: bool,
     /// In the order of the calls.
     met: Result<Vec<Met>, TooComplex>,
 }
@@ -29,12 +30,20 @@ impl<'a> Skew<'a> {
         let called = conversation.calls.iter().map(|(method, turn)| (method.as_str(), *turn));
         let unseen = idls.assumed(Client).methods().filter(|_| !is_read);
         let unseen = unseen.map(|method| (method.name.as_str(), conversation.turns.len()));
-        Self { idls, met: differences(idls, called.chain(unseen), conversation.may_be_json()) }
+        Self {
+            idls,
+            is_read,
+            met: differences(idls, called.chain(unseen), conversation.may_be_json()),
+        }
     }
 
     /// The clue that takes the place of `clue`, or else `clue` itself.
     pub fn weigh(&self, clue: Clue) -> Clue {
         if matches!(clue.kind, BlameKind::BrokenMessage | BlameKind::BrokenTransport) {
+            return clue;
+        }
+        // Without the calls, a difference is only a reason to doubt an accusation.
+        if !self.is_read && clue.is_undecided() {
             return clue;
         }
         let met = match &self.met {

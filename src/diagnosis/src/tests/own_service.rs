@@ -37,7 +37,10 @@ fn idls(server: Option<&str>, client: Option<&str>) -> Idls {
 }
 
 fn observed(idls: &Idls, pair: Pair) -> Observation {
-    let reading = Reading::Thrift(pair.stack);
+    observed_as(Reading::Thrift(pair.stack), idls, pair)
+}
+
+fn observed_as(reading: Reading, idls: &Idls, pair: Pair) -> Observation {
     let recording = pair.finish();
     let analysis =
         block_on(analyse(&recording, reading, Some(idls), &PerRole::default(), &|| false));
@@ -377,4 +380,18 @@ fn only_the_real_thrift_test_has_right_answers() {
             "the server names no IDL",
         );
     }
+}
+
+#[test]
+fn in_an_unread_conversation_any_method_may_have_met_a_difference() {
+    let idls = idls(Some(&DEVICE.replace("i32 delay", "i64 delay")), Some(DEVICE));
+    let played = |play: fn(&mut Pair)| {
+        decide(observed_as(Reading::Opaque, &idls, pair("binary", play)), [None, None])
+    };
+    assert_eq!(played(ping).sentence, "this protocol or transport cannot be decoded");
+    let crash = played(|it| {
+        ping(it);
+        it.crash(Server);
+    });
+    assert_blame(&crash, AtFault::Unknown, "reboot, argument delay");
 }
