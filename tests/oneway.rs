@@ -71,6 +71,10 @@ fn a_client_that_tests_nothing_still_fails() {
     fails(&[], &[OnlyLogs, StopsMidCall], "framed", "sent what is no whole call");
     fails(&[], &[IgnoresFailure], "framed", "client passes with no working server");
     fails(&[NeverAccepts], &[CallsNothing], "framed", "sent no call");
+
+    let project = project(&[], &[OnlyLogs], json!({}));
+    project.write("device.thrift", device::IDL.replace("void log", "void other() void log"));
+    assert_has(&expect(&project, 1, "run").stdout, "called log, which is no oneway method");
 }
 
 #[test]

@@ -157,6 +157,14 @@ fn a_server_of_http_1_0_gets_no_chunks() {
 }
 
 #[test]
+fn a_client_that_waits_for_an_interim_response_is_not_held_up() {
+    let project = project(&[], &[ExpectsContinue], json!({"transports": ["http"]}));
+    let ran = expect(&project, 0, "run --conformance -R matches-idl|split-bytes");
+    assert_has(&ran.stdout, "matches-idl must ok ok");
+    assert_has(&ran.stdout, "split-bytes must not tested not tested");
+}
+
+#[test]
 fn traffic_that_cannot_be_read_is_no_finding_of_a_form_and_no_pass() {
     let project = plain(&[SpeaksCompact], &[SpeaksCompact]);
     let ran = expect(&project, 1, "run --conformance");

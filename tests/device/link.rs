@@ -5,7 +5,8 @@ use anyhow::{Result, bail, ensure};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use thrift_cross_wire::{
-    Decoded, Decoder, Direction, Encoder, Envelope, Form, Header, Message, Received, Transport,
+    Decoded, Decoder, Direction, Encoder, Envelope, Form, HTTP_CONTINUE, Header, Message, Received,
+    Transport,
 };
 
 const FLAGS: u16 = 1;
@@ -61,7 +62,8 @@ impl<'a> Link<'a> {
                     self.is_over = !keep_alive;
                     return self.accept(message);
                 }
-                Some(_) => {}
+                Some(Decoded::AwaitsContinue) => self.socket.write_all(HTTP_CONTINUE)?,
+                Some(Decoded::EmptyFrame) => {}
                 None if is_closed && self.reads == Direction::Calls => return Ok(None),
                 None if is_closed => bail!("the server has closed"),
                 None => match self.socket.read(&mut buffer)? {
@@ -95,6 +97,7 @@ impl<'a> Link<'a> {
         let header = Header { flags: FLAGS, info: vec![token()], ..Header::default() };
         let mut form = Form { envelope: Some(Envelope::Header(header)), ..Form::default() };
         form.http.version_1_0 = self.program.has(Trait::SpeaksHttp1_0);
+        form.http.expects_continue = self.program.has(Trait::ExpectsContinue);
         form
     }
 
@@ -104,7 +107,12 @@ impl<'a> Link<'a> {
     }
 
     pub fn send(&mut self, message: &Message) -> Result<()> {
-        let bytes = self.encode(message);
+        let mut bytes = self.encode(message);
+        if self.program.has(Trait::ExpectsContinue) {
+            let head = bytes.windows(4).position(|it| it == b"\r\n\r\n").unwrap() + 4;
+            self.socket.write_all(bytes.drain(..head).as_slice())?;
+            self.socket.read_exact(&mut [0; HTTP_CONTINUE.len()])?;
+        }
         Ok(self.socket.write_all(&bytes)?)
     }
 

@@ -51,6 +51,8 @@ pub enum Trait {
     StopsMidCall,
     IgnoresFailure,
     LoadsOften,
+    /// It sends the body of a request only once it is told to.
+    ExpectsContinue,
 }
 
 struct Program {

@@ -42,7 +42,8 @@ fn suite() -> Suite {
     };
     let recorder =
         recorder(run).inspect_err(|cause| log::warn!("this run leaves no artifacts: {cause}"));
-    Suite::new(Engine::new(FuchsiaPlatform::new(package), matrix).with_rewriter(thrift_cross_rewriting::rewriter))
+    let engine = Engine::new(FuchsiaPlatform::new(package), matrix);
+    Suite::new(engine.with_rewriter(thrift_cross_rewriting::rewriter))
         .with_backlog_limit(MOST_UNREAD_BYTES)
         .with_recorder(recorder.ok())
         .with_agents(Agents::new(remotes, |address| Box::pin(connect(address))))

@@ -305,7 +305,9 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
         }
     }
     let lateness = was_late.then(|| Fault::ServerNeverListened { delay: case.delay() });
-    let oneway = run.oneway_calls().filter(|_| run.client_end == ClientEnd::SUCCESS);
+    // What else a dying server seems to do depends on when the relay notices.
+    let has_lived = !matches!(run.server_end, Some(ServerEnd::Early(_)));
+    let oneway = run.oneway_calls().filter(|_| has_lived && run.client_end == ClientEnd::SUCCESS);
     let faults = [client_fault, lateness, explanation, oneway.and_then(oneway_fault), server_fault];
     judgement.verdict.faults.extend(faults.into_iter().flatten());
     judgement

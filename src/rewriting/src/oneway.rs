@@ -111,7 +111,7 @@ impl OnewayWatch {
             _ if ended.is_answered() => return,
             true => "refused or reset a connection",
             false if ended.has_client_closed => return,
-            false => "closed a connection before the client did",
+            false => "hung up by itself",
         };
         self.server_deed.get_or_insert_with(|| deed.to_owned());
     }
