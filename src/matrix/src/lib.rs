@@ -54,4 +54,4 @@ pub use spelling::SpellingError;
 pub use targets::TargetError;
 pub use variants::Reference;
 pub use version_skew::VersionSkew;
-pub use wildcard::NameIndex;
+pub use wildcard::{NameIndex, NameSet};

@@ -16,7 +16,7 @@ use crate::source::{Source, SourceError};
 use crate::spelling::{self, SpellingError};
 use crate::targets::{TargetError, Targets, read_features};
 use crate::unpaired;
-use crate::wildcard;
+use crate::wildcard::{self, NameIndex};
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -181,16 +181,11 @@ impl Matrix {
             (&definition.flaky, Expected::Either),
         ];
         for (list, expected) in lists {
-            let mut is_listed = vec![false; all.list.len()];
-            for entry in &list.entries {
-                let cases = all.listed_by(entry).map(|at| is_listed[at] = true).count();
-                if cases == 0 && !remote::involves_other_agent(entry, &agents) {
-                    stale_known_failures.push(entry.clone());
-                }
-            }
-            for (case, _) in all.list.iter_mut().zip(is_listed).filter(|&(_, listed)| listed) {
-                case.expected = expected;
-            }
+            let (used, unused): (Vec<_>, Vec<_>) =
+                list.entries.iter().partition(|entry| all.listed_by(entry).next().is_some());
+            let is_stale = |entry: &&String| !remote::involves_other_agent(entry, &agents);
+            stale_known_failures.extend(unused.into_iter().filter(is_stale).cloned());
+            all.listed_by_any(&used).into_iter().for_each(|at| all.list[at].expected = expected);
         }
 
         if !placeholders.is_empty() {
@@ -337,6 +332,16 @@ impl Matrix {
     /// The same cases, as positions in [`Matrix::all_cases`].
     pub fn positions_listed_by(&self, entry: &str) -> impl Iterator<Item = usize> + use<'_> {
         self.all.listed_by(entry)
+    }
+
+    /// The positions of the cases for which one of the entries stands, some of them twice.
+    pub fn positions_listed_by_any(&self, entries: &[&String]) -> Vec<usize> {
+        self.all.listed_by_any(entries)
+    }
+
+    /// The names of [`Matrix::all_cases`].
+    pub fn name_index(&self) -> &NameIndex {
+        self.all.index()
     }
 
     /// One case for each pair of a server and a client in the selection.

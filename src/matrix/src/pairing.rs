@@ -188,11 +188,22 @@ impl Cases {
     }
 
     /// A case's own name is no pattern, even if it has a `*`.
+    fn is_pattern(&self, entry: &str) -> bool {
+        entry.contains(wildcard::ANY) && !self.by_name.contains_key(entry)
+    }
+
     pub fn listed_by(&self, entry: &str) -> impl Iterator<Item = usize> + use<'_> {
-        let named = self.by_name.get(entry).copied();
-        let is_pattern = named.is_none() && entry.contains(wildcard::ANY);
-        let matching = is_pattern.then(|| self.index().matching(entry));
-        named.into_iter().chain(matching.into_iter().flatten())
+        let matching = self.is_pattern(entry).then(|| self.index().matching(entry));
+        self.by_name.get(entry).copied().into_iter().chain(matching.into_iter().flatten())
+    }
+
+    /// The cases for which one of the entries stands, some of them twice.
+    pub fn listed_by_any(&self, entries: &[&String]) -> Vec<usize> {
+        let named = entries.iter().filter_map(|entry| self.by_name.get(entry.as_str()).copied());
+        let patterns: Vec<_> = entries.iter().filter(|entry| self.is_pattern(entry)).collect();
+        let matched = (!patterns.is_empty()).then(|| self.index().matched_by_any(patterns));
+        let matched = matched.into_iter().flatten().enumerate();
+        named.chain(matched.filter_map(|(case, is_matched)| is_matched.then_some(case))).collect()
     }
 
     /// Adds the cases in which the relay puts the pairs of a user's own service to `checks`.

@@ -30,21 +30,67 @@ impl NameIndex {
     /// The positions, in order, of the names that `pattern` matches as a whole. Without a `*` it
     /// matches only itself.
     pub fn matching(&self, pattern: &str) -> impl Iterator<Item = usize> + use<'_> {
+        self.search(pattern, |_| Names::MAX)
+    }
+
+    /// The same, for only some of the names. The fewer they are, the less it costs.
+    pub fn matching_among<'a>(
+        &'a self,
+        pattern: &str,
+        among: &'a NameSet,
+    ) -> impl Iterator<Item = usize> + use<'a> {
+        self.search(pattern, |block| among.0[block])
+    }
+
+    fn search<Among: Fn(usize) -> Names>(
+        &self,
+        pattern: &str,
+        among: Among,
+    ) -> impl Iterator<Item = usize> + use<'_, Among> {
         let pattern: Vec<_> = pattern.bytes().chain([END]).collect();
         self.blocks.iter().enumerate().flat_map(move |(number, block)| {
-            members(block.matching(&pattern)).map(move |bit| number * NAMES_A_BLOCK + bit)
+            let names = block.matching(&pattern, block.all & among(number));
+            members(names).map(move |bit| number * NAMES_A_BLOCK + bit)
         })
     }
 
     /// For each name, whether one of the patterns matches it.
     pub fn matched_by_any(&self, patterns: impl IntoIterator<Item: AsRef<str>>) -> Vec<bool> {
         let count = self.blocks.iter().map(|block| block.all.count_ones() as usize).sum();
-        let mut is_matched = vec![false; count];
+        let mut unmatched = NameSet::new(count, |_| true);
         for pattern in patterns {
-            self.matching(pattern.as_ref()).for_each(|name| is_matched[name] = true);
+            let matched: Vec<_> = self.matching_among(pattern.as_ref(), &unmatched).collect();
+            unmatched.remove(&matched);
         }
-        is_matched
+        (0..count).map(|name| !unmatched.contains(name)).collect()
     }
+}
+
+/// Some of the names of a [`NameIndex`], by their positions.
+#[derive(Debug)]
+pub struct NameSet(Vec<Names>);
+
+impl NameSet {
+    /// `count` is the number of names in the index.
+    pub fn new(count: usize, has: impl Fn(usize) -> bool) -> Self {
+        let mut blocks = vec![0; count.div_ceil(NAMES_A_BLOCK)];
+        for name in (0..count).filter(|&name| has(name)) {
+            blocks[name / NAMES_A_BLOCK] |= bit_of(name);
+        }
+        Self(blocks)
+    }
+
+    pub fn contains(&self, name: usize) -> bool {
+        self.0[name / NAMES_A_BLOCK] & bit_of(name) != 0
+    }
+
+    pub fn remove(&mut self, names: &[usize]) {
+        names.iter().for_each(|&name| self.0[name / NAMES_A_BLOCK] &= !bit_of(name));
+    }
+}
+
+fn bit_of(name: usize) -> Names {
+    1 << (name % NAMES_A_BLOCK)
 }
 
 fn members(mut names: Names) -> impl Iterator<Item = usize> {
@@ -60,6 +106,9 @@ struct Block {
     all: Names,
     /// By byte and then by column, the names that have that byte there.
     with_byte: Vec<Vec<Names>>,
+    /// For each byte, a bit for each byte that follows it in some name. Neighbouring names are much
+    /// alike, so this rules out most patterns at once. Only the low seven bits of a byte count.
+    followers: [u128; 128],
 }
 
 /// The names that match the pattern so far, and the column at which they go on.
@@ -71,10 +120,14 @@ struct Reached {
 
 impl Block {
     fn new(names: &[impl AsRef<str>]) -> Self {
-        let mut block = Self { all: 0, with_byte: vec![Vec::new(); 256] };
+        let mut block = Self { all: 0, with_byte: vec![Vec::new(); 256], followers: [0; 128] };
         for (bit, name) in names.iter().enumerate() {
             block.all |= 1 << bit;
-            for (column, byte) in name.as_ref().bytes().chain([END]).enumerate() {
+            let name = [name.as_ref().as_bytes(), &[END]].concat();
+            for pair in name.windows(2) {
+                block.followers[usize::from(pair[0] % 128)] |= 1 << (pair[1] % 128);
+            }
+            for (column, &byte) in name.iter().enumerate() {
                 let columns = &mut block.with_byte[usize::from(byte)];
                 columns.resize(columns.len().max(column + 1), 0);
                 columns[column] |= 1 << bit;
@@ -83,10 +136,20 @@ impl Block {
         block
     }
 
-    fn matching(&self, pattern: &[u8]) -> Names {
+    fn may_match(&self, pattern: &[u8]) -> bool {
+        pattern.windows(2).all(|pair| {
+            let followers = self.followers[usize::from(pair[0] % 128)];
+            followers & (1 << (pair[1] % 128)) != 0 || pair.contains(&b'*')
+        })
+    }
+
+    fn matching(&self, pattern: &[u8], among: Names) -> Names {
+        if among == 0 || !self.may_match(pattern) {
+            return 0;
+        }
         let mut pieces = pattern.split(|&byte| byte == b'*');
         let start = pieces.next().unwrap_or_default();
-        let names = self.having(self.all, start, 0);
+        let names = self.having(among, start, 0);
         if names == 0 {
             return 0;
         }
@@ -129,6 +192,9 @@ impl Block {
                 if names != 0 {
                     searching &= !names;
                     after.push(Reached { names, column: column + piece.len() });
+                    if searching == 0 {
+                        break;
+                    }
                 }
             }
         }
@@ -161,6 +227,9 @@ mod tests {
             let regex = regex_lite::Regex::new(&regex).unwrap();
             let expected: Vec<_> = names.iter().map(|name| regex.is_match(name)).collect();
             assert_eq!(index.matched_by_any([&pattern]), expected, "{pattern}");
+            let odd = NameSet::new(names.len(), |name| name % 2 == 1);
+            let expected = (1..names.len()).step_by(2).filter(|&name| expected[name]);
+            assert!(index.matching_among(&pattern, &odd).eq(expected), "{pattern}");
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The known failures that a run's results call for.
 
-use crate::patterns::PatternFinder;
+use crate::patterns::shortest_entries;
+use std::cell::LazyCell;
 use std::collections::HashSet;
-use thrift_cross_matrix::{Case, CaseList, Definition, Matrix};
+use thrift_cross_matrix::{Case, CaseList, Definition, Matrix, NameSet};
 use thrift_cross_results::Results;
 
 pub struct ExpectedFailures<'a> {
     known: &'a CaseList,
     matrix: &'a Matrix,
-    patterns: PatternFinder<'a>,
     /// In the order of their names.
     failed: Vec<String>,
     /// Every time that they ran.
@@ -39,7 +39,6 @@ impl<'a> ExpectedFailures<'a> {
         Self {
             known: &definition.known_failures,
             matrix,
-            patterns: PatternFinder::new(matrix),
             failed,
             passed,
             is_filtered: only.is_some(),
@@ -55,22 +54,24 @@ impl<'a> ExpectedFailures<'a> {
     /// covers a pass gives way to narrower ones.
     pub fn overwritten(&self) -> CaseList {
         let all = self.matrix.all_cases();
-        let has_passed: Vec<_> = all.iter().map(|it| self.passed.contains(it.name())).collect();
-        let mut is_replaced = vec![false; all.len()];
+        let passes = NameSet::new(all.len(), |case| self.passed.contains(all[case].name()));
+        // Patterns may overlap, and a case needs only one narrower entry.
+        let mut without_entry = NameSet::new(all.len(), |case| !passes.contains(case));
+        let index = self.matrix.name_index();
         let mut entries = Vec::new();
         for entry in self.known.entries.iter().filter(|&entry| !self.passed.contains(entry)) {
-            let listed: Vec<_> = self.matrix.positions_listed_by(entry).collect();
-            let is_true = !listed.is_empty() && !listed.iter().any(|&case| has_passed[case]);
-            if is_true || self.is_beyond_matrix(entry) {
+            if self.matrix.defines(entry) || self.is_beyond_matrix(entry) {
                 entries.push(entry.clone());
-                continue;
+            } else if index.matching_among(entry, &passes).next().is_none() {
+                entries.extend(self.matrix.listed_by(entry).next().map(|_| entry.clone()));
+            } else {
+                let others: Vec<_> = index.matching_among(entry, &without_entry).collect();
+                let listed = LazyCell::new(|| Vec::from_iter(index.matching(entry)));
+                let is_allowed =
+                    |case| !passes.contains(case) && listed.binary_search(&case).is_ok();
+                entries.extend(shortest_entries(self.matrix, &others, is_allowed));
+                without_entry.remove(&others);
             }
-            // Patterns may overlap, and a case needs only one narrower entry.
-            let is_open = |&case: &usize| !has_passed[case] && !is_replaced[case];
-            let open: Vec<_> = listed.iter().copied().filter(is_open).collect();
-            let is_allowed = |case: usize| !has_passed[case] && listed.binary_search(&case).is_ok();
-            entries.extend(self.patterns.shortest_entries(&open, is_allowed));
-            open.iter().for_each(|&case| is_replaced[case] = true);
         }
         self.with_failures(entries)
     }
@@ -80,10 +81,10 @@ impl<'a> ExpectedFailures<'a> {
         let (mut entries, within): (Vec<_>, Vec<_>) =
             self.overwritten().entries.into_iter().partition(|it| self.is_beyond_matrix(it));
         let mut is_listed = vec![false; self.matrix.all_cases().len()];
-        let listed = within.iter().flat_map(|it| self.matrix.positions_listed_by(it));
-        listed.for_each(|case| is_listed[case] = true);
+        let listed = self.matrix.positions_listed_by_any(&Vec::from_iter(&within));
+        listed.into_iter().for_each(|case| is_listed[case] = true);
         let cases: Vec<_> = (0..is_listed.len()).filter(|&case| is_listed[case]).collect();
-        entries.extend(self.patterns.shortest_entries(&cases, |case| is_listed[case]));
+        entries.extend(shortest_entries(self.matrix, &cases, |case| is_listed[case]));
         entries.sort_unstable();
         self.known.with_entries(entries)
     }

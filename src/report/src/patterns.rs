@@ -1,9 +1,8 @@
 //! Few patterns for a set of cases.
 
 use std::array;
-use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use thrift_cross_matrix::{Case, CaseId, DIMENSIONS, Matrix};
 
 pub(crate) const ANY: &str = "*";
@@ -19,69 +18,44 @@ fn generalisations(case: &Case) -> impl Iterator<Item = Shape<'_>> {
     (1..1u32 << DIMENSIONS.len()).map(replace)
 }
 
-/// Writes sets of cases as patterns. A case is its position in [`Matrix::all_cases`].
-pub(crate) struct PatternFinder<'a> {
+/// Sorted names and patterns that stand for all of `wanted`, and for no case that is not allowed.
+/// A case is its position in [`Matrix::all_cases`]. The fewest entries are too dear to find, so each
+/// step takes the pattern that adds most cases, and of those the narrowest.
+pub(crate) fn shortest_entries<'a>(
     matrix: &'a Matrix,
-    /// The cases of each shape, which are worked out when they are first needed.
-    cases_of: OnceCell<HashMap<Shape<'a>, Vec<usize>>>,
-}
-
-impl<'a> PatternFinder<'a> {
-    pub fn new(matrix: &'a Matrix) -> Self {
-        Self { matrix, cases_of: OnceCell::new() }
+    wanted: &[usize],
+    is_allowed: impl Fn(usize) -> bool,
+) -> Vec<String> {
+    let all = matrix.all_cases();
+    let mut shapes = HashMap::<_, Vec<_>>::new();
+    for &case in wanted {
+        generalisations(&all[case]).for_each(|shape| shapes.entry(shape).or_default().push(case));
     }
+    let ranked = |(shape, adds): (Shape<'a>, Vec<usize>)| {
+        let stars = shape.iter().filter(|&&value| value == ANY).count();
+        (adds.len() > 1).then_some((adds.len(), Reverse(stars), Reverse(shape), adds))
+    };
+    let mut candidates: BinaryHeap<_> = shapes.into_iter().filter_map(ranked).collect();
 
-    fn by_shape(&self, cases: impl Iterator<Item = usize>) -> HashMap<Shape<'a>, Vec<usize>> {
-        let mut shapes = HashMap::<_, Vec<_>>::new();
-        for case in cases {
-            for shape in generalisations(&self.matrix.all_cases()[case]) {
-                shapes.entry(shape).or_default().push(case);
-            }
+    let mut entries = Vec::new();
+    let mut covered = HashSet::new();
+    while let Some((count, _, Reverse(shape), mut adds)) = candidates.pop() {
+        adds.retain(|case| !covered.contains(case));
+        if adds.len() < count {
+            candidates.extend(ranked((shape, adds)));
+            continue;
         }
-        shapes
-    }
-
-    /// Sorted names and patterns that stand for all of `wanted`, and for no case that is not
-    /// allowed. The fewest are too dear to find, so each step takes the pattern that adds most
-    /// cases, and of those the narrowest.
-    pub fn shortest_entries(
-        &self,
-        wanted: &[usize],
-        is_allowed: impl Fn(usize) -> bool,
-    ) -> Vec<String> {
-        let all = self.matrix.all_cases();
-        let cases_of = || self.cases_of.get_or_init(|| self.by_shape(0..all.len()));
-        let rank = |shape: Shape<'a>, adds: Vec<usize>| {
-            let stars = shape.iter().filter(|&&value| value == ANY).count();
-            (adds.len() > 1).then_some((adds.len(), Reverse(stars), Reverse(shape), adds))
-        };
-        let shapes = self.by_shape(wanted.iter().copied()).into_iter();
-        let mut candidates: BinaryHeap<_> = shapes
-            .filter_map(|(shape, adds)| rank(shape, adds))
-            .filter(|(_, _, Reverse(shape), _)| cases_of()[shape].iter().all(|&it| is_allowed(it)))
-            .collect();
-
-        let mut entries = Vec::new();
-        let mut is_covered = vec![false; all.len()];
-        while let Some((count, _, Reverse(shape), mut adds)) = candidates.pop() {
-            adds.retain(|&case| !is_covered[case]);
-            if adds.len() < count {
-                candidates.extend(rank(shape, adds));
-                continue;
-            }
-            // A `*` may also take in a separator, and so match more than it was made for.
-            let pattern = CaseId::from(shape).name();
-            let matched: Vec<_> = self.matrix.positions_listed_by(&pattern).collect();
-            if matched.iter().all(|&case| is_allowed(case)) {
-                matched.iter().for_each(|&case| is_covered[case] = true);
-                entries.push(pattern);
-            }
+        // A `*` may also take in a separator, and so match more than it was made for.
+        let pattern = CaseId::from(shape).name();
+        if matrix.positions_listed_by(&pattern).all(&is_allowed) {
+            covered.extend(matrix.positions_listed_by(&pattern));
+            entries.push(pattern);
         }
-        let left = wanted.iter().filter(|&&case| !is_covered[case]);
-        entries.extend(left.map(|&case| all[case].name().to_owned()));
-        entries.sort_unstable();
-        entries
     }
+    let left = wanted.iter().filter(|&case| !covered.contains(case));
+    entries.extend(left.map(|&case| all[case].name().to_owned()));
+    entries.sort_unstable();
+    entries
 }
 
 #[cfg(test)]
@@ -104,7 +78,6 @@ mod tests {
         let source = Source::new("tests.json", Value::from_iter(targets).to_string());
         let matrix =
             Matrix::new(&Definition::new("", "Linux", source), &Selection::default()).unwrap();
-        let finder = PatternFinder::new(&matrix);
         let all = matrix.all_cases();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100 {
@@ -114,7 +87,7 @@ mod tests {
                 generalisations(&all[case]).any(|it| it == shape) != (random.u8(..20) == 0)
             };
             let cases: Vec<_> = (0..all.len()).filter(is_chosen).collect();
-            let entries = finder.shortest_entries(&cases, |case| cases.contains(&case));
+            let entries = shortest_entries(&matrix, &cases, |case| cases.contains(&case));
             let listed: BTreeSet<_> =
                 entries.iter().flat_map(|it| matrix.positions_listed_by(it)).collect();
             assert_eq!(Vec::from_iter(listed), cases, "{entries:?}");
