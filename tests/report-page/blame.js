@@ -23,9 +23,9 @@ for (const viewport of [{ width: 1280, height: 720 }, PHONE]) {
       await focused(page.getByRole("heading", { name: CASE }));
       await assertShows(page.getByRole("heading", { name: "at fault: server a" }));
       const cells = page.locator("#case tr.at-fault td");
-      const [from, message, bytes] = await cells.allTextContents();
-      assert.match(from, /^✖ server/);
-      assert.match(message, /^reply \d\d+: testI64 \{success: /);
+      const [from, message, bytes] = await cells.allInnerTexts();
+      assert.match(from, /^server/);
+      assert.match(message, /^✖ It goes wrong here\sreply \d\d+: testI64 \{success: /);
       await assertShows(cells.nth(1));
       await assertShows(cells.locator("mark"));
 
@@ -33,7 +33,7 @@ for (const viewport of [{ width: 1280, height: 720 }, PHONE]) {
       const evidence = page.locator("#case .evidence");
       const [sent, received] = (await evidence.innerText()).split("\n").map((line) => line.slice(12));
       assert.equal(received, bytes);
-      assert.ok((await evidence.innerText()).includes(`${from.replace("✖ server", "")} carried `), from);
+      assert.ok((await evidence.innerText()).includes(`${from.replace("server\n", "")} carried `), from);
       assert.ok(!(await evidence.innerText()).includes("^"));
       for (const mark of await page.locator("#case mark").all()) {
         const [byte, after] = await mark.evaluate((it) => [it.textContent, it.nextSibling?.textContent]);

@@ -16,7 +16,7 @@ use crate::conformance::is_explained_by_table;
 use evidence::{Group, Terms};
 pub use facet::Facet;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use thrift_cross_results::{CaseResult, Stage};
 pub use trends::Trend;
@@ -183,8 +183,9 @@ impl<'a> Cause<'a> {
                 terms.iter().map(|(facet, value)| format!("{facet} {value}")).collect();
             terms.join(" + ")
         };
-        let own: Vec<_> = [&self.terms].into_iter().chain(&self.joined).map(words).collect();
-        let own = own.join(", and ");
+        let parts: Vec<_> = [&self.terms].into_iter().chain(&self.joined).collect();
+        let own = with_alternatives(&parts)
+            .unwrap_or_else(|| Vec::from_iter(parts.into_iter().map(words)).join(", and "));
         match (self.terms.is_empty(), self.shared.is_empty()) {
             (false, true) => own,
             (false, false) => format!("{own}, all with {}", words(&self.shared)),
@@ -192,6 +193,20 @@ impl<'a> Cause<'a> {
             (true, false) => format!("the whole run, which is all {}", words(&self.shared)),
         }
     }
+}
+
+/// "server nodejs + client cpp or go", if the parts differ in only one value.
+fn with_alternatives(parts: &[&Terms<'_>]) -> Option<String> {
+    let facets = |terms: &Terms<'_>| Vec::from_iter(terms.iter().map(|&(facet, _)| facet));
+    let shared = facets(parts.first()?);
+    if parts.iter().any(|terms| facets(terms) != shared) {
+        return None;
+    }
+    let values_at = |at: usize| BTreeSet::from_iter(parts.iter().map(|terms| terms[at].1));
+    let values: Vec<_> = (0..shared.len()).map(values_at).collect();
+    let term = |(facet, values)| format!("{facet} {}", Vec::from_iter(values).join(" or "));
+    (values.iter().filter(|values| values.len() > 1).count() == 1)
+        .then(|| Vec::from_iter(shared.into_iter().zip(values).map(term)).join(" + "))
 }
 
 impl fmt::Display for Cause<'_> {

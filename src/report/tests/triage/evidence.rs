@@ -76,3 +76,13 @@ fn one_programs_error_joins_its_server_and_its_client() {
         "{found:?}"
     );
 }
+
+#[test]
+fn joined_causes_that_differ_in_one_value_name_the_others_once() {
+    let mut cases = run(|values| match values {
+        ["py", "go" | "rb", _] => of_client("refused".into()),
+        _ => None,
+    });
+    blame(&mut cases, AtFault::Server);
+    assert!(causes(&cases)[0].starts_with("server py + client go or rb: "), "{:?}", causes(&cases));
+}

@@ -9,7 +9,7 @@ function blameView({ blame }) {
   return [
     element("h3", { class: "culprit" }, culprit),
     element("p", {}, sentence),
-    ...(conversation.length > 0 ? [conversationView(conversation, wrongByte)] : []),
+    ...(conversation.length > 0 ? conversationView(conversation, wrongByte) : []),
     ...(evidence.length > 0 ? [evidenceView(evidence, wrongByte)] : []),
     ...(capture ? [element("p", {}, element("a", { href, download: "" }, "The recording, as pcapng"))] : []),
     ...(example === null ? [] : [element("p", {}, caseLink(CASES[example], {}, "Open the case that was diagnosed"))]),
@@ -48,19 +48,22 @@ function conversationView(turns, wrongByte) {
   const head = ["From", "Message", "Bytes"].map((title) => element("th", { scope: "col" }, title));
   const hasSeveralConnections = turns.some(({ connection = 1 }) => connection > 1);
   const rows = turns.map((turn) => {
-    const from = turn.at_fault ? `${SIGNS.new} ${turn.from}` : turn.from;
+    // The turn may be the other side's, as a call that got no reply is, so its sender is not marked.
+    const notice = turn.at_fault ? [element("div", { class: "here" }, `${SIGNS.new} It goes wrong here`)] : [];
     const connection = hasSeveralConnections ? [element("div", { class: "quiet" }, `connection ${turn.connection}`)] : [];
     const bytes = turn.at_fault && wrongByte ? markedBytes(wrongByte) : [turn.bytes ?? ""];
     return element(
       "tr",
       turn.at_fault ? { class: "at-fault" } : {},
-      element("td", {}, from, ...connection),
-      element("td", {}, turn.text),
+      element("td", {}, turn.from, ...connection),
+      element("td", {}, ...notice, turn.text),
       element("td", {}, element("code", {}, ...bytes)),
     );
   });
   const table = element("table", {}, element("tr", {}, ...head), ...rows);
-  return element("div", { class: "conversation", tabindex: "0", role: "region", "aria-label": "The conversation" }, table);
+  const attributes = { class: "conversation", tabindex: "0", role: "region", "aria-label": "The conversation" };
+  const caption = element("p", { class: "quiet" }, "The conversation, recorded in a further attempt:");
+  return [caption, element("div", attributes, table)];
 }
 
 /** The conversation starts just above the turn at fault, or else at its end. */

@@ -18,7 +18,7 @@ function causesView() {
       at === 0 ? { open: "" } : {},
       element("summary", {}, cause.text),
       element("p", {}, all, ". For example ", caseLink(example), `: ${example.message}`),
-      ...(example.blame ? [element("p", {}, example.blame.lines.slice(0, 2).join(". "))] : []),
+      ...(example.blame ? [shortBlameView(example.blame)] : []),
       ...(output.length > 0 ? [element("pre", {}, output.join("\n"))] : []),
       commandBox("the rerun command", rerunCommand(example)),
       ...entriesView(cause),
@@ -33,6 +33,11 @@ function causesView() {
   if (trends.length > 0) causes.push(element("details", { open: "" }, title, ...trends));
   const all = [...causes, ...foldedCases("Failures that fit no cause", DATA.singles, causes.length === 0)];
   return all.length > 0 ? [heading("Causes"), ...all] : [];
+}
+
+/** @param {Blame} blame */
+function shortBlameView({ lines: [culprit, sentence] }) {
+  return element("p", { class: "culprit" }, element("strong", {}, `${culprit}.`), ` ${sentence ?? ""}`);
 }
 
 /** @param {Cause} cause */
