@@ -2,7 +2,7 @@
 
 use crate::analysis::Analysis;
 use crate::clue::{Certainty, Clue};
-use crate::recording::{client_fault, server_death};
+use crate::recording::{calls_not_taken, client_fault, server_death};
 use crate::witnesses::Witnessed;
 use thrift_cross_engine::{Fault, Verdict};
 use thrift_cross_matrix::PerRole;
@@ -143,6 +143,7 @@ impl Evidence {
                 blame.evidence.push(format!("and the {verdict}"));
                 return Some(Blame { side: AtFault::Both, ..blame });
             }
+            _ if calls_not_taken(verdict).is_some() => self.readable().analysis.clue.clone(),
             _ => Clue::shown(Server, format!("the client passed, but the {verdict}")),
         };
         Some(clue.into_blame())

@@ -161,3 +161,8 @@ pub(crate) fn client_fault(verdict: &Verdict) -> Option<&Fault> {
 pub(crate) fn server_death(verdict: &Verdict) -> Option<&Fault> {
     verdict.faults.iter().find(|fault| matches!(fault, Fault::ServerEndedEarly(_)))
 }
+
+/// How the server failed to take the calls of a client that expects no reply, if it did.
+pub(crate) fn calls_not_taken(verdict: &Verdict) -> Option<&Fault> {
+    verdict.faults.iter().find(|fault| matches!(fault, Fault::OnewayCallsNotTaken(_)))
+}

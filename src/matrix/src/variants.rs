@@ -81,7 +81,7 @@ impl Matrix {
         self.all_cases().iter().filter(move |other| {
             other.runs_alike(role, case)
                 && !is_same_program(other.side(role.other()), case.side(role.other()))
-                && !other.tests_refusals()
+                && other.is_ordinary()
                 && may_run(other)
         })
     }
@@ -90,7 +90,11 @@ impl Matrix {
     pub fn pairing(&self, of: PerRole<&Case>) -> Option<&Case> {
         let fits =
             |case: &&Case| Role::BOTH.into_iter().all(|role| case.runs_alike(role, of[role]));
-        self.all_cases().iter().find(fits).filter(|case| case.expected == Expected::Pass)
+        self.all_cases()
+            .iter()
+            .filter(|case| case.is_ordinary())
+            .find(fits)
+            .filter(|case| case.expected == Expected::Pass)
     }
 }
 
@@ -101,6 +105,10 @@ fn is_same_program(one: &Side, other: &Side) -> bool {
 }
 
 impl Case {
+    fn is_ordinary(&self) -> bool {
+        self.check().is_none() && !self.client.is_feature()
+    }
+
     /// Whether both have the same target as their `role`, on the same layers.
     fn runs_alike(&self, role: Role, other: &Case) -> bool {
         self.id.target(role) == other.id.target(role)

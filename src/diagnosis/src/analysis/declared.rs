@@ -4,7 +4,7 @@ use super::{Reading, RecordedAttempt, SILENCE, seconds};
 use crate::clue::Clue;
 use crate::conversation::{Conversation, LastReply};
 use crate::idls::Idls;
-use crate::recording::Action;
+use crate::recording::{Action, calls_not_taken};
 use crate::skew::Skew;
 use crate::witnesses::Outline;
 use thrift_cross_engine::{Ending, Fault};
@@ -27,6 +27,12 @@ impl RecordedAttempt<'_> {
         let clue = match (self.client_fault(), self.server_death()) {
             (None, Some(death)) if !clue.shows(Client) => {
                 Clue::shown(Server, format!("the client passed, but the {death}"))
+            }
+            (None, None)
+                if clue.is_undecided()
+                    && let Some(fault) = calls_not_taken(&self.recording.verdict) =>
+            {
+                self.after_calls_not_taken(idls, fault)
             }
             _ => clue,
         };
@@ -87,6 +93,19 @@ impl RecordedAttempt<'_> {
             methods: calls.iter().map(|(method, _)| method.clone()).collect(),
             last_method: last_method.clone(),
             has_refusal: *has_refusal,
+        })
+    }
+
+    fn after_calls_not_taken(&self, idls: &Idls, fault: &Fault) -> Clue {
+        let conversation = self.conversation;
+        let connections = conversation.connections.values();
+        let mut calls = connections.flat_map(|it| it.overtaken.iter().chain(&it.oneway));
+        let excused = calls.find_map(|asked| Some((asked.number, conversation.excuse_for(asked)?)));
+        self.unknown_method(idls).unwrap_or_else(|| match excused {
+            Some((number, excuse)) => Clue::open(format!("the {fault}; call {number} {excuse}")),
+            // A handler may be right to refuse the values that it was given.
+            None if conversation.has_refusal => Clue::open(format!("the {fault}")),
+            None => Clue::shown(Server, format!("the {fault}")),
         })
     }
 

@@ -395,3 +395,22 @@ fn in_an_unread_conversation_any_method_may_have_met_a_difference() {
     });
     assert_blame(&crash, AtFault::Unknown, "reboot, argument delay");
 }
+
+#[test]
+fn a_server_may_be_right_not_to_take_a_oneway_call() {
+    let client_idl = DEVICE.replace("log()", "log(1: Config config)");
+    let played = |server_idl: &str, argument: Value| {
+        let pair = pair("compact", |it| {
+            send(it, Kind::Oneway, "log", 1, field(1, argument));
+            it.add(Server, Traffic::Reset);
+            it.fail(Fault::OnewayCallsNotTaken("refused or reset a connection".into()));
+        });
+        decide(observed(&idls(Some(server_idl), Some(&client_idl)), pair), [None, None])
+    };
+    let right = || config([(1, Value::I32(1))]);
+    assert_blame(&played(&client_idl, right()), AtFault::Server, "did not take the oneway calls");
+    assert_blame(&played(&client_idl, nothing()), AtFault::Client, "the required field name");
+    assert_blame(&played(&client_idl, config([])), AtFault::Unknown, "some languages refuse");
+    let changed = client_idl.replace("i32 port", "i16 port");
+    assert_blame(&played(&changed, right()), AtFault::Unknown, "the IDLs differ");
+}
