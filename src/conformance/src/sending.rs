@@ -33,24 +33,23 @@ pub fn differ_on_wire(encoder: &Encoder, one: &Outgoing, other: &Outgoing) -> bo
     on_the_wire(one) != on_the_wire(other)
 }
 
-/// Cuts the messages of one sender. Each piece costs a pause, so only the first few hundred bytes
-/// go one by one. Each later message is cut in two, at a new place.
-#[derive(Default)]
+/// Cuts the messages of one sender. Each piece costs a pause, so only the first bytes go one by
+/// one. Each later message is cut in two, at a new place.
 pub struct Splitter {
+    one_by_one: usize,
     cuts: AtomicUsize,
 }
 
 impl Splitter {
-    pub const fn new() -> Self {
-        Self { cuts: AtomicUsize::new(0) }
+    pub const fn new(one_by_one: usize) -> Self {
+        Self { one_by_one, cuts: AtomicUsize::new(0) }
     }
 
     pub fn pieces<'a>(&self, bytes: &'a [u8]) -> Vec<&'a [u8]> {
-        const ONE_BY_ONE: usize = 200;
         if bytes.len() < 2 {
             return vec![bytes];
         }
-        let singles = ONE_BY_ONE.saturating_sub(self.cuts.load(Ordering::Relaxed));
+        let singles = self.one_by_one.saturating_sub(self.cuts.load(Ordering::Relaxed));
         let singles = singles.min(bytes.len() - 1);
         let cuts = self.cuts.fetch_add(singles.max(1), Ordering::Relaxed);
         let first_size = if singles > 0 { 1 } else { 1 + cuts % (bytes.len() - 1) };

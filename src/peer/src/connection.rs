@@ -81,6 +81,7 @@ impl Connection {
 
 /// The pieces in which this program sends `bytes`.
 pub fn pieces(bytes: &[u8], is_split: bool) -> Vec<&[u8]> {
-    static SPLITTER: Splitter = Splitter::new();
+    const ONE_BY_ONE: usize = 200;
+    static SPLITTER: Splitter = Splitter::new(ONE_BY_ONE);
     if is_split { SPLITTER.pieces(bytes) } else { vec![bytes] }
 }

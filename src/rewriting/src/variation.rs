@@ -19,6 +19,9 @@ const MOST_MESSAGES: usize = 200;
 const MOST_BYTES: usize = 256 << 10;
 /// Beyond that, the first message of each method is still changed if it is no larger than this.
 const SMALL_MESSAGE_BYTES: usize = 32 << 10;
+/// These take in a frame's length, a head and a first field. Many more pauses would trip the deadline
+/// that a product's client has for a call.
+const BYTES_ONE_BY_ONE: usize = 48;
 
 pub(crate) struct Variation {
     check: &'static Check,
@@ -48,7 +51,7 @@ impl Variation {
         Self {
             check,
             sender,
-            splitter: Splitter::new(),
+            splitter: Splitter::new(BYTES_ONE_BY_ONE),
             messages: 0,
             bytes: 0,
             methods: HashSet::new(),
