@@ -36,12 +36,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md, List and Set",
     )
     .protocols(BINARY)
-    .server(|| {
-        let negative = |out: &mut Outgoing| {
-            out.damage = Some((b"\x01\x08\0\0\0\0", b"\x01\x08\xff\xff\xff\xff"))
-        };
-        Step::call("testList", [Value::list(Type::I32, [])]).varying(negative).refused()
-    })
+    .server(|| Step::call("testList", [Value::list(Type::I32, [])]).varying(negate_size).refused())
     .varying(|out| {
         add_to_result(out, Value::list(Type::I32, []));
         damage_reply(out, b"\x0f\0\x0c\x08\0\0\0\0", b"\x0f\0\x0c\x08\xff\xff\xff\xff");
@@ -54,8 +49,11 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["binary-negative-size"])
     .protocols(BINARY)
-    .varying(|out| announce(out, Value::set(Type::I8, [MARK]), b"\0\0\0\x01#", b"\xff\xff\xff\xff"))
-    .server(refused_call)
+    .server(|| Step::call("testSet", [Value::set(Type::I32, [])]).varying(negate_size).refused())
+    .varying(|out| {
+        add_to_result(out, Value::set(Type::I32, []));
+        damage_reply(out, b"\x0e\0\x0c\x08\0\0\0\0", b"\x0e\0\x0c\x08\xff\xff\xff\xff");
+    })
     .client(OfClient::Notices),
     Check::should(
         "binary-negative-map-size",
@@ -198,6 +196,11 @@ fn refused_call() -> Vec<Step> {
 
 fn empty_map() -> Value {
     Value::map(Type::I32, Type::I32, [])
+}
+
+/// Of the empty list or set of i32 that is the first argument.
+fn negate_size(out: &mut Outgoing) {
+    out.damage = Some((b"\x01\x08\0\0\0\0", b"\x01\x08\xff\xff\xff\xff"));
 }
 
 fn negate_name_length(out: &mut Outgoing) {

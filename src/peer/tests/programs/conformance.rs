@@ -250,7 +250,7 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
     ("binary-negative-map-size", AnswersUnreadable(b"testMap")),
     ("binary-negative-name-length", AnswersUnreadable(b"\xf9testI32")),
     ("compact-negative-size", AnswersAnything),
-    ("binary-negative-set-size", AnswersUnreadable(b"\x0e\0\x0c")),
+    ("binary-negative-set-size", AnswersUnreadable(b"testSet")),
     ("compact-negative-length", AnswersUnreadable(b"testDouble")),
     ("compact-negative-map-size", AnswersUnreadable(b"\x0f\x33")),
     ("negative-frame-size", AnswersUnreadable(b"\xff\xff\xff")),
