@@ -153,7 +153,7 @@ impl Recording {
 /// How the client failed, if it did, by its own ending or by the reference server's word.
 pub(crate) fn client_fault(verdict: &Verdict) -> Option<&Fault> {
     let find = |is_meant: fn(&&Fault) -> bool| verdict.faults.iter().find(is_meant);
-    find(|it| matches!(it, Fault::ClientFailed(_) | Fault::ClientTimedOut { .. }))
+    find(|it| matches!(it, Fault::ClientFailed(..) | Fault::ClientTimedOut { .. }))
         .or_else(|| find(|it| matches!(it, Fault::Reported { by: Role::Server, .. })))
 }
 

@@ -5,10 +5,10 @@ use crate::observation::{ClientEnd, ClientRun, Course, Observation, ServerEnd, l
 use crate::outcome::Skip;
 use crate::platform::Listener;
 use crate::relay_verdict::{judge_check, oneway_fault};
-use crate::verdict::{Fault, Verdict};
+use crate::verdict::{ExitStatusIs, Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
 use thrift_cross_matrix::Role::{self, Client, Server};
-use thrift_cross_matrix::{Case, PerRole, SocketKind};
+use thrift_cross_matrix::{Case, DEFAULT_SERVICE, PerRole, SocketKind};
 use thrift_cross_vocabulary::{
     CheckSpec, ClientEnding, ClientMust, Conclusion, Finding, FindingKind, Findings, OnewayCalls,
     Tested,
@@ -237,7 +237,7 @@ pub(crate) fn control_result(
         is_about_pair
             || matches!(
                 fault,
-                Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
+                Fault::ClientFailed(..) | Fault::ClientTimedOut { .. } | Fault::Reported { .. }
             )
     };
     let should = broken_should.map(|it| Fault::Reported { by: Server, finding: it.into() });
@@ -335,7 +335,12 @@ fn conclude(case: &Case, end: ClientEnd, findings: &PerRole<Findings>) -> PerRol
 fn client_fault(case: &Case, end: ClientEnd) -> Option<Fault> {
     match end {
         ClientEnd::SUCCESS => None,
-        ClientEnd::Ended(ending) => Some(Fault::ClientFailed(ending)),
+        ClientEnd::Ended(ending) => {
+            let is_thrift_test = case.side(Client).service_name() == DEFAULT_SERVICE;
+            let status_is =
+                if is_thrift_test { ExitStatusIs::FailedGroups } else { ExitStatusIs::Any };
+            Some(Fault::ClientFailed(ending, status_is))
+        }
         ClientEnd::TimedOut => Some(Fault::ClientTimedOut { timeout: case.timeout() }),
     }
 }

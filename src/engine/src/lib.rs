@@ -52,4 +52,4 @@ pub use platform::{
     Absence, Answer, Capacity, Launch, Launcher, Lease, Listener, Load, Machine, Memory, Process,
     Rules, Stray, Stream, Usage, is_shortage,
 };
-pub use verdict::{CODE_ERROR, CODE_TIMEOUT, Fault, Unbuilt, Verdict, failed_groups};
+pub use verdict::{CODE_ERROR, CODE_TIMEOUT, ExitStatusIs, Fault, Unbuilt, Verdict, failed_groups};

@@ -63,7 +63,7 @@ pub(crate) fn judge_check(case: &Case, course: &CheckCourse, mut pair: Judgement
 /// Whether it can be put down to what the tested side has made of a rewritten message.
 fn may_be_effect_of_change(fault: &Fault, tested: Role) -> bool {
     match fault {
-        Fault::ClientFailed(_) | Fault::ClientTimedOut { .. } => true,
+        Fault::ClientFailed(..) | Fault::ClientTimedOut { .. } => true,
         Fault::ServerEndedEarly(_)
         | Fault::ServerEndedBadly(_)
         | Fault::ServerIgnoredStop { .. }

@@ -30,6 +30,14 @@ pub fn failed_groups(status: i32) -> Vec<&'static str> {
     set.map(|&(_, group)| group).collect()
 }
 
+/// What a client's exit status can say, beyond that it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitStatusIs {
+    /// ThriftTest's clients set a bit for each group of tests.
+    FailedGroups,
+    Any,
+}
+
 /// A side whose program is not there to be started.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unbuilt {
@@ -69,8 +77,8 @@ pub enum Fault {
     ServerNeverListened { delay: Duration },
     #[error("port {port} is held by a process that the server did not start")]
     PortHeldByOther { port: u16 },
-    #[error("client {}", with_groups(*.0))]
-    ClientFailed(Ending),
+    #[error("client {}", with_groups(*.0, *.1))]
+    ClientFailed(Ending, ExitStatusIs),
     #[error("client timed out after {} s", .timeout.as_secs_f64())]
     ClientTimedOut { timeout: Duration },
     #[error(
@@ -112,9 +120,12 @@ pub enum Fault {
     Interrupted,
 }
 
-fn with_groups(ending: Ending) -> String {
+fn with_groups(ending: Ending, status_is: ExitStatusIs) -> String {
     let groups = failed_groups(ending.code()).join(", ");
-    if groups.is_empty() { ending.to_string() } else { format!("{ending}: {groups}") }
+    if groups.is_empty() || status_is == ExitStatusIs::Any {
+        return ending.to_string();
+    }
+    format!("{ending}: {groups}")
 }
 
 fn first_few(differences: &[Difference]) -> String {
@@ -138,7 +149,7 @@ impl Fault {
 
     fn code(&self) -> i32 {
         match self {
-            Fault::ClientFailed(ending) => ending.code(),
+            Fault::ClientFailed(ending, _) => ending.code(),
             Fault::ClientTimedOut { .. } => CODE_TIMEOUT,
             Fault::ListenedOnlyOn(_) | Fault::ListenedOnPort(_) => 0,
             // The client's exit status has the bits, if it has failed.
@@ -181,7 +192,7 @@ impl Verdict {
             | Fault::CannotStart { .. }
             | Fault::SetUp { .. }
             | Fault::AgentLost(_) => true,
-            Fault::ServerEndedFirst(ending) | Fault::ClientFailed(ending) => {
+            Fault::ServerEndedFirst(ending) | Fault::ClientFailed(ending, _) => {
                 ending.means_not_executable()
             }
             _ => false,

@@ -47,7 +47,7 @@ pub use remote::{Named, Remote, RemoteMatrices, agent_idls, agent_sides};
 pub use role::{PerRole, Role};
 pub use selection::{KnownFilter, Pattern, Selection, SelectionError};
 pub use shard::{Shard, Sharding};
-pub use side::{OnAgent, PEER_PROGRAM, Side};
+pub use side::{DEFAULT_SERVICE, OnAgent, PEER_PROGRAM, Side};
 pub use side_idl::{IdlError, SentIdl, read_idl};
 pub use source::{Source, SourceError};
 pub use spelling::SpellingError;

@@ -12,7 +12,7 @@ use thrift_cross_vocabulary::CheckSpec;
 
 pub const PEER_PROGRAM: &str = "thrift-cross-peer";
 /// The service of a side that has no `idl`.
-const DEFAULT_SERVICE: &str = "ThriftTest";
+pub const DEFAULT_SERVICE: &str = "ThriftTest";
 pub(crate) const PEER_CHECK_FLAG: &str = "--check=";
 pub(crate) const PEER_PROTOCOL_FLAG: &str = "--client-protocol=";
 pub(crate) const PEER_TIMEOUT_FLAG: &str = "--timeout=";

@@ -69,7 +69,7 @@ pub(crate) fn symptom(case: &CaseResult) -> String {
     let groups = failed_groups(case.code);
     match case.code {
         _ if case.details.timed_out => "time-out".into(),
-        1..CODE_ERROR if !groups.is_empty() => groups.join(", "),
+        1..CODE_ERROR if !groups.is_empty() && case.details.service.is_empty() => groups.join(", "),
         _ => message(case),
     }
 }

@@ -220,6 +220,9 @@ pub struct Details {
     /// What the reference peer found wrong with the other side. Of a pass, a broken *should*.
     #[serde(rename = "report", skip_serializing_if = "is_default")]
     pub finding: Option<Box<FindingRecord>>,
+    /// The pair's service, unless that is ThriftTest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub service: Box<str>,
     /// Of a comparison of IDLs that passed, what only one side knows.
     #[serde(skip_serializing_if = "is_default")]
     pub idl_notes: Box<[String]>,

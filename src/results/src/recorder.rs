@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use thrift_cross_engine::{
     Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Skip, Status, Verdict,
 };
-use thrift_cross_matrix::{CaseId, Expected, PerRole, Role};
+use thrift_cross_matrix::{CaseId, DEFAULT_SERVICE, Expected, PerRole, Role};
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,7 @@ struct OpenCase {
     attempt: PerRole<ProgramLog>,
     /// In the last attempt.
     printed: PerRole<String>,
+    service: Box<str>,
     idl_notes: Vec<String>,
 }
 
@@ -243,6 +244,7 @@ impl Recorder {
         if let EventKind::CaseStarted = event.kind {
             let id = event.case.id().clone();
             let check = CheckRecord::of(event.case);
+            let service = event.case.side(Role::Client).service_name();
             let files = self.logs.name_files(event.case.name());
             self.open.insert(
                 key,
@@ -253,6 +255,7 @@ impl Recorder {
                     files,
                     attempt: Default::default(),
                     printed: PerRole::default(),
+                    service: if service == DEFAULT_SERVICE { "" } else { service }.into(),
                     idl_notes: Vec::new(),
                 },
             );
@@ -327,6 +330,7 @@ impl Recorder {
             Status::Judged(verdict) => {
                 let passed = verdict.passed();
                 let details = Details {
+                    service: case.service,
                     idl_notes: if passed { case.idl_notes.into() } else { Box::default() },
                     check: case.check,
                     silent_agent: case.stands_for_silent_agent,
@@ -401,6 +405,7 @@ impl Recorder {
             error_lines: None,
             blame: None,
             check: None,
+            service: Box::default(),
             idl_notes: Box::default(),
         }
     }

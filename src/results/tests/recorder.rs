@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 use thrift_cross_engine::{
-    Attempt, Command, Ending, Event, EventKind, Fault, Outcome, Reason, Skip, Status, Stream,
-    Verdict,
+    Attempt, Command, Ending, Event, EventKind, ExitStatusIs, Fault, Outcome, Reason, Skip, Status,
+    Stream, Verdict,
 };
 use thrift_cross_matrix::{Case, Definition, Matrix, PerRole, Role, Selection, Source};
 use thrift_cross_results::{
@@ -73,7 +73,7 @@ impl<'a> Player<'a> {
         let ending = Ending::Exited(status);
         let duration = Duration::from_millis(250);
         self.send(recorder, EventKind::ProgramEnded { role: Role::Client, ending, duration });
-        let failed = Verdict::from(Fault::ClientFailed(ending));
+        let failed = Verdict::from(Fault::ClientFailed(ending, ExitStatusIs::FailedGroups));
         let verdict = if status == 0 { Verdict::default() } else { failed };
         let [server, client] = ["s", "c"].map(|program| command(program, self.attempts.len() + 1));
         let attempt = Attempt {

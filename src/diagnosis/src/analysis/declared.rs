@@ -78,7 +78,7 @@ impl RecordedAttempt<'_> {
             sentence += &format!(", {} after the last message", seconds(silence));
         }
         match failure {
-            Fault::ClientFailed(Ending::Signalled(SIGSEGV)) if doubt.is_none() => {
+            Fault::ClientFailed(Ending::Signalled(SIGSEGV), _) if doubt.is_none() => {
                 Clue::shown(Client, sentence)
             }
             _ => Clue { against: doubt.and_then(|it| it.against), ..Clue::open(sentence) },

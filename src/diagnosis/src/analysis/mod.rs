@@ -136,7 +136,7 @@ impl RecordedAttempt<'_> {
     fn words_for(&self, failure: &Fault) -> String {
         let Conversation { service, calls, .. } = self.conversation;
         match failure {
-            Fault::ClientFailed(ending) if *service == Service::Other || calls.is_empty() => {
+            Fault::ClientFailed(ending, _) if *service == Service::Other || calls.is_empty() => {
                 format!("client {ending}")
             }
             _ => failure.to_string(),
@@ -333,7 +333,7 @@ impl RecordedAttempt<'_> {
                 && connection.sent_bytes.server > 0
                 && connection.unfinished(Server).is_none()
                 && connection.open_requests != Some(0);
-            let has_exited = matches!(self.client_fault(), Some(Fault::ClientFailed(_)));
+            let has_exited = matches!(self.client_fault(), Some(Fault::ClientFailed(..)));
             return (!has_left || !has_exited).then(|| self.unanswered(connection, asked));
         }
         if let Some((bytes, method)) = connection.unfinished(Client) {
@@ -580,7 +580,7 @@ impl RecordedAttempt<'_> {
 
     fn method_in_error(&self) -> Option<&(String, usize)> {
         // A crash or a kill cuts buffered output anywhere, so the error may follow another test's name.
-        let has_exited = matches!(self.client_fault()?, Fault::ClientFailed(Ending::Exited(_)));
+        let has_exited = matches!(self.client_fault()?, Fault::ClientFailed(Ending::Exited(_), _));
         let line = self.recording.client_error(&self.usual_lines.client).filter(|_| has_exited)?;
         let words: Vec<_> = line.split(|letter: char| !letter.is_alphanumeric()).collect();
         self.conversation.calls.iter().find(|(method, _)| words.contains(&&**method))
@@ -590,7 +590,7 @@ impl RecordedAttempt<'_> {
     fn stopped_early(&self, failure: &Fault) -> bool {
         let has_called = |name| self.conversation.calls.iter().any(|(method, _)| method == name);
         match failure {
-            Fault::ClientFailed(Ending::Exited(_)) => !has_called("testOneway"),
+            Fault::ClientFailed(Ending::Exited(_), _) => !has_called("testOneway"),
             Fault::Reported { .. } => false,
             _ => true,
         }

@@ -8,7 +8,7 @@ use crate::decision::Observation;
 use crate::idls::Idls;
 use futures_lite::future::block_on;
 use std::time::Duration;
-use thrift_cross_engine::{Ending, Fault, Verdict};
+use thrift_cross_engine::{Ending, ExitStatusIs, Fault, Verdict};
 use thrift_cross_idl::{Idl, Service, Sources};
 use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{Client, Server};
@@ -227,7 +227,7 @@ fn a_crash_names_a_server_and_only_a_memory_fault_names_a_client() {
     assert_blame(&client, AtFault::Client, "killed by signal 11");
     let aborts = pair("compact", |it| {
         ping(it);
-        it.fail(Fault::ClientFailed(Ending::Signalled(6)));
+        it.fail(Fault::ClientFailed(Ending::Signalled(6), ExitStatusIs::Any));
     });
     let aborted = decide(observed(&idls(Some(DEVICE), Some(DEVICE)), aborts), [None, None]);
     assert_blame(&aborted, AtFault::Unknown, "killed by signal 6");

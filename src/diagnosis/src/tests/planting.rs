@@ -4,7 +4,7 @@ use crate::recording::Recording;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use std::time::Duration;
-use thrift_cross_engine::{Ending, Fault, Verdict};
+use thrift_cross_engine::{Ending, ExitStatusIs, Fault, Verdict};
 use thrift_cross_matrix::PerRole;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_relay::Traffic;
@@ -158,10 +158,12 @@ impl Pair {
         let ending = Ending::Signalled(11);
         if role == Server {
             self.add(Server, Traffic::Reset);
-            self.faults
-                .extend([Fault::ClientFailed(Ending::Exited(1)), Fault::ServerEndedEarly(ending)]);
+            self.faults.extend([
+                Fault::ClientFailed(Ending::Exited(1), ExitStatusIs::FailedGroups),
+                Fault::ServerEndedEarly(ending),
+            ]);
         } else {
-            self.faults.push(Fault::ClientFailed(ending));
+            self.faults.push(Fault::ClientFailed(ending, ExitStatusIs::FailedGroups));
         }
     }
 
@@ -173,7 +175,7 @@ impl Pair {
         self.recording.timeout = TIMEOUT;
         self.add(Server, Traffic::Finished);
         if self.faults.is_empty() {
-            self.faults.push(Fault::ClientFailed(Ending::Exited(1)));
+            self.faults.push(Fault::ClientFailed(Ending::Exited(1), ExitStatusIs::FailedGroups));
         }
         self.recording.verdict = Verdict { faults: self.faults };
         self.recording
