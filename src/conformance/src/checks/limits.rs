@@ -140,7 +140,7 @@ pub(super) const CHECKS: &[Check] = &[
     .client(OfClient::Accepts),
     Check::should(
         "header-largest-frame",
-        "A header's frame of 16,384,000 bytes is taken, and one is sent back.",
+        "A header's frame of 16,384,000 bytes is taken, and one nearly as large is sent back.",
         "HeaderFormat.md, PADDING; thrift-tconfiguration.md, MaxFrameSize",
     )
     .needs(&["large-message"])
@@ -149,8 +149,10 @@ pub(super) const CHECKS: &[Check] = &[
     .timeout(20)
     .server(|| {
         const HEADER_BYTES: usize = 14;
-        let others = HEADER_BYTES + binary_size(&Step::string("").call.to_message(1, false));
-        vec![Step::string("a".repeat(MAX_MESSAGE_BYTES - others)).of_kind("large")]
+        /// A server's own header may be longer.
+        const ROOM: usize = 4096;
+        let echoed = Step::string("a".repeat(MAX_MESSAGE_BYTES - ROOM)).of_kind("large");
+        vec![of_frame(MAX_MESSAGE_BYTES - HEADER_BYTES), echoed]
     }),
 ];
 
