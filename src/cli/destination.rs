@@ -20,7 +20,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     baseline: Option<PathBuf>,
 
-    /// Also fail if a known failure passes or has changed, or a pass took a retry or a rerun
+    /// Also fail if a known failure passes or has changed, a pass took a retry or a rerun, or a client hung after a wrong reply
     #[arg(long, help_heading = "Results")]
     strict: bool,
 }
