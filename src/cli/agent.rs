@@ -18,6 +18,7 @@ use thrift_cross_linux::{Interrupts, LinuxPlatform};
 use thrift_cross_relay::{Connection, linux};
 use thrift_cross_remote::{Agent, GreetingError, LinkError, LinkLimits, TOKEN_BYTES, await_runner};
 
+/// A connection that has not given the token by then is closed.
 const TOKEN_LIMIT: Duration = Duration::from_secs(10);
 /// A further one closes the oldest, so that idle connections cannot keep a runner out.
 const MOST_WITHOUT_TOKEN: usize = 16;

@@ -18,6 +18,7 @@ const WINDOW_GROWTH: f64 = 0.5;
 
 /// What a running case may yet allocate, if nothing is known of it.
 const GROWTH_BYTES: u64 = 32 << 20;
+/// An eighth of the memory stays free, or this much if that is less.
 const MOST_RESERVED_BYTES: u64 = 1 << 30;
 
 const SHORTEST_POLL: Duration = Duration::from_millis(1);

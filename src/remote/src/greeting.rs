@@ -15,6 +15,7 @@ const AGENT: &str = "thrift-cross agent ";
 /// Stands in the place of the version. `ffx forward` passes on no end of file, so a runner would not
 /// notice an agent that only hung up.
 const STALE_TOKEN: &str = "has another token";
+/// This is also all that an agent reads from a connection that has not yet given the token.
 const MOST_LINE_BYTES: usize = 128;
 const MOST_HELLO_BYTES: usize = 40 << 20;
 

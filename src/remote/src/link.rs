@@ -16,6 +16,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use thrift_cross_relay::Connection;
 
+/// Each connection has its own window, so one that stalls or floods holds up no other.
 pub(crate) const WINDOW_BYTES: usize = 512 << 10;
 /// Beyond this, streams wait to be sent, so that a call is not queued behind many floods.
 const BACKED_UP_BYTES: usize = 256 << 10;

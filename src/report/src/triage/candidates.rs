@@ -7,6 +7,7 @@ use thrift_cross_results::CaseResult;
 
 /// All five values would name a single case.
 const MOST_TERMS: usize = 4;
+/// At least four cases in five must fail under a cause.
 const FAILURES_FOR_EACH_PASS: usize = 4;
 
 /// Whether these counts are enough to speak of a cause.
