@@ -74,10 +74,6 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
     let include_folders = Vec::from_iter(args.include_folders.iter().map(PathBuf::from));
     let idl = Idl::parse(&read_idl(Path::new(idl_file), &include_folders)?)?;
     let service = idl.service(args.service.as_deref()).with_context(|| idl_file.to_owned())?;
-    let [server, client] =
-        [&args.server, &args.client].map(|it| it.as_ref().map_or(&[][..], |it| &it.0));
-    let server = array(server, &["./server", "--listen=127.0.0.1:{port}"]);
-    let client = array(client, &["./client", "--connect=127.0.0.1:{port}"]);
 
     // It is written by hand, since a map of serde_json's would sort the keys.
     let mut lines = vec![
@@ -88,9 +84,21 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
     if !args.include_folders.is_empty() {
         lines.push(format!(r#""idl_includes": {}"#, array(&args.include_folders, &[])));
     }
+    let has_commands = args.server.is_some() || args.client.is_some();
+    let sides = [
+        ("server", &args.server, ["./server", "--listen=127.0.0.1:{port}"]),
+        ("client", &args.client, ["./client", "--connect=127.0.0.1:{port}"]),
+    ];
+    for (role, given, example) in sides {
+        let command = match given {
+            Some(Command(words)) => array(words, &[]),
+            // The other side is then another target's, or on another machine.
+            None if has_commands => continue,
+            None => array(&[], &example),
+        };
+        lines.push(format!(r#""{role}": {{ "command": {command} }}"#));
+    }
     lines.extend([
-        format!(r#""server": {{ "command": {server} }}"#),
-        format!(r#""client": {{ "command": {client} }}"#),
         format!(r#""protocols": {}"#, array(&args.protocol, &["binary"])),
         format!(r#""transports": {}"#, array(&args.transport, &["buffered"])),
         r#""sockets": ["ip"]"#.into(),
@@ -101,7 +109,7 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
     ensure!(is_written, "{FILE_NAME} exists already, and is kept. Add the target to it:\n{text}");
 
     let config = config_flag();
-    let to_edit = match args.server.is_some() && args.client.is_some() {
+    let to_edit = match has_commands {
         true => "",
         false => {
             " Put your own commands, protocol and transport into it.\n{port} stands for a free port."

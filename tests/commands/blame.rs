@@ -175,3 +175,11 @@ fn the_suites_extra_attempts_wait_for_its_cases() {
     let between = &is_failing[1..is_failing.len() - 1];
     assert!(is_failing[0] && is_failing.ends_with(&[true]) && !between.contains(&true), "{starts}");
 }
+
+#[test]
+fn a_check_that_fails_for_a_more_basic_one_names_that_side() {
+    let project = project("testVoid");
+    let (_, blame) = diagnosed(&project, 1, "run --conformance bad-ref.bools_compact_framed-ip");
+    assert_eq!(blame["side"], "server");
+    assert_has(blame["sentence"].as_str().unwrap(), "server breaks `void`");
+}

@@ -148,3 +148,16 @@ fn the_exit_status_of_such_a_client_is_not_read_as_groups_of_tests() {
     assert_has(&ran.stdout, "2 of 2 fail (client exited 12)");
     assert!(!ran.stdout.contains("containers"), "{ran:?}");
 }
+
+#[test]
+fn init_with_one_command_writes_only_that_side() {
+    let project = Project::empty();
+    project.write("device.thrift", OLD);
+    let words = "init --idl device.thrift --protocol binary --transport framed --client ./tool";
+    expect(&project, 0, words);
+    let target = &project.json("tests.json")[0];
+    assert_eq!(
+        [&target["server"], &target["client"]],
+        [&json!(null), &json!({"command": ["./tool"]})]
+    );
+}

@@ -50,7 +50,9 @@ pub(crate) fn self_evident(verdict: &Verdict) -> Option<Clue> {
     let fault = wrong_socket.or_else(|| verdict.faults.first())?;
     let role = match fault {
         Fault::Unbuilt(unbuilt) => unbuilt.role,
-        Fault::CannotStart { role, .. } => *role,
+        Fault::CannotStart { role, .. } | Fault::BreaksNeededCheck { role: Some(role), .. } => {
+            *role
+        }
         Fault::ServerEndedFirst(_)
         | Fault::ServerNeverListened { .. }
         | Fault::ListenedOnPort(_) => Server,
