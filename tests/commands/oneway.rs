@@ -26,7 +26,8 @@ fn a_right_pair_passes_on_every_layer_and_through_the_suite() {
 
 #[test]
 fn a_right_pair_passes_whatever_its_habits() {
-    let habits: [(&[Trait], Trait); 6] = [
+    let habits: [(&[Trait], Trait); 7] = [
+        (&[ComputesBeforeReading], OnlyLogs),
         (&[StartsReadingLate], OnlyLogs),
         (&[], LogsWithTypeCall),
         (&[], ConnectsForEachCall),
@@ -52,6 +53,7 @@ fn a_server_that_does_not_take_the_calls_fails() {
     for server in [HangsUpAtOnce, HangsUpAfterCall, SpeaksCompact] {
         fails(&[server], &client, "buffered", not_taken);
     }
+    fails(&[ComputesBeforeReading, HangsUpAfterCall], &client, "buffered", not_taken);
     for transport in ["framed", "http"] {
         fails(&[KnowsNoMethod], &client, transport, "answered log with TApplicationException");
     }
@@ -92,4 +94,12 @@ fn such_a_client_puts_its_server_to_the_checks() {
     assert_has(&ran.stdout, "FAILED: unknown-fields, daemon server");
     assert_has(&ran.stdout, "received: server did not take the oneway calls");
     assert_has(&ran.stdout, "1 failed of");
+}
+
+/// Only on the last connection can a server that hangs up be told from one that closes in turn.
+#[test]
+fn calls_on_an_earlier_connection_pass_no_check() {
+    let project = project(&[], &[OnlyLogs, EndsWithEmptyConnection], json!({}));
+    let ran = expect(&project, 0, "run --conformance -R usual-pair|unknown-fields");
+    assert_has(&ran.stdout, "unknown-fields must not tested not tested");
 }

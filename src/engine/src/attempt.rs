@@ -21,12 +21,18 @@ use thrift_cross_matrix::{Address, PerRole, SocketKind};
 
 /// How long the server is watched after the client ends, to catch a crash on disconnect.
 const WATCH: Duration = Duration::from_millis(50);
+/// A server that has used this much CPU time since the last oneway call is busy with something else.
+const MOST_WORK: Duration = Duration::from_secs(1);
 /// How long a server has to end after its stop signal.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// No system announces a new listener, so it is asked for: often at first, then less.
 const SHORTEST_POLL: Duration = Duration::from_millis(2);
 const LONGEST_POLL: Duration = Duration::from_millis(25);
+
+fn poll_pause(limit: &TimeLimit) -> Duration {
+    (limit.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL)
+}
 
 /// An address, and the server on it while that runs. It can outlive an attempt.
 pub(crate) struct ServerAt {
@@ -156,7 +162,7 @@ impl Steps<'_, '_> {
         let mut limit = TimeLimit::users(case.delay(), self.pair.now());
         let mut listeners = Vec::new();
         while !listens_on(case.socket_kind(), &listeners) {
-            let pause = (limit.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL);
+            let pause = poll_pause(&limit);
             match self.pair.wait_briefly(&mut limit, pause, Server).await {
                 None => {}
                 Some(Wake::TimeUp) => break,
@@ -210,14 +216,13 @@ impl Steps<'_, '_> {
         client_run.listeners_before = server.listeners.clone();
 
         self.pair.begin_step().await;
-        self.watch_server().await?;
-        if let Some(rewriting) = self.rewriting.clone() {
-            if client_run.client_end == ClientEnd::SUCCESS && rewriting.awaits_server() {
+        match self.rewriting.clone() {
+            Some(rewriting) if client_run.client_end == ClientEnd::SUCCESS => {
                 self.let_server_take_calls(&rewriting).await?;
-                self.watch_server().await?;
             }
-            client_run.relayed = Some(rewriting.seen());
+            _ => self.watch_server().await?,
         }
+        client_run.relayed = self.rewriting.as_ref().map(|rewriting| rewriting.seen());
         let is_tcp = self.pair.job.case.socket_kind() == SocketKind::Tcp;
         client_run.listeners_after = match client_run.client_end {
             ClientEnd::SUCCESS if is_tcp => client_run.listeners_before.clone(),
@@ -237,12 +242,36 @@ impl Steps<'_, '_> {
         }
     }
 
-    /// A client that makes only oneway calls may end long before the server has read them.
+    /// A client may end long before the relay has passed on its oneway calls, or the server has read
+    /// them. The server is watched once it has got them, and again once it has taken them.
     async fn let_server_take_calls(&mut self, rewriting: &Rewriting) -> Result<(), Fault> {
+        rewriting.begin_watch();
+        rewriting.catch_up().await;
+        self.wait_for_server_while(async |_| rewriting.is_delivering()).await?;
+        self.watch_server().await?;
+        if !rewriting.awaits_server() {
+            return Ok(());
+        }
+        // A server that is slow to read a call, or waits for a CPU, may yet hang up on it.
+        let most_cpu = self.pair.usage_of(Server).await.cpu + MOST_WORK;
+        let is_at_work = async |pair: &Pair<'_, '_>| {
+            let usage = pair.usage_of(Server).await;
+            rewriting.awaits_server() && usage.runnable && usage.cpu < most_cpu
+        };
+        self.wait_for_server_while(is_at_work).await?;
         rewriting.end_watch();
+        self.wait_for_server_while(async |_| rewriting.awaits_server()).await?;
+        self.watch_server().await
+    }
+
+    /// The wait also ends with the server, and with the case's timeout.
+    async fn wait_for_server_while(
+        &mut self,
+        condition: impl AsyncFn(&Pair<'_, '_>) -> bool,
+    ) -> Result<(), Fault> {
         let mut limit = TimeLimit::users(self.pair.job.case.timeout(), self.pair.now());
-        while rewriting.awaits_server() {
-            let pause = (limit.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL);
+        while condition(&self.pair).await {
+            let pause = poll_pause(&limit);
             match self.pair.wait_briefly(&mut limit, pause, Server).await {
                 None => {}
                 Some(Wake::TimeUp | Wake::Ended(_)) => break,

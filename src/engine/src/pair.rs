@@ -169,7 +169,7 @@ impl<'a, 'r> Pair<'a, 'r> {
         self.running(role)?.process.ending().await
     }
 
-    async fn usage_of(&self, role: Role) -> Usage {
+    pub async fn usage_of(&self, role: Role) -> Usage {
         let Some(running) = &self.programs[role] else { return Usage::default() };
         running.process.usage().await
     }

@@ -5,7 +5,9 @@ use crate::plan::Job;
 use crate::platform::Machine;
 use crate::run::Run;
 use futures::{StreamExt, TryStreamExt};
+use futures_lite::future::yield_now;
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::io;
 use std::rc::Rc;
 use std::task::{Context, Poll};
@@ -25,8 +27,18 @@ pub(crate) struct Rewriting {
     /// How long it takes to learn what a server in another place has done.
     round_trip: Duration,
     latest_connection: Cell<usize>,
-    /// The client has ended, and the server has had time to hang up by itself.
-    is_watch_over: Cell<bool>,
+    /// The connections on which the client's bytes have not been passed on to their end.
+    undelivered: RefCell<HashSet<usize>>,
+    stage: Cell<Stage>,
+}
+
+/// How far the attempt has come, which decides how long the client's close is held back.
+#[derive(Clone, Copy)]
+enum Stage {
+    ClientRuns,
+    ServerIsWatched,
+    /// The server has had time to hang up by itself.
+    WatchIsOver,
 }
 
 /// Whether all of the calls of the case's client may be oneway.
@@ -57,7 +69,8 @@ impl Rewriting {
                     machine: job.schedulers[0].machine.clone(),
                     round_trip: 2 * job.latency(),
                     latest_connection: Cell::new(0),
-                    is_watch_over: Cell::new(false),
+                    undelivered: RefCell::default(),
+                    stage: Cell::new(Stage::ClientRuns),
                 })
             })),
         }
@@ -71,8 +84,22 @@ impl Rewriting {
         self.rewriter.borrow().awaits_server()
     }
 
+    pub fn is_delivering(&self) -> bool {
+        !self.undelivered.borrow().is_empty()
+    }
+
+    pub fn begin_watch(&self) {
+        self.stage.set(Stage::ServerIsWatched);
+    }
+
     pub fn end_watch(&self) {
-        self.is_watch_over.set(true);
+        self.stage.set(Stage::WatchIsOver);
+    }
+
+    /// Lets the relay read what has happened so far, which a runner without a CPU has not yet done.
+    pub async fn catch_up(&self) {
+        self.machine.sleep(POLL).await;
+        yield_now().await;
     }
 
     pub fn clients(self: &Rc<Self>, clients: Incoming) -> Incoming {
@@ -84,12 +111,17 @@ impl Rewriting {
 
     /// For the traffic that [`Self::pass`] is not given.
     pub fn observe(&self, connection: usize, from: Role, traffic: Traffic<'_>) {
-        if traffic == Traffic::Connected {
-            self.latest_connection.set(connection);
+        match traffic {
+            Traffic::Connected => {
+                self.latest_connection.set(connection);
+                self.undelivered.borrow_mut().insert(connection);
+            }
+            Traffic::Reset => {
+                self.undelivered.borrow_mut().remove(&connection);
+            }
+            _ => return,
         }
-        if matches!(traffic, Traffic::Connected | Traffic::Reset) {
-            self.rewriter.borrow_mut().pass(connection, from, traffic);
-        }
+        self.rewriter.borrow_mut().pass(connection, from, traffic);
     }
 
     /// No bytes mean that the side has finished. The time that it takes to rewrite them, and the
@@ -103,6 +135,7 @@ impl Rewriting {
         in_transit: &Cell<Duration>,
     ) -> io::Result<()> {
         if bytes.is_empty() && from == Client {
+            self.undelivered.borrow_mut().remove(&connection);
             self.hold_close(connection).await;
         }
         let count_since = |began| in_transit.update(|time| time + (self.machine.now() - began));
@@ -127,17 +160,26 @@ impl Rewriting {
     /// A server that hangs up on a oneway call differs from one that closes after its client only
     /// in who was first. So the server is not told at once that the client has closed.
     async fn hold_close(&self, connection: usize) {
+        if !self.awaits_server() {
+            return;
+        }
         let began = self.machine.now();
         let is_held = || {
             let held = self.machine.now() - began;
             // A server that takes one connection at a time must get to the next.
             let is_latest = self.latest_connection.get() == connection;
-            let is_watched = is_latest && !self.is_watch_over.get() && held < LONGEST_HOLD;
-            self.awaits_server() && (is_watched || held < self.round_trip)
+            let is_watched = match self.stage.get() {
+                Stage::ClientRuns => held < LONGEST_HOLD,
+                Stage::ServerIsWatched => true,
+                Stage::WatchIsOver => false,
+            };
+            self.awaits_server() && ((is_latest && is_watched) || held < self.round_trip)
         };
         while is_held() {
             self.machine.sleep(POLL).await;
         }
+        // A server that has hung up by now has to be seen as the first.
+        self.catch_up().await;
     }
 }
 

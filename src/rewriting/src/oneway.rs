@@ -14,7 +14,7 @@ use thrift_cross_wire::{Kind, Violation, ViolationKind};
 pub(crate) struct OnewayWatch {
     /// Those on which the server has not ended yet.
     open: HashMap<usize, Connection>,
-    has_had_connection: bool,
+    latest_connection: Option<usize>,
     has_had_call: bool,
     has_server_spoken: bool,
     /// What shows that the client is not one that makes only oneway calls.
@@ -61,7 +61,7 @@ impl OnewayWatch {
     }
 
     pub fn see_connection(&mut self, connection: usize) {
-        self.has_had_connection = true;
+        self.latest_connection = Some(connection);
         self.open.insert(connection, Connection::default());
     }
 
@@ -116,8 +116,14 @@ impl OnewayWatch {
         self.server_deed.get_or_insert_with(|| deed.to_owned());
     }
 
+    /// The connection whose calls the server has surely taken. Only on the latest is the client's
+    /// close held back, so on the others a server that hangs up may seem to have closed in turn.
+    pub fn taken_connection(&self) -> Option<usize> {
+        self.latest_connection.filter(|_| self.calls() == Some(OnewayCalls::Taken))
+    }
+
     pub fn calls(&self) -> Option<OnewayCalls> {
-        if !self.has_had_connection || self.is_over_limit || self.has_replies() {
+        if self.latest_connection.is_none() || self.is_over_limit || self.has_replies() {
             return None;
         }
         let server_at_fault = |deed: &str| OnewayCalls::ServerAtFault(deed.to_owned());

@@ -10,7 +10,7 @@ use thrift_cross_conformance::Check;
 use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_matrix::{Case, PerRole};
 use thrift_cross_relay::{Passage, Rewriter, Traffic};
-use thrift_cross_vocabulary::{CheckCourse, OnewayCalls, Relayed, Tested};
+use thrift_cross_vocabulary::{CheckCourse, Relayed, Tested};
 use thrift_cross_wire::{Envelope, Header, Received, Stack, Violation};
 
 pub(crate) struct Pair {
@@ -85,7 +85,7 @@ impl Pair {
         let Some(flows) = self.connections.get_mut(&connection) else { return passage };
         let readers = &mut self.readers;
         if !bytes.is_empty() {
-            readers.see_bytes(from);
+            readers.see_bytes(connection, from);
         }
         let is_client_waiting = flows.client.awaits_continue;
         let flow = &mut flows[from];
@@ -131,14 +131,14 @@ impl Readers {
         self.oneway.is_oneway() || !matches!(self.task, Task::None)
     }
 
-    fn see_bytes(&mut self, from: Role) {
+    fn see_bytes(&mut self, connection: usize, from: Role) {
         if from == Server {
             self.oneway.see_bytes_of_server();
         }
         if let Task::Vary(variation) = &mut self.task
             && from != variation.sender
         {
-            variation.see_bytes_of_tested_side();
+            variation.see_bytes_of_tested_side(connection);
         }
     }
 
@@ -154,7 +154,7 @@ impl Readers {
             if let Task::Vary(variation) = &mut self.task {
                 variation.speaks_http_1_1[from] = !flow.decoder.http_start().is_version_1_0;
                 if flow.is_held() {
-                    variation.pass(arrival, flow, &self.services, passage);
+                    variation.pass(connection, arrival, flow, &self.services, passage);
                     flow.is_closed = passage.closes;
                 }
             }
@@ -239,10 +239,9 @@ impl Rewriter for Pair {
 
     fn seen(&self) -> Relayed {
         let Readers { task, oneway, void, .. } = &self.readers;
-        let oneway = oneway.calls();
         let course = match task {
             Task::None => CheckCourse::AsUsual,
-            Task::Vary(variation) => variation.course(oneway == Some(OnewayCalls::Taken)),
+            Task::Vary(variation) => variation.course(oneway.taken_connection()),
             Task::HoldToIdl(check) => check.course(),
         };
         // Bytes of another kind can look like the start of a long message.
@@ -254,6 +253,6 @@ impl Rewriter for Pair {
             Some(reason) if !matches!(course, CheckCourse::Broken(_)) => CheckCourse::Void(reason),
             _ => course,
         };
-        Relayed { check, oneway }
+        Relayed { check, oneway: oneway.calls() }
     }
 }

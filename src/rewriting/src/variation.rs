@@ -32,7 +32,9 @@ pub(crate) struct Variation {
     bytes: usize,
     methods: HashSet<String>,
     last: Option<Finding>,
-    /// The tested side has sent something since the first change.
+    /// The connections on which a message was changed.
+    connections: HashSet<usize>,
+    /// The tested side has sent something on one of those since.
     is_answered: bool,
     /// What each side's latest HTTP message has shown.
     pub speaks_http_1_1: PerRole<bool>,
@@ -56,6 +58,7 @@ impl Variation {
             bytes: 0,
             methods: HashSet::new(),
             last: None,
+            connections: HashSet::new(),
             is_answered: false,
             speaks_http_1_1: PerRole::default(),
         }
@@ -64,6 +67,7 @@ impl Variation {
     /// Adds `arrival` to `passage`, in the check's form if it can have that.
     pub fn pass(
         &mut self,
+        connection: usize,
         arrival: Arrival,
         flow: &mut Flow,
         services: &Services,
@@ -73,6 +77,7 @@ impl Variation {
         else {
             return passage.pieces.push(flow.unchanged(arrival).into());
         };
+        self.connections.insert(connection);
         self.messages += 1;
         self.bytes += sealed.len();
         let head = &out.message.head;
@@ -133,8 +138,8 @@ impl Variation {
             || (bytes <= SMALL_MESSAGE_BYTES && !self.methods.contains(method))
     }
 
-    pub fn see_bytes_of_tested_side(&mut self) {
-        self.is_answered |= self.last.is_some();
+    pub fn see_bytes_of_tested_side(&mut self, connection: usize) {
+        self.is_answered |= self.connections.contains(&connection);
     }
 
     /// A server that could not read a call often says why.
@@ -150,13 +155,14 @@ impl Variation {
         self.check.is_only_for_http_1_1 && status == Some(LENGTH_REQUIRED)
     }
 
-    /// `are_oneway_calls_taken` is other evidence that the server has read what was changed.
-    pub fn course(&self, are_oneway_calls_taken: bool) -> CheckCourse {
+    /// On the connection `taken`, the server has been seen to take calls that got no reply.
+    pub fn course(&self, taken: Option<usize>) -> CheckCourse {
+        let is_oneway_taken = taken.is_some_and(|it| self.connections.contains(&it));
         match &self.last {
             None => CheckCourse::Idle("the check changed no message".to_owned()),
             Some(last) => CheckCourse::Changed {
                 last: last.clone().into(),
-                is_taken: self.sender == Role::Server || self.is_answered || are_oneway_calls_taken,
+                is_taken: self.sender == Role::Server || self.is_answered || is_oneway_taken,
             },
         }
     }

@@ -25,6 +25,9 @@ pub fn run(program: &Program) -> Result<()> {
         let bytes = client.link.encode(&client.log_call());
         client.link.socket.write_all(&bytes[..bytes.len() / 2])?;
     }
+    if program.has(Trait::EndsWithEmptyConnection) {
+        client.link = connect(program)?;
+    }
     if program.has(Trait::OnlyLogs) {
         return Ok(());
     }

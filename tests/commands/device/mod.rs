@@ -37,11 +37,13 @@ pub enum Trait {
     DiesOfCall,
     DiesAfterClose,
     StartsReadingLate,
+    ComputesBeforeReading,
     SpeaksHttp1_0,
     // Of a client.
     OnlyLogs,
     LogsWithTypeCall,
     ConnectsForEachCall,
+    EndsWithEmptyConnection,
     LeavesByReset,
     ReadsNothing,
     CallsNothing,

@@ -5,7 +5,7 @@ use super::values::{config, is_config, read};
 use super::{Program, Trait};
 use anyhow::{Result, ensure};
 use std::net::TcpListener;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{process, thread};
 use thrift_cross_wire::service::Reply;
 use thrift_cross_wire::{Direction, Head, Kind, Message, Value};
@@ -19,6 +19,8 @@ pub fn run(program: &Program) -> Result<()> {
         if program.has(Trait::StartsReadingLate) {
             thread::sleep(Duration::from_millis(500));
         }
+        let began = Instant::now();
+        while program.has(Trait::ComputesBeforeReading) && began.elapsed().as_millis() < 500 {}
         let mut link = Link::new(socket?, program, Direction::Calls);
         if let Err(error) = serve(&mut link, program) {
             eprintln!("error: {error:#}");
