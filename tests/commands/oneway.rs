@@ -44,6 +44,17 @@ fn a_right_pair_passes_whatever_its_habits() {
     expect(&closing, 0, "run");
 }
 
+#[test]
+fn a_right_pair_passes_with_its_own_ways_of_compressing() {
+    expect(&project(&[Gzips], &[OnlyLogs], json!({"transports": ["http"]})), 0, "run");
+    let client = [OnlyLogs, EndsStream, IgnoresFailure];
+    let ending = project(&[EndsStream], &client, json!({"transports": ["zlib"]}));
+    expect(&ending, 0, "run");
+    let ran = expect(&ending, 0, "run --conformance -R unknown-fields");
+    assert_has(&ran.stdout, "unknown-fields must ok not tested");
+    fails(&[HangsUpAfterCall], &client, "zlib", "server did not take the oneway calls");
+}
+
 /// The client ignores a failed write, so that only the runner can notice.
 #[test]
 fn a_server_that_does_not_take_the_calls_fails() {

@@ -153,6 +153,14 @@ fn a_server_of_http_1_0_gets_no_chunks() {
 }
 
 #[test]
+fn bodies_in_gzip_are_read_and_rewritten() {
+    let project = project(&[Gzips], &[Gzips], json!({"transports": ["http"]}));
+    let ran = expect(&project, 0, "run --conformance -R matches-idl|unknown-fields");
+    assert_has(&ran.stdout, "matches-idl must ok ok");
+    assert_has(&ran.stdout, "unknown-fields must ok ok");
+}
+
+#[test]
 fn a_client_that_waits_for_an_interim_response_is_not_held_up() {
     let project = project(&[], &[ExpectsContinue], json!({"transports": ["http"]}));
     let ran = expect(&project, 0, "run --conformance -R matches-idl|split-bytes");
@@ -184,7 +192,7 @@ fn another_service_on_the_connection_is_left_as_it_is() {
 
 #[test]
 fn messages_beyond_those_that_are_changed_arrive_whole() {
-    let project = project(&[], &[LoadsOften], json!({"transports": ["zlib", "http"]}));
+    let project = project(&[], &[Loads(300)], json!({"transports": ["zlib", "http"]}));
     let ran = expect(&project, 0, "run --conformance -R daemon.unknown-nested");
     assert_has(&ran.stdout, "0 failed of 2 tests");
 }

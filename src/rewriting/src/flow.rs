@@ -24,6 +24,8 @@ pub(crate) struct Flow {
     /// Where on the connection `held` starts.
     held_from: u64,
     in_http_body: Vec<Received>,
+    /// The last byte of a zlib stream that has ended, while it waits for the sender's close.
+    pub last_of_stream: Option<u8>,
     /// The client waits for an interim response before it sends the body.
     pub awaits_continue: bool,
     /// Its bytes could not be read, so the place in them is lost.
@@ -47,6 +49,7 @@ impl Flow {
             held: is_held.then(Vec::new),
             held_from: 0,
             in_http_body: Vec::new(),
+            last_of_stream: None,
             awaits_continue: false,
             is_lost: false,
             has_ended: false,
@@ -73,7 +76,12 @@ impl Flow {
 
     /// Gives what is held back, and holds nothing from now on.
     pub fn release(&mut self) -> Vec<u8> {
-        self.held.take().unwrap_or_default()
+        match self.held.take() {
+            // The receiver has got the encoder's zlib stream, of which the sender's bytes are no part.
+            Some(_) if self.decoder.has_stream_ended() => self.encoder.end_stream(),
+            Some(_) if self.stack.zlib && !self.is_lost => Vec::new(),
+            held => held.unwrap_or_default(),
+        }
     }
 
     /// Whether a message has begun and not ended.

@@ -19,7 +19,7 @@ pub(crate) struct OnewayWatch {
     has_server_spoken: bool,
     /// What shows that the client is not one that makes only oneway calls.
     client_deed: Option<String>,
-    /// The client has sent more than can be read, which may be right.
+    /// A side has sent more than can be read, which may be right.
     is_over_limit: bool,
     server_deed: Option<String>,
 }
@@ -101,6 +101,7 @@ impl OnewayWatch {
     }
 
     pub fn see_unreadable_reply(&mut self, violation: &Violation) {
+        self.is_over_limit |= violation.kind == ViolationKind::OverLimit;
         self.server_deed.get_or_insert_with(|| format!("answered with an error: {violation}"));
     }
 

@@ -92,6 +92,7 @@ impl Pair {
         if flow.is_closed {
             return passage;
         }
+        passage.pieces.extend(flow.last_of_stream.take().map(|byte| vec![byte].into()));
         // An interim response comes before the end of a message, so it must not be held back.
         if is_client_waiting {
             passage.pieces.push(flow.release().into());
@@ -103,10 +104,15 @@ impl Pair {
             flow.push(bytes);
             readers.read(connection, from, flow, &mut passage);
         }
-        if flow.is_lost || flow.awaits_continue || bytes.is_empty() {
+        let has_stream_ended = flow.decoder.has_stream_ended();
+        if flow.is_lost || flow.awaits_continue || has_stream_ended || bytes.is_empty() {
             passage.pieces.push(flow.release().into());
         }
         passage.pieces.retain(|piece| !piece.is_empty());
+        // A server may close as soon as the stream ends, so that end is held back with the close.
+        if has_stream_ended && !bytes.is_empty() && from == Client && readers.oneway.is_oneway() {
+            flow.last_of_stream = passage.pieces.last_mut().and_then(|it| it.to_mut().pop());
+        }
         passage
     }
 

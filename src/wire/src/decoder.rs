@@ -225,6 +225,11 @@ impl Decoder {
         &self.http.latest_head
     }
 
+    /// Whether the sender has ended its zlib stream, as some do before they close.
+    pub fn has_stream_ended(&self) -> bool {
+        self.inflater.as_ref().is_some_and(Inflater::has_ended)
+    }
+
     /// Where on the connection the latest frame or HTTP message ended.
     pub fn unit_end(&self) -> u64 {
         self.unit_end

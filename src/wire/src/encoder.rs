@@ -45,6 +45,12 @@ impl Encoder {
         }
     }
 
+    /// The bytes that end the zlib stream, if the stack has one.
+    pub fn end_stream(&mut self) -> Vec<u8> {
+        let ending = self.deflater.take().map(|mut it| it.deflate(&[], FlushCompress::Finish));
+        ending.unwrap_or_default()
+    }
+
     /// Compresses `sealed`, and makes it one frame or HTTP message, as far as the stack has those.
     pub fn carry(&mut self, sealed: Vec<u8>, form: &Form) -> Vec<u8> {
         let bytes = match &mut self.deflater {

@@ -22,7 +22,7 @@ pub enum ViolationKind {
     /// Many libraries read it and some do not: a bool of another value, white space in JSON, a reply
     /// without a version, or a value that only some generated code refuses.
     Irregular,
-    /// It is larger or deeper than this decoder takes. Other readers have other limits.
+    /// It is larger, deeper or otherwise compressed than this decoder takes. Other readers have other limits.
     OverLimit,
     /// An HTTP response reports an error.
     HttpStatus,

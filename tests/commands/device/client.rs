@@ -16,6 +16,14 @@ struct Client<'a> {
 
 pub fn run(program: &Program) -> Result<()> {
     let mut client = Client { program, link: connect(program)? };
+    make_calls(&mut client, program)?;
+    if program.has(Trait::EndsStream) {
+        client.link.end_stream()?;
+    }
+    Ok(())
+}
+
+fn make_calls<'a>(client: &mut Client<'a>, program: &'a Program) -> Result<()> {
     if program.has(Trait::CallsNothing) {
         return Ok(());
     }
@@ -33,7 +41,8 @@ pub fn run(program: &Program) -> Result<()> {
     }
     let stored = client.call(&client.name("store"), Value::record([(1, config(program))]))?;
     ensure!(stored.fields().is_empty());
-    for _ in 0..if program.has(Trait::LoadsOften) { 300 } else { 1 } {
+    let loads = |it: &Trait| if let Trait::Loads(count) = it { Some(*count) } else { None };
+    for _ in 0..program.traits.iter().find_map(loads).unwrap_or(1) {
         let loaded = client.call(&client.name("load"), Value::record([]))?;
         ensure!(loaded.fields().len() == 1 && is_config(loaded.field(0), program));
     }

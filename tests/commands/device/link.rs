@@ -2,6 +2,8 @@
 
 use super::{Program, Trait};
 use anyhow::{Result, bail, ensure};
+use flate2::Compression;
+use flate2::read::GzEncoder;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use thrift_cross_wire::{
@@ -64,6 +66,11 @@ impl<'a> Link<'a> {
                 }
                 Some(Decoded::AwaitsContinue) => self.socket.write_all(HTTP_CONTINUE)?,
                 Some(Decoded::EmptyFrame) => {}
+                None if self.program.has(Trait::EndsStream) && self.decoder.has_stream_ended() => {
+                    return Ok(None);
+                }
+                // Only a right end of the stream makes this server go on.
+                None if is_closed && self.program.has(Trait::EndsStream) => std::process::exit(3),
                 None if is_closed && self.reads == Direction::Calls => return Ok(None),
                 None if is_closed => bail!("the server has closed"),
                 None => match self.socket.read(&mut buffer)? {
@@ -103,7 +110,25 @@ impl<'a> Link<'a> {
 
     pub fn encode(&mut self, message: &Message) -> Vec<u8> {
         let prefix = if self.program.has(Trait::OverstatesLength) { &PREFIX[..] } else { &[] };
-        [prefix, &self.encoder.encode(message, &self.form())].concat()
+        let body = self.encoder.encoding(&self.form()).encode(message, &self.form());
+        let sealed = self.encoder.seal(body, message.head.sequence, &self.form());
+        [prefix, &self.carry(sealed)].concat()
+    }
+
+    fn carry(&mut self, sealed: Vec<u8>) -> Vec<u8> {
+        if !self.program.has(Trait::Gzips) {
+            return self.encoder.carry(sealed, &self.form());
+        }
+        let mut packed = Vec::new();
+        GzEncoder::new(&sealed[..], Compression::fast()).read_to_end(&mut packed).unwrap();
+        let mut bytes = self.encoder.carry(packed, &self.form());
+        let first_field = bytes.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+        bytes.splice(first_field..first_field, *b"Content-Encoding: gzip\r\n");
+        bytes
+    }
+
+    pub fn end_stream(&mut self) -> Result<()> {
+        Ok(self.socket.write_all(&self.encoder.end_stream())?)
     }
 
     pub fn send(&mut self, message: &Message) -> Result<()> {
@@ -117,7 +142,7 @@ impl<'a> Link<'a> {
     }
 
     pub fn send_empty_response(&mut self) -> Result<()> {
-        let bytes = self.encoder.carry(Vec::new(), &self.form());
+        let bytes = self.carry(Vec::new());
         Ok(self.socket.write_all(&bytes)?)
     }
 }

@@ -29,6 +29,10 @@ pub enum Trait {
     /// Its messages follow a length that counts more than they have.
     OverstatesLength,
     Multiplexes,
+    /// As in Go, a client ends its zlib stream before it closes, and a server closes at that end.
+    EndsStream,
+    /// Its HTTP bodies are in gzip, as those of Go's server are.
+    Gzips,
     // Of a server.
     NeverAccepts,
     HangsUpAtOnce,
@@ -49,7 +53,7 @@ pub enum Trait {
     CallsNothing,
     StopsMidCall,
     IgnoresFailure,
-    LoadsOften,
+    Loads(usize),
     /// It sends the body of a request only once it is told to.
     ExpectsContinue,
 }
@@ -69,6 +73,11 @@ impl Program {
 #[test]
 #[ignore = "the other tests start it as a server or a client"]
 fn program() {
+    run_if_asked();
+}
+
+/// Makes this process the server or the client, if a runner has started it as one.
+pub fn run_if_asked() {
     let Ok(role) = env::var("DEVICE_ROLE") else { return };
     let variable = |name| env::var(name).unwrap();
     let traits: Vec<Trait> = serde_json::from_str(&variable("TRAITS")).unwrap();

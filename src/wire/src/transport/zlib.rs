@@ -1,9 +1,11 @@
 //! zlib: as a transport, one stream that is flushed after each message; as a transform of the
-//! header protocol, a whole stream for each.
+//! header protocol, a whole stream for each. An HTTP body may be a whole stream of gzip.
 
 use super::Traced;
 use crate::{MAX_MESSAGE_BYTES, Violation, ViolationKind};
+use flate2::bufread::MultiGzDecoder;
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
+use std::io::Read;
 
 /// How much is inflated before the reader has a look at it.
 const STEP_BYTES: usize = 32 * 1024;
@@ -75,6 +77,10 @@ impl Inflater {
         Ok((taken > 0 || !self.step.is_empty()).then_some(self.step.len()))
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
     /// How many compressed bytes it has taken in all.
     pub fn taken(&self) -> u64 {
         self.state.total_in()
@@ -100,4 +106,17 @@ pub(crate) fn inflate_whole(mut input: Traced) -> Result<Traced, Violation> {
         true => Ok(output),
         false => Err(input.violation(0, "the end of the zlib stream", "the end of the frame")),
     }
+}
+
+pub(crate) fn gunzip(input: &Traced) -> Result<Traced, Violation> {
+    let mut plain = Vec::new();
+    let mut limited = MultiGzDecoder::new(input.bytes()).take(MAX_MESSAGE_BYTES as u64 + 1);
+    if limited.read_to_end(&mut plain).is_err() {
+        return Err(input.violation(0, "a body in gzip", "bytes that do not inflate"));
+    } else if plain.len() > MAX_MESSAGE_BYTES {
+        return Err(too_much(input.offset_of(0)));
+    }
+    let mut output = Traced::default();
+    output.push(&plain, input.offset_of(0), true);
+    Ok(output)
 }

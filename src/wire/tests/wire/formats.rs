@@ -121,6 +121,21 @@ fn http_responses_end_in_each_way_that_the_rfc_has() {
 }
 
 #[test]
+fn an_http_body_may_be_in_gzip_and_another_coding_is_no_fault() {
+    let reply = b"\x82\x41\x01\x01m\0";
+    let mut packed = Vec::new();
+    let mut packer = flate2::read::GzEncoder::new(&reply[..], flate2::Compression::fast());
+    std::io::copy(&mut packer, &mut packed).unwrap();
+    let read = |coding: &str, body: &[u8]| {
+        let head = format!("HTTP/1.1 200 OK\r\nContent-Encoding: {coding}\r\n\r\n");
+        events(stack("compact http"), Direction::Replies, [head.as_bytes(), body])
+    };
+    assert_eq!(messages(read("gzip", &packed).0)[0].bytes(), reply);
+    assert_eq!(read("gzip", reply).1.unwrap().kind, ViolationKind::Malformed);
+    assert_eq!(read("br", reply).1.unwrap().kind, ViolationKind::OverLimit);
+}
+
+#[test]
 fn a_client_that_awaits_continue_is_reported_before_its_body() {
     let mut decoder = Decoder::new(stack("binary http"), Direction::Calls);
     decoder.push(b"POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 21\r\n\r\n");

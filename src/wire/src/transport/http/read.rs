@@ -1,7 +1,7 @@
 //! Finds the bodies in one direction of an HTTP/1 connection.
 
 use super::HttpHead;
-use crate::transport::Traced;
+use crate::transport::{Traced, zlib};
 use crate::violation::quoted;
 use crate::{Direction, MAX_MESSAGE_BYTES, Violation, ViolationKind};
 
@@ -66,6 +66,7 @@ struct Current {
     keep_alive: bool,
     length: Option<usize>,
     is_chunked: bool,
+    is_gzip: bool,
     awaits_continue: bool,
     body: Traced,
 }
@@ -124,7 +125,9 @@ impl Reader {
             let current = &mut self.current;
             match current.next {
                 Part::Nothing => {
-                    let Current { body, keep_alive, .. } = std::mem::take(current);
+                    let Current { body, keep_alive, is_gzip, .. } = std::mem::take(current);
+                    let body =
+                        if is_gzip && !body.is_empty() { zlib::gunzip(&body)? } else { body };
                     return Ok(Some(Progress::Body { body, keep_alive }));
                 }
                 Part::Body(0) => current.next = Part::Nothing,
@@ -263,6 +266,14 @@ impl Current {
                 self.is_chunked = true
             }
             b"transfer-encoding" => return Err(mismatch("no transfer coding but chunked", line)),
+            b"content-encoding" => match &value.to_ascii_lowercase()[..] {
+                b"" | b"identity" => {}
+                b"gzip" | b"x-gzip" => self.is_gzip = true,
+                _ => {
+                    let kind = ViolationKind::OverLimit;
+                    return Err(Mismatch { kind, ..mismatch("no content coding but gzip", line) });
+                }
+            },
             b"connection" => {
                 self.keep_alive = !lists(b"close") && (self.keep_alive || lists(b"keep-alive"));
             }

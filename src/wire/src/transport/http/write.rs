@@ -73,7 +73,7 @@ pub(crate) fn write(head: &HttpHead, body: &[u8], form: HttpForm) -> Vec<u8> {
 /// Whether the form, and not the head, decides on this field.
 fn is_replaced(name: &[u8], form: HttpForm) -> bool {
     match &name.to_ascii_lowercase()[..] {
-        b"content-length" | b"transfer-encoding" => true,
+        b"content-length" | b"transfer-encoding" | b"content-encoding" => true,
         b"connection" => form.close || form.version_1_0,
         b"content-type" => form.page.is_some() || form.common_fields,
         _ => false,
