@@ -2,6 +2,7 @@
 
 use crate::Args;
 use crate::commands::{languages, time_command};
+use crate::device::{self, Trait};
 use crate::measure;
 use crate::support::{Project, RUNNER, target, with};
 use serde_json::json;
@@ -40,6 +41,37 @@ fn time_agent(args: &Args, project: &Project, server: &str, selection: &str) {
     let there = server.replace(',', "@a,") + "@a";
     let flags = [&["--remote", &remote, "--server", &there], &selection[..]].concat();
     time_both(args, project, &format!("{server} behind an agent"), 0, &flags);
+}
+
+/// One case of a short and of a long client: plain, and with each kind of work that the relay has.
+pub fn time_relay(args: &Args) {
+    for loads in [1, 5_000] {
+        let project = |changes| device::project(&[], &[Trait::Loads(loads)], changes);
+        let cost = |project: &Project, line: &[&str]| {
+            let cost = args.median(|| measure::cost(&mut project.command(line)));
+            assert_eq!(cost.code, Some(0), "{line:?}");
+            (cost.wall, cost.own_cpu + cost.children_cpu)
+        };
+        // With an IDL the plain pair would run twice, to see whether all of its calls are oneway.
+        let (plain_wall, plain_cpu) = cost(&project(json!({"idl": null})), &["run"]);
+        println!("{loads} calls of load: {plain_wall:.3} s, and {plain_cpu:.3} s of CPU");
+        let relayed = project(json!({}));
+        for pair in [
+            "daemon-host.usual-pair",
+            "daemon.matches-idl-host",
+            "daemon-host.unknown-fields",
+            "daemon.unknown-fields-host",
+            "daemon-host.split-bytes",
+        ] {
+            let case = format!("{pair}_binary_framed-ip");
+            let (wall, cpu) = cost(&relayed, &["run", "--conformance", &case]);
+            println!(
+                "    {pair:<32}{:>6.2}x, and {:.2}x the CPU",
+                wall / plain_wall,
+                cpu / plain_cpu
+            );
+        }
+    }
 }
 
 pub fn time(args: &Args) {

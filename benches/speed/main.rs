@@ -1,6 +1,8 @@
 //! Times thrift-cross, beside test.py where a checkout of Apache Thrift is given.
 
 mod commands;
+#[path = "../../tests/commands/device/mod.rs"]
+mod device;
 mod features;
 #[path = "../measure/mod.rs"]
 mod measure;
@@ -43,6 +45,8 @@ enum Part {
     Crowds,
     /// Agents, conformance, blame and repeats
     Features,
+    /// A service of one's own, through the relay of `--conformance` and without it
+    Relay,
     /// Every other command, small and large
     Commands,
 }
@@ -66,12 +70,14 @@ impl Args {
 }
 
 fn main() {
+    device::run_if_asked();
     let args = Args::parse();
     for &part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
         println!("\n== {part:?} ==");
         match part {
             Part::Commands => commands::time(&args),
             Part::Features => features::time(&args),
+            Part::Relay => features::time_relay(&args),
             Part::Crowds => sets::time_crowds(&args),
             set => sets::time(set, &args),
         }
