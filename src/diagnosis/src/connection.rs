@@ -42,8 +42,8 @@ pub(crate) struct Asked {
     pub number: usize,
     pub turn: usize,
     pub method: String,
-    /// The length of the service's name and its colon, which the reply leaves out.
-    pub service_bytes: usize,
+    /// The service to which it is multiplexed. The reply leaves this name out.
+    pub service: Option<String>,
     pub sequence: i32,
     /// The case has an IDL, and the call is not multiplexed to another service.
     pub is_declared: bool,
@@ -63,7 +63,8 @@ impl Asked {
     pub fn offset_like(&self, offset: usize) -> usize {
         // The compact protocol needs a further byte for the result's field id, which is 0.
         let longer_id = usize::from(self.encoding == Encoding::Compact);
-        (offset + self.service_bytes).saturating_sub(longer_id)
+        let name_and_colon = self.service.as_ref().map_or(0, |name| name.len() + 1);
+        (offset + name_and_colon).saturating_sub(longer_id)
     }
 
     /// Whether the right answer is the first argument.

@@ -2,6 +2,7 @@
 
 use super::{Reading, RecordedAttempt, SILENCE, seconds};
 use crate::clue::Clue;
+use crate::connection::Asked;
 use crate::conversation::{Conversation, LastReply};
 use crate::idls::Idls;
 use crate::recording::{Action, calls_not_taken};
@@ -25,6 +26,10 @@ impl RecordedAttempt<'_> {
             ));
         }
         let clue = match (self.client_fault(), self.server_death()) {
+            (_, None) if clue.kind == BlameKind::HttpStatus && clue.shows(Server) => {
+                let reason = "a right server may so refuse a call's path, headers or values";
+                Clue { against: None, sentence: format!("{}; {reason}", clue.sentence), ..clue }
+            }
             (None, Some(death)) if !clue.shows(Client) => {
                 Clue::shown(Server, format!("the client passed, but the {death}"))
             }
@@ -53,6 +58,14 @@ impl RecordedAttempt<'_> {
         clue
     }
 
+    /// The service to which `asked` is multiplexed, unless the IDL or an answer shows that the
+    /// server has it. Programs may register a service under any name.
+    pub(super) fn unproven_service<'a>(&self, asked: &'a Asked) -> Option<&'a str> {
+        let Conversation { idls, answered_services, .. } = self.conversation;
+        let is_proven = |name: &str| asked.is_declared || answered_services.contains(name);
+        asked.service.as_deref().filter(|name| idls.is_some() && !is_proven(name))
+    }
+
     /// `how` is how the client has failed.
     pub(super) fn after_messages_as_declared(
         &self,
@@ -76,6 +89,11 @@ impl RecordedAttempt<'_> {
             .map(|(last, end)| end.saturating_sub(last.at));
         if let Some(silence) = silence.filter(|&time| time >= SILENCE) {
             sentence += &format!(", {} after the last message", seconds(silence));
+        }
+        if let Some(name) = &self.conversation.undeclared_service {
+            sentence += &format!(
+                "; the calls to {name} are not judged, since the IDL has no service of that name"
+            );
         }
         match failure {
             Fault::ClientFailed(Ending::Signalled(SIGSEGV), _) if doubt.is_none() => {
@@ -128,7 +146,7 @@ impl RecordedAttempt<'_> {
         let conversation = self.conversation;
         let LastReply { turn, asked, says_unknown_method } = conversation.last_reply.as_ref()?;
         // A server knows no multiplexed method if the two disagree on the name of the service.
-        let is_multiplexed = asked.service_bytes > 0
+        let is_multiplexed = asked.service.is_some()
             || matches!(self.reading, Reading::Thrift(stack) if stack.multiplexed);
         if !says_unknown_method || asked.number != conversation.calls.len() || is_multiplexed {
             return None;

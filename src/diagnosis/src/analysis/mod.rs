@@ -456,6 +456,9 @@ impl RecordedAttempt<'_> {
             }));
         let clue = match self.conversation.excuse_for(first) {
             _ if has_idl && death.is_some() => Clue::shown(Server, sentence),
+            _ if let Some(name) = self.unproven_service(first) => {
+                Clue::open(format!("{sentence}; the server may have no service named {name}"))
+            }
             // A right server may end a connection that has been idle.
             _ if has_idl && closed.is_some_and(|end| end.at < first.sent) => {
                 Clue::suspected(Server, format!("{sentence}; that was before the call"))

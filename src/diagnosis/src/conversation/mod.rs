@@ -76,6 +76,10 @@ pub(crate) struct Conversation {
     pub calls: Vec<(String, usize)>,
     /// The methods for which the server has sent a result.
     pub answered_methods: BTreeSet<String>,
+    /// The multiplexed services for which it has sent one.
+    pub answered_services: BTreeSet<String>,
+    /// The first multiplexed service that was called and that the IDL does not have.
+    pub undeclared_service: Option<String>,
     /// The methods that the client has sent with the type Oneway.
     pub oneway_methods: BTreeSet<String>,
     pub right_answers: usize,
@@ -456,7 +460,7 @@ impl Conversation {
             is_declared,
             number,
             turn,
-            service_bytes: head.name.len() - method.len(),
+            service: head.name.strip_suffix(&format!(":{method}")).map(String::from),
             method,
             sequence: head.sequence,
             unusual: unusual_value.or_else(|| self.unusual(received, call.as_ref())),
@@ -467,6 +471,9 @@ impl Conversation {
             sent: at,
             due: at.max(self.asleep_until),
         };
+        if !is_declared && self.undeclared_service.is_none() {
+            self.undeclared_service.clone_from(&asked.service);
+        }
         let is_test_oneway = known.is_some_and(|known| known.is_oneway);
         if is_test_oneway && let Some(&Value::I32(seconds @ 0..)) = received.message.body.field(1) {
             self.asleep_until = asked.due + Duration::from_secs(seconds as u64);
@@ -532,6 +539,7 @@ impl Conversation {
         }
         if head.kind == Kind::Reply {
             self.answered_methods.insert(bare_name(&head.name).into());
+            self.answered_services.extend(asked.service.clone());
         }
         if received.lacks_version() && !asked.has_version {
             self.both_lack_version = true;

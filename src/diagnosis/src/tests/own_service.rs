@@ -263,7 +263,39 @@ fn a_call_to_another_multiplexed_service_is_not_held_to_the_idl() {
         })
     };
     assert_blame(&played("Disk:read"), AtFault::Unknown, "last reply 1: read {0: 1}");
+    assert_blame(&played("Disk:read"), AtFault::Unknown, "the calls to Disk are not judged");
     assert_blame(&played("Device:read"), AtFault::Server, "expected the type struct, found i8");
+}
+
+#[test]
+fn a_server_owes_an_answer_only_for_a_multiplexed_service_that_it_is_known_to_have() {
+    let played = |answered: Option<&str>, unanswered| {
+        blame(|it| {
+            if let Some(name) = answered {
+                call(it, name, nothing());
+                send(it, Kind::Reply, "ping", 1, nothing());
+            }
+            call(it, unanswered, nothing());
+            it.add(Server, Traffic::Reset);
+        })
+    };
+    for answered in [None, Some("Device:ping"), Some("Lamp:ping")] {
+        assert_blame(&played(answered, "Disk:read"), AtFault::Unknown, "no service named Disk");
+    }
+    assert_blame(&played(Some("Disk:ping"), "Disk:read"), AtFault::Server, "no reply sent");
+    assert_blame(&played(None, "Device:read"), AtFault::Server, "no reply sent");
+}
+
+#[test]
+fn an_http_error_may_be_the_right_answer_to_the_path_or_the_values_of_a_call() {
+    for status in ["403 Forbidden", "500 Internal Server Error"] {
+        let mut pair = Pair::connected(Stack::named("binary", "http").unwrap(), 0);
+        reboot(&mut pair);
+        let response = format!("HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n");
+        pair.add(Server, Traffic::Bytes(response.as_bytes()));
+        let blame = decide(observed(&idls(Some(DEVICE), Some(DEVICE)), pair), [None, None]);
+        assert_blame(&blame, AtFault::Unknown, status);
+    }
 }
 
 #[test]
