@@ -250,7 +250,9 @@ fn print(all: &[Explained<'_>], args: &ExplainArgs) -> io::Result<()> {
         }
         lines.extend(all.iter().filter(|it| it.diagnosis.blame.is_none()).map(Explained::headline));
         let named = blamed().filter(|(_, blame)| blame.names_a_side()).count();
-        lines.push(format!("A side is named for {named} of the {} that fail.", blamed().count()));
+        let fails = |it: &&Explained<'_>| matches!(&it.status, Status::Judged(it) if !it.passed());
+        let failing = all.iter().filter(fails).count();
+        lines.push(format!("A side is named for {named} of the {failing} that fail."));
     } else {
         let cases: Vec<_> = all.iter().map(|it| it.lines(args.bytes).join("\n")).collect();
         lines.push(cases.iter().map(|text| text.trim_end()).collect::<Vec<_>>().join("\n\n"));

@@ -3,12 +3,14 @@
 use crate::config::{FILE_NAME, default_file};
 use anyhow::{Context, ensure};
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use thrift_cross_engine::Rules;
 use thrift_cross_idl::Idl;
-use thrift_cross_matrix::read_idl;
+use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, read_idl};
 use thrift_cross_wire::service::IDL;
 
 const IDL_FILE: &str = "ThriftTest.thrift";
@@ -55,11 +57,36 @@ pub struct InitArgs {
 }
 
 #[derive(Clone, Debug)]
-struct Command(Vec<String>);
+struct Command {
+    env: BTreeMap<String, String>,
+    words: Vec<String>,
+}
 
+/// As in a shell, the words `NAME=VALUE` before the program set its variables.
 fn command(text: &str) -> Result<Command, &'static str> {
     let words = shlex::split(text).ok_or("a quote is not closed")?;
-    if words.is_empty() { Err("the command is empty") } else { Ok(Command(words)) }
+    let variables = Vec::from_iter(words.iter().map_while(|word| variable(word)));
+    match words[variables.len()..].to_vec() {
+        words if words.is_empty() => Err("the command names no program"),
+        words => Ok(Command { env: variables.into_iter().collect(), words }),
+    }
+}
+
+fn variable(word: &str) -> Option<(String, String)> {
+    let (name, value) = word.split_once('=')?;
+    let is_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    is_name.then(|| (name.into(), value.into()))
+}
+
+impl Command {
+    /// The object of a server or a client, as JSON on one line.
+    fn side(&self) -> String {
+        let command = array(&self.words, &[]);
+        match self.env.is_empty() {
+            true => format!(r#"{{ "command": {command} }}"#),
+            false => format!(r#"{{ "command": {command}, "env": {} }}"#, json!(self.env)),
+        }
+    }
 }
 
 pub fn main(args: &InitArgs) -> anyhow::Result<ExitCode> {
@@ -91,12 +118,12 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
     ];
     for (role, given, example) in sides {
         let command = match given {
-            Some(Command(words)) => array(words, &[]),
+            Some(command) => command.clone(),
             // The other side is then another target's, or on another machine.
             None if has_commands => continue,
-            None => array(&[], &example),
+            None => Command { words: example.map(String::from).into(), env: BTreeMap::new() },
         };
-        lines.push(format!(r#""{role}": {{ "command": {command} }}"#));
+        lines.push(format!(r#""{role}": {}"#, command.side()));
     }
     lines.extend([
         format!(r#""protocols": {}"#, array(&args.protocol, &["binary"])),
@@ -104,6 +131,7 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
         r#""sockets": ["ip"]"#.into(),
     ]);
     let text = format!("[\n  {{\n    {}\n  }}\n]\n", lines.join(",\n    "));
+    check_targets(&text).context("nothing is written, since `run` would refuse it")?;
     let is_written =
         create(FILE_NAME, &text).with_context(|| format!("cannot write {FILE_NAME}"))?;
     ensure!(is_written, "{FILE_NAME} exists already, and is kept. Add the target to it:\n{text}");
@@ -124,6 +152,15 @@ fn for_service(idl_file: &str, args: &InitArgs) -> anyhow::Result<()> {
         service.name
     )?;
     Ok(())
+}
+
+fn check_targets(text: &str) -> Result<(), LoadError> {
+    let targets = Source::new(FILE_NAME, text).with_idls_in(PathBuf::new());
+    match Matrix::new(&Definition::new(".", Rules::LINUX.name, targets), &Selection::default()) {
+        // A single side has no case until it gets a partner.
+        Ok(_) | Err(LoadError::Selection(_)) => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
 /// The words that were `given`, or else an example, as JSON on one line.

@@ -3,6 +3,7 @@
 use crate::cli_support::{assert_has, expect};
 use crate::support::{ACTOR, Project, RUNNER, target, with};
 use serde_json::{Value, json};
+use std::os::unix::fs::symlink;
 
 const OLD: &str = "enum Mode { ON = 1 }
     struct Plan { 1: i32 delayS, 2: Mode mode, 3: string note }
@@ -160,4 +161,106 @@ fn init_with_one_command_writes_only_that_side() {
         [&target["server"], &target["client"]],
         [&json!(null), &json!({"command": ["./tool"]})]
     );
+}
+
+#[test]
+fn choosing_a_protocol_a_transport_or_a_socket_keeps_the_comparison_of_the_chosen_pairs() {
+    let project = project("i32 delayS", "i64 delayS");
+    let both = json!({"protocols": ["binary", "compact"]});
+    let other = json!({"name": "other", "protocols": ["compact"]});
+    let host = one_side("host", "client");
+    let targets =
+        json!([with(one_side("device", "server"), both), host, with(host.clone(), other)]);
+    project.write("tests.json", targets.to_string());
+    let ordinary = "device-host_binary_buffered-ip\n";
+    for flags in ["--protocol binary", "--client host --transport buffered --socket ip"] {
+        assert_eq!(
+            expect(&project, 0, &format!("list {flags}")).stdout,
+            [ordinary, SKEW, "\n"].concat()
+        );
+    }
+    assert_has(&expect(&project, 1, "run --protocol binary").stdout, "the IDLs differ");
+    assert_eq!(expect(&project, 0, "list --protocol binary -R buffered").stdout, ordinary);
+    let debugged = expect(&project, 0, "run --protocol binary --debug client --debugger env");
+    assert!(!debugged.stderr.contains("takes one case"), "{debugged:?}");
+}
+
+#[test]
+fn shards_must_agree_on_the_idls_and_their_includes() {
+    let project = project("enum", "include \"more.thrift\" enum");
+    project.write("more.thrift", "struct More {\n1: i32 a }");
+    expect(&project, 0, "run --shard 1/2 --output-dir s1");
+    let merged = |code, included| {
+        project.write("more.thrift", included);
+        expect(&project, 0, "run --shard 2/2 --output-dir s2");
+        expect(&project, code, "merge s1 s2 --output-dir all")
+    };
+    merged(0, "\u{feff}struct More {\r\n1: i32 a }");
+    assert_has(&merged(1, "struct More {\n1: i64 a }").stderr, "their IDLs differ");
+}
+
+#[test]
+fn a_failed_comparison_is_mended_by_making_the_idls_the_same_and_not_by_dropping_one() {
+    let project = project("i32 delayS", "i64 delayS");
+    expect(&project, 1, "run");
+    assert_has(&expect(&project, 0, "explain --failed").stdout, "0 of the 1 that fail");
+    let targets = project.read("tests.json");
+    let without_idls = [one_side("device", "server"), one_side("host", "client")];
+    project.write(
+        "tests.json",
+        json!(without_idls.map(|it| with(it, json!({"idl": null})))).to_string(),
+    );
+    assert_has(&expect(&project, 1, "run --rerun-failed").stderr, "is no case of this matrix");
+
+    project.write("tests.json", targets);
+    project.write("host.thrift", OLD);
+    assert_has(&expect(&project, 0, "run --rerun-failed").stderr, "now have the same IDL");
+}
+
+#[test]
+fn the_reference_peer_against_itself_does_not_pass_for_a_service_that_it_cannot_speak() {
+    let project = Project::new([one_side("device", "server")]);
+    project.write("device.thrift", OLD);
+    assert_has(&expect(&project, 1, "run --with-reference").stderr, "speaks only ThriftTest");
+}
+
+#[test]
+fn init_takes_variables_before_a_program_and_writes_no_file_that_run_would_refuse() {
+    let project = Project::empty();
+    project.write("device.thrift", OLD);
+    let init = |protocols| {
+        let mut words =
+            vec!["init", "--idl=device.thrift", "--transport=framed", "--protocol", protocols];
+        words.extend(["--server=AT=:{port} ./a=b c=d", "--client=./call {port}"]);
+        project.run(&words)
+    };
+    let refused = init("binary,compact");
+    assert!(
+        refused.code == Some(1) && refused.stderr.contains("put {protocol} into"),
+        "{refused:?}"
+    );
+    assert_eq!(init("binary").code, Some(0));
+    let server = json!({"command": ["./a=b", "c=d"], "env": {"AT": ":{port}"}});
+    assert_eq!(project.json("tests.json")[0]["server"], server);
+}
+
+#[test]
+fn the_includes_of_a_linked_file_are_beside_the_file_itself_as_for_apaches_compiler() {
+    let project = Project::empty();
+    let main = "include \"plan.thrift\" service Device { void reboot(1: plan.Plan plan) }";
+    let plan = "include \"delay.thrift\" struct Plan { 1: delay.Delay delayS }";
+    for folder in ["", "one/", "two/", "plain/"] {
+        let delay = if matches!(folder, "" | "one/") { "i64" } else { "i32" };
+        project.write(&format!("{folder}delay.thrift"), format!("typedef {delay} Delay"));
+    }
+    project.write("plan.thrift", "struct Plan { 1: string delayS }");
+    for folder in ["one", "plain"] {
+        project.write(&format!("{folder}/device.thrift"), main);
+    }
+    for folder in ["two", "plain"] {
+        project.write(&format!("{folder}/plan.thrift"), plan);
+    }
+    symlink("one/device.thrift", project.path().join("device.thrift")).unwrap();
+    symlink("../two/plan.thrift", project.path().join("one/plan.thrift")).unwrap();
+    expect(&project, 0, "compat device.thrift plain/device.thrift");
 }

@@ -41,13 +41,15 @@ impl Sources {
     }
 
     /// Collects `path` and its includes, which are sought beside the file that names them and then
-    /// in `include_folders`. `read` may be `|path| std::fs::read(path)`.
+    /// in `include_folders`. `read` gives a file's bytes, and `follow_link` the path of the file to
+    /// which a symbolic link leads, or else the same path.
     ///
     /// As with Apache's compiler, a missing include is an error only once a name needs it.
     pub fn read(
         path: &Path,
         include_folders: &[PathBuf],
         mut read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+        follow_link: impl Fn(&Path) -> PathBuf,
     ) -> Result<Self, Error> {
         let bytes = read(path).map_err(|error| unreadable(path, &error))?;
         let mut sources = Self { files: vec![Source::new(path, &bytes)] };
@@ -56,7 +58,7 @@ impl Sources {
         let mut next = 0;
         while let Some(source) = sources.files.get(next) {
             let includes = grammar::includes(&source.text).map_err(|it| source.error(it))?;
-            let own_folder = paths[next].with_file_name("");
+            let own_folder = follow_link(&paths[next]).with_file_name("");
             for include in includes {
                 for folder in [&own_folder].into_iter().chain(include_folders) {
                     let path = folder.join(&include.path);
@@ -83,6 +85,11 @@ impl Sources {
     /// The main file's path, then those of its includes.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|file| file.path.as_str())
+    }
+
+    /// The lines of all the files, whichever way they end.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().flat_map(|file| file.text.lines())
     }
 
     /// Sources that were deserialized may hold anything.

@@ -35,10 +35,11 @@ fn parse(text: &str) -> Result<Idl, Error> {
 }
 
 fn read(files: &[(&str, &[u8])]) -> Result<Sources, Error> {
-    Sources::read(Path::new(files[0].0), &[PathBuf::from("lib")], |path| {
+    let read = |path: &Path| {
         let file = files.iter().find(|(name, _)| path == Path::new(name));
         file.map(|(_, bytes)| bytes.to_vec()).ok_or_else(|| io::ErrorKind::NotFound.into())
-    })
+    };
+    Sources::read(Path::new(files[0].0), &[PathBuf::from("lib")], read, Path::to_owned)
 }
 
 fn fields(idl: &Idl, of: &Struct) -> Vec<String> {
@@ -176,10 +177,11 @@ fn limits_stop_what_would_exhaust_the_stack_or_the_memory() {
         assert_eq!(parse(&text).unwrap_err().cause, cause, "{text:.60}");
     }
     let mut reads = 0;
-    let endless = Sources::read(Path::new("a"), &[], |_| {
+    let read = |_: &Path| {
         reads += 1;
         Ok(format!("include 'a{reads}'").into())
-    });
+    };
+    let endless = Sources::read(Path::new("a"), &[], read, Path::to_owned);
     assert_eq!((endless.unwrap_err().cause, reads), (Cause::TooManyFiles, MAX_FILES + 1));
 }
 

@@ -6,6 +6,7 @@ use crate::flags::Flags;
 use crate::relay_checks::tested_role;
 use crate::role::Role;
 use crate::side::{PEER_PROTOCOL_FLAG, PEER_TIMEOUT_FLAG, Side, SideKind};
+use crate::source::Author;
 use crate::version_skew::IdlComparison;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -180,6 +181,10 @@ impl Case {
     pub fn counts_findings_of(&self, role: Role) -> bool {
         let is_sent_bad_calls = role == Role::Server && self.client.check().is_some();
         self.side(role).is_peer() && !self.client.is_feature() && !is_sent_bad_calls
+    }
+
+    pub(crate) fn has_only_added_sides(&self) -> bool {
+        self.server.author == Author::Added && self.client.author == Author::Added
     }
 
     /// Whether it fails in the place of all the cases of an agent that could not be asked.

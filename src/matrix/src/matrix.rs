@@ -11,7 +11,7 @@ use crate::role::PerRole;
 use crate::role::Role;
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
-use crate::side::Side;
+use crate::side::{DEFAULT_SERVICE, Side};
 use crate::source::{Source, SourceError};
 use crate::spelling::{self, SpellingError};
 use crate::targets::{TargetError, Targets, read_features};
@@ -114,6 +114,20 @@ impl Definition {
         self.home().join(format!("known_failures_{}.json", self.platform))
     }
 
+    /// The reference peer pairs with itself, and that must not pass for a test of another service.
+    fn check_has_cases(&self, targets: &Targets, all: &Cases) -> Result<(), SelectionError> {
+        let file = self.targets.first().map_or("tests.json", Source::name).into();
+        if all.list.is_empty() {
+            return Err(SelectionError::NoCases { file, platform: self.platform.into() });
+        }
+        let mut sides = targets.servers.iter().chain(&targets.clients);
+        let has_own_service = sides.any(|side| side.service_name() != DEFAULT_SERVICE);
+        if has_own_service && all.list.iter().all(Case::has_only_added_sides) {
+            return Err(SelectionError::OnlyReference { file });
+        }
+        Ok(())
+    }
+
     /// With only the sides of this platform.
     fn read_targets(&self, selection: &Selection) -> Result<Targets, LoadError> {
         let mut targets = Targets::on(self.platform);
@@ -193,10 +207,8 @@ impl Matrix {
             targets.names.extend(named.filter(|name| remote::involves_other_agent(name, &agents)));
         }
         selection.check(&targets.names)?;
-        if all.list.is_empty() && placeholders.is_empty() {
-            let file = definition.targets.first().map_or("tests.json", Source::name).into();
-            let platform = definition.platform.into();
-            return Err(SelectionError::NoCases { file, platform }.into());
+        if placeholders.is_empty() {
+            definition.check_has_cases(&targets, &all)?;
         }
         let Targets { servers, clients, .. } = &targets;
         let mut unpaired = unpaired::describe(Role::Client, clients, servers, &all.paired_clients);

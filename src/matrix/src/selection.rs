@@ -7,7 +7,8 @@ use crate::role::{PerRole, Role};
 use crate::shard::Shard;
 use crate::source::Author;
 use regex_lite::Regex;
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 use std::str::FromStr;
 use thrift_cross_vocabulary::Tested;
 
@@ -25,6 +26,8 @@ pub enum SelectionError {
     NoMatch { filters: String },
     #[error("{file} pairs no server with a client on {platform}")]
     NoCases { file: String, platform: String },
+    #[error("{file} pairs no server with a client, and the reference peer speaks only ThriftTest")]
+    OnlyReference { file: String },
 }
 
 /// A regular expression that is searched anywhere in a name.
@@ -132,8 +135,10 @@ fn split_names(lists: &[String]) -> BTreeSet<&str> {
     lists.iter().flat_map(|list| list.split(separator)).filter(|name| !name.is_empty()).collect()
 }
 
-/// A flag that chooses by value, what it was given, and the words by which it finds a case.
-type ValueFilter<'a> = (&'static str, &'a [String], fn(&Case) -> Vec<&str>);
+/// Gives the words by which a flag finds a case.
+type Words = fn(&Case) -> Vec<&str>;
+/// A flag that chooses by value, what it was given, and its words.
+type ValueFilter<'a> = (&'static str, &'a [String], Words);
 
 impl Selection {
     fn value_filters(&self) -> impl Iterator<Item = ValueFilter<'_>> {
@@ -152,6 +157,10 @@ impl Selection {
 
     fn target_flags(&self) -> [(&'static str, &[String]); 3] {
         [("--server", &self.server), ("--client", &self.client), ("--involving", &self.involving)]
+    }
+
+    fn is_about_targets(&self, flag: &str) -> bool {
+        self.target_flags().iter().any(|it| it.0 == flag)
     }
 
     /// The flags that give this selection again, `known` aside.
@@ -207,8 +216,7 @@ impl Selection {
     /// One mistyped word among several must not quietly leave its cases out.
     pub(crate) fn check_words(&self, all: &Cases) -> Result<(), SelectionError> {
         let cases = &all.list;
-        let is_about_targets = |flag| self.target_flags().iter().any(|it| it.0 == flag);
-        for (flag, lists, words) in self.value_filters().filter(|it| !is_about_targets(it.0)) {
+        for (flag, lists, words) in self.value_filters().filter(|it| !self.is_about_targets(it.0)) {
             let known: BTreeSet<_> = cases.iter().flat_map(words).collect();
             if let Some(&value) = split_names(lists).difference(&known).next()
                 && let Some(&nearest) = known.iter().min_by_key(|known| distance(value, known))
@@ -251,13 +259,31 @@ impl Selection {
     /// The positions of the cases that pass the filters on names.
     pub(crate) fn matching(&self, all: &Cases) -> Vec<usize> {
         let named = (!self.cases.is_empty()).then(|| all.index().matched_by_any(&self.cases));
-        let filters: Vec<_> =
-            self.value_filters().map(|(_, lists, words)| (split_names(lists), words)).collect();
-        let features = self.features.as_deref().unwrap_or_default();
+        let (of_targets, of_layers): (Vec<_>, Vec<_>) = self
+            .value_filters()
+            .map(|(flag, lists, words)| (flag, split_names(lists), words))
+            .partition(|(flag, ..)| self.is_about_targets(flag));
         // A list of nothing but empty names selects nothing: no language was built.
+        let has_values = |filters: &[(_, BTreeSet<&str>, Words)], case: &Case| {
+            filters
+                .iter()
+                .all(|(_, wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
+        };
+        // A comparison of IDLs is on no layers, so it goes with any other case of its pair.
+        let pairs_on_layers = LazyCell::new(|| {
+            let cases = all.list.iter().filter(|case| has_values(&of_layers, case));
+            HashSet::<_>::from_iter(cases.map(|case| (&case.id.server, &case.id.client)))
+        });
+        let is_on_layers = |case: &Case| {
+            has_values(&of_layers, case)
+                || (case.compares_idls()
+                    && pairs_on_layers.contains(&(&case.id.server, &case.id.client)))
+        };
+        let features = self.features.as_deref().unwrap_or_default();
         let passes = |&at: &usize| {
             let case = &all.list[at];
-            filters.iter().all(|(wanted, words)| words(case).iter().any(|it| wanted.contains(it)))
+            has_values(&of_targets, case)
+                && is_on_layers(case)
                 && (!self.only_tcp || case.socket_kind() == SocketKind::Tcp)
                 && named.as_ref().is_none_or(|is_named| is_named[at])
                 && (!self.conformance || self.wants_check_of(case))

@@ -90,6 +90,11 @@ impl Side {
         self.idl.as_ref().map(|idl| &*idl.service)
     }
 
+    /// Of the text of its `idl`, with the includes.
+    pub fn idl_digest(&self) -> Option<u64> {
+        self.idl.as_ref().map(|idl| idl.digest)
+    }
+
     /// Two sides pair only if this is the same.
     pub fn service_name(&self) -> &str {
         self.service().map_or(DEFAULT_SERVICE, Service::short_name)

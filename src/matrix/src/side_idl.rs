@@ -1,5 +1,6 @@
 //! The IDL that a side names, and where its text comes from.
 
+use crate::digest::digest;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -72,7 +73,13 @@ pub fn read_idl(file: &Path, include_folders: &[PathBuf]) -> Result<Sources, Idl
         fs::read_dir(folder)
             .map_err(|cause| IdlError::IncludeFolder { folder: folder.clone(), cause })?;
     }
-    Ok(Sources::read(file, include_folders, read_file)?)
+    Ok(Sources::read(file, include_folders, read_file, follow_link)?)
+}
+
+/// Any other path stays as it is written, since errors show it.
+fn follow_link(path: &Path) -> PathBuf {
+    let target = path.is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
+    target.unwrap_or_else(|| path.into())
 }
 
 /// Reads enough to tell that a file is too large, even if it starts with a byte order mark.
@@ -86,12 +93,15 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 pub(crate) struct SideIdl {
     pub paths: IdlPaths,
     pub service: Arc<Service>,
+    /// Of the text of the file and its includes.
+    pub digest: u64,
 }
 
 /// Parses each IDL once, however many sides name it.
 pub(crate) struct IdlReader<'a> {
     place: &'a IdlPlace,
-    parsed: HashMap<IdlPaths, Idl>,
+    /// Each with the digest of its text.
+    parsed: HashMap<IdlPaths, (Idl, u64)>,
 }
 
 impl<'a> IdlReader<'a> {
@@ -101,10 +111,14 @@ impl<'a> IdlReader<'a> {
 
     pub fn read(&mut self, paths: IdlPaths, service: Option<&str>) -> Result<SideIdl, IdlError> {
         if !self.parsed.contains_key(&paths) {
-            self.parsed.insert(paths.clone(), Idl::parse(&self.place.read(&paths)?)?);
+            let sources = self.place.read(&paths)?;
+            self.parsed.insert(paths.clone(), (Idl::parse(&sources)?, digest(sources.lines())));
         }
-        match self.parsed[&paths].service(service) {
-            Ok(service) => Ok(SideIdl { service: Arc::new(service.clone()), paths }),
+        let (idl, digest) = &self.parsed[&paths];
+        match idl.service(service) {
+            Ok(service) => {
+                Ok(SideIdl { service: Arc::new(service.clone()), digest: *digest, paths })
+            }
             Err(cause) => Err(IdlError::Service { path: paths.file, cause }),
         }
     }

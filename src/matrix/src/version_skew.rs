@@ -1,6 +1,7 @@
 //! The case that a pair gets when its server and its client were built from different IDLs.
 
 use crate::case::{Case, Choice};
+use crate::matrix::Matrix;
 use crate::side::{Side, SideKind};
 use std::sync::Arc;
 use thrift_cross_idl::{Change, Difference, Effect, TooComplex, compare};
@@ -42,6 +43,17 @@ pub(crate) fn case(server: &Arc<Side>, client: &Arc<Side>, protocols: &[Arc<Choi
     }
 }
 
+impl Matrix {
+    /// The names of the comparisons that do not exist, because their two sides have the same IDL.
+    pub fn needless_version_skew_cases(&self) -> impl Iterator<Item = String> {
+        let has_one_idl = |it: &&Case| {
+            it.server.service().is_some() && it.server.service() == it.client.service()
+        };
+        let names = self.one_case_per_pair().filter(has_one_idl).map(Case::version_skew_name);
+        names.filter(|name| !self.defines(name))
+    }
+}
+
 impl Case {
     /// Whether it compares the IDLs of its two sides, and starts no program.
     pub fn compares_idls(&self) -> bool {
@@ -50,8 +62,11 @@ impl Case {
 
     /// The name of the case that compares the IDLs of this one's sides, if there is such a case.
     pub fn version_skew_case(&self) -> Option<String> {
-        has_case(&self.server, &self.client)
-            .then(|| case(&self.server, &self.client, &[]).name().into())
+        has_case(&self.server, &self.client).then(|| self.version_skew_name())
+    }
+
+    fn version_skew_name(&self) -> String {
+        case(&self.server, &self.client, &[]).name().into()
     }
 
     /// It is empty unless the case [compares IDLs](Case::compares_idls).

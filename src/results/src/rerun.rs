@@ -82,7 +82,12 @@ impl Failures {
             |case: &CaseResult| case.details.silent_agent && !matrix.defines(&case.id.name());
         let failures = last.judged.iter().filter(is_open).filter(|case| !is_replaced(case));
         let left_open = last.run.failures_not_rerun.iter().cloned();
-        let names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
+        let mut names: BTreeSet<_> = failures.map(|case| case.id.name()).chain(left_open).collect();
+        for name in matrix.needless_version_skew_cases() {
+            if names.remove(&name) {
+                note(&format!("{name} is no case any more, since its sides now have the same IDL"));
+            }
+        }
         // An interrupted rerun has named all that it did not finish.
         let was_rerun = last.run.subset.is_some_and(|it| it.kind == SubsetKind::RerunFailed);
         let after_partial_run = last.run.after_partial_run || (has_gaps(&last) && !was_rerun);

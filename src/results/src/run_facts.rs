@@ -63,6 +63,7 @@ impl RunFacts {
             config_bytes: not_text.map(|it| it.as_encoded_bytes().into()).unwrap_or_default(),
             matrix: Some(MatrixFacts {
                 not_built: not_built(definition, matrix),
+                idls_digest: idls_digest(matrix),
                 ..MatrixFacts::of(definition)
             }),
             shard: matrix.sharding().map(ShardFacts::from),
@@ -122,6 +123,9 @@ pub struct MatrixFacts {
     /// Of what the files say, however they are laid out.
     pub digest: String,
     pub known_failures_digest: String,
+    /// Of the IDLs that the sides of the whole selection name, if any does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub idls_digest: Option<String>,
     /// The sides of the whole selection whose cases are skipped on this machine, as `server cpp`.
     #[serde(skip_serializing_if = "is_default")]
     pub not_built: BTreeSet<String>,
@@ -145,6 +149,7 @@ impl MatrixFacts {
                 .map_or_else(|_| name.into(), |it| it.display().to_string()),
             digest: hex(digest(contents.iter().map(String::as_str))),
             known_failures_digest: hex(digest(known_failures)),
+            idls_digest: None,
             not_built: BTreeSet::new(),
         }
     }
@@ -158,6 +163,9 @@ impl MatrixFacts {
     pub fn difference(&self, other: &Self) -> Option<String> {
         if self.digest != other.digest {
             return Some("their tests.json files differ".into());
+        }
+        if self.idls_digest != other.idls_digest {
+            return Some("their IDLs differ".into());
         }
         if self.known_failures_digest != other.known_failures_digest {
             return Some("their known failures differ".into());
@@ -179,6 +187,16 @@ fn not_built(definition: &Definition, matrix: &Matrix) -> BTreeSet<String> {
         .filter(|(_, side)| !definition.runnable.has(matrix.folder(), side))
         .map(|(role, side)| format!("{role} {}", side.name))
         .collect()
+}
+
+fn idls_digest(matrix: &Matrix) -> Option<String> {
+    let sides =
+        matrix.one_case_per_pair().flat_map(|case| Role::BOTH.map(|role| (role, case.side(role))));
+    let lines =
+        BTreeSet::from_iter(sides.filter_map(|(role, side)| {
+            Some(format!("{role} {} {}", side.name, side.idl_digest()?))
+        }));
+    (!lines.is_empty()).then(|| hex(digest(lines.iter().map(String::as_str))))
 }
 
 fn hex(digest: u64) -> String {

@@ -64,13 +64,13 @@ enum DebugError {
 
 pub fn main(args: &RunArgs, role: Role, chosen: Chosen) -> anyhow::Result<ExitCode> {
     let Chosen { matrix, failed, mut remotes, .. } = chosen;
-    let case = match super::cases(&matrix, failed.as_ref())[..] {
+    let (comparisons, with_programs): (Vec<_>, Vec<_>) =
+        super::cases(&matrix, failed.as_ref()).into_iter().partition(|case| case.compares_idls());
+    let case = match with_programs[..] {
         [case] => case.for_debugger(role),
+        [] if !comparisons.is_empty() => return Err(DebugError::NoProgram.into()),
         ref cases => return Err(DebugError::NotOneCase(cases.len()).into()),
     };
-    if case.compares_idls() {
-        return Err(DebugError::NoProgram.into());
-    }
     if case.side(role).agent().is_some() || (role == Role::Server && args.server_at.is_some()) {
         return Err(DebugError::Elsewhere(role).into());
     }
