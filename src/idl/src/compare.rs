@@ -145,6 +145,18 @@ impl<'a> Walk<'a> {
         if read.kind == StructKind::Union && !sets_one_field {
             self.report(parent, Change::StructReadAsUnion)?;
         }
+        // Most structs have kept their fields, which then need not be sought.
+        let mut in_order = written.fields.iter().zip(&read.fields);
+        if written.fields.len() == read.fields.len()
+            && in_order
+                .clone()
+                .all(|(ours, theirs)| (ours.id, &ours.name) == (theirs.id, &theirs.name))
+        {
+            return in_order.try_for_each(|(written, read)| {
+                let path = self.path(parent, written)?;
+                self.fields(&path, written, read)
+            });
+        }
         let is_result = read.kind == StructKind::Result;
         let mut unmatched = BTreeMap::from_iter(read.fields.iter().map(|it| (it.id, it)));
         let ids = BTreeMap::from_iter(read.fields.iter().map(|it| (&it.name, it.id)));

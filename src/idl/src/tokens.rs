@@ -1,11 +1,12 @@
 //! Splits a text into the tokens of Apache's `thriftl.ll`.
 
 use crate::error::{Cause, Located, Place};
-use winnow::ascii::{digit0, digit1, hex_digit1, multispace1};
+use winnow::ascii::{digit0, digit1, hex_digit1};
 use winnow::combinator::{alt, delimited, opt, preceded, repeat};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
-use winnow::token::{none_of, one_of, take_till, take_until, take_while};
+use winnow::stream::Stream;
+use winnow::token::{none_of, one_of, take_till, take_until};
 
 type Lexed<T> = Result<T, EmptyError>;
 
@@ -28,29 +29,35 @@ pub struct Token<'a> {
 }
 
 pub fn next<'a>(input: &mut &'a str) -> Result<Token<'a>, Located> {
-    while blank(input).is_some() {}
+    skip_blanks(input);
     let start = *input;
     let at = Place(start.len());
     let kind = kind(input).map_err(|cause| at.error(cause))?;
     Ok(Token { kind, spelling: &start[..start.len() - input.len()], at })
 }
 
-/// Takes a run of white space or one comment.
-fn blank<'a>(input: &mut &'a str) -> Option<&'a str> {
-    let taken: Lexed<_> = opt(alt((
-        multispace1,
-        preceded(alt(("#", "//")), take_till(0.., '\n')),
-        delimited("/*", take_until(0.., "*/"), "*/"),
-    )))
-    .parse_next(input);
-    taken.ok().flatten()
+/// Takes white space and comments.
+fn skip_blanks(input: &mut &str) {
+    loop {
+        let spaces = input.bytes().take_while(|it| matches!(it, b' ' | b'\t' | b'\r' | b'\n'));
+        input.next_slice(spaces.count());
+        if !input.starts_with(['#', '/']) || !matches!(opt(comment).parse_next(input), Ok(Some(_)))
+        {
+            return;
+        }
+    }
+}
+
+fn comment<'a>(input: &mut &'a str) -> Lexed<&'a str> {
+    let to_line_end = preceded(alt(("#", "//")), take_till(0.., '\n'));
+    alt((to_line_end, delimited("/*", take_until(0.., "*/"), "*/"))).parse_next(input)
 }
 
 fn kind(input: &mut &str) -> Result<Kind, Cause> {
     let Some(first) = input.chars().next() else { return Ok(Kind::End) };
     let unexpected = |EmptyError| Cause::Character(first);
     match first {
-        'a'..='z' | 'A'..='Z' | '_' => Ok(match word(input).map_err(unexpected)? {
+        'a'..='z' | 'A'..='Z' | '_' => Ok(match word(input) {
             "true" => Kind::Integer(1),
             "false" => Kind::Integer(0),
             _ => Kind::Word,
@@ -66,9 +73,14 @@ fn symbol(input: &mut &str) -> Lexed<char> {
     one_of(|it| ":;,{}()=<>[]*&".contains(it)).parse_next(input)
 }
 
-fn word<'a>(input: &mut &'a str) -> Lexed<&'a str> {
-    let part = || take_while(1.., |it: char| it.is_ascii_alphanumeric() || it == '_');
-    (part(), repeat::<_, _, (), _, _>(0.., ('.', part()))).take().parse_next(input)
+/// A dot belongs to a word only if a further part follows. Most of a file is words, so this reads
+/// bytes and decodes no characters.
+fn word<'a>(input: &mut &'a str) -> &'a str {
+    let bytes = input.as_bytes();
+    let is_in_part =
+        |at| bytes.get(at).is_some_and(|&it: &u8| it.is_ascii_alphanumeric() || it == b'_');
+    let is_in_word = |&at: &usize| is_in_part(at) || (bytes[at] == b'.' && is_in_part(at + 1));
+    input.next_slice((0..bytes.len()).take_while(is_in_word).count())
 }
 
 fn numeral<'a>(input: &mut &'a str) -> Lexed<&'a str> {

@@ -72,8 +72,11 @@ impl<'a> Resolver<'a> {
             if let (StructKind::Union, Some(second)) = (it.kind, defaults.nth(1)) {
                 return Err(scope.error(second.at, Cause::UnionDefaults));
             }
-            let fields = types.structs[index].fields.clone();
-            types.structs[index].fields = self.with_defaults(types, scope, fields, &it.fields)?;
+            if it.fields.iter().any(|field| field.default.is_some()) {
+                let fields = types.structs[index].fields.clone();
+                types.structs[index].fields =
+                    self.with_defaults(types, scope, fields, &it.fields)?;
+            }
         }
         Ok(())
     }
