@@ -17,8 +17,6 @@ pub struct ClientCheck {
 
 #[derive(Default)]
 struct State {
-    /// About the reply that is about to be sent, if the check has changed it.
-    varied: Option<Finding>,
     /// About the latest changed reply, if that is not yet printed.
     unprinted: Option<Finding>,
     printed: Vec<FindingKind>,
@@ -61,12 +59,15 @@ impl ClientCheck {
         state.unprinted = state.print_once(finding).filter(|it| it.kind == FindingKind::Tested);
     }
 
-    /// Only a reply that comes out different tests anything.
-    pub fn vary(&self, reply: &mut Outgoing, connection: &mut Connection) {
+    /// Gives the finding for [`Self::sending`] if the reply comes out different, since only then
+    /// does it test anything.
+    pub fn vary(&self, reply: &mut Outgoing, connection: &mut Connection) -> Option<Finding> {
+        // The lock is held throughout, or calls on many connections at once would all be the first.
+        let mut state = self.state();
         let is_excused =
             self.check.is_only_for_http_1_1 && connection.decoder.http_start().is_version_1_0;
-        if is_excused || self.state().varied_replies >= self.check.most_varied_replies {
-            return;
+        if is_excused || state.varied_replies >= self.check.most_varied_replies {
+            return None;
         }
         let usual = reply.clone();
         (self.check.vary)(reply);
@@ -74,30 +75,30 @@ impl ClientCheck {
             && connection.stream.reset_when_dropped().is_err()
         {
             *reply = usual;
-            return;
+            return None;
         }
-        if differ_on_wire(&connection.encoder, reply, &usual) {
-            self.state().varied_replies += 1;
-            let usual_head = usual.message.head;
-            let is_wrong = matches!(self.test, OfClient::Notices);
-            if is_wrong && self.hangs_up {
-                let after_reply = Leaving { manner: Manner::Close, point: Point::AfterReply };
-                reply.leaving.get_or_insert(after_reply);
-            }
-            let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
-            let mut sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
-            sent.extend(reply.leaving.map(|leaving| format!(", on {leaving}")));
-            let method = usual_head.name;
-            let finding = Finding::new(kind, format_args!("the reply to {method}"));
-            self.state().varied = Some(Finding { sent, method: Some(method), ..finding });
+        if !differ_on_wire(&connection.encoder, reply, &usual) {
+            return None;
         }
+        state.varied_replies += 1;
+        let usual_head = usual.message.head;
+        let is_wrong = matches!(self.test, OfClient::Notices);
+        if is_wrong && self.hangs_up {
+            let after_reply = Leaving { manner: Manner::Close, point: Point::AfterReply };
+            reply.leaving.get_or_insert(after_reply);
+        }
+        let kind = if is_wrong { FindingKind::WrongOnPurpose } else { FindingKind::Tested };
+        let mut sent = show(&reply.message) + &head_changes(&usual_head, &reply.message.head);
+        sent.extend(reply.leaving.map(|leaving| format!(", on {leaving}")));
+        let method = usual_head.name;
+        let finding = Finding::new(kind, format_args!("the reply to {method}"));
+        Some(Finding { sent, method: Some(method), ..finding })
     }
 
-    pub fn sending(&self, bytes: &[u8]) {
+    pub fn sending(&self, varied: Finding, bytes: &[u8]) {
         let mut state = self.state();
-        let Some(finding) = state.varied.take() else { return };
-        let is_wrong = finding.kind == FindingKind::WrongOnPurpose;
-        let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..finding });
+        let is_wrong = varied.kind == FindingKind::WrongOnPurpose;
+        let repeated = state.print_once(Finding { bytes: shown_bytes(bytes), ..varied });
         state.unprinted = repeated.filter(|_| !is_wrong);
     }
 

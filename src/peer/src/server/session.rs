@@ -33,6 +33,7 @@ pub fn serve(stream: Stream, options: &ServerOptions, check: Option<&ClientCheck
         is_split: false,
         leaving: None,
         replies: Vec::new(),
+        varied: None,
         has_printed_finding: false,
     };
     match session.run() {
@@ -61,6 +62,8 @@ struct Session<'a> {
     leaving: Option<Leaving>,
     /// Not yet sent: one HTTP response answers all the calls of its request.
     replies: Vec<u8>,
+    /// About the latest of `replies` that the check has changed.
+    varied: Option<Finding>,
     has_printed_finding: bool,
 }
 
@@ -173,7 +176,8 @@ impl Session<'_> {
     }
 
     fn add_reply(&mut self, mut reply: Outgoing) {
-        self.check.inspect(|check| check.vary(&mut reply, &mut self.connection));
+        let varied = self.check.and_then(|check| check.vary(&mut reply, &mut self.connection));
+        self.varied = varied.or(self.varied.take());
         let sealed = seal(&self.connection.encoder, &reply);
         if self.replies.is_empty() {
             self.replies = sealed;
@@ -200,7 +204,9 @@ impl Session<'_> {
     fn send_replies(&mut self) -> io::Result<()> {
         let bytes = self.connection.encoder.carry(std::mem::take(&mut self.replies), &self.form);
         let bytes = self.leaving.map_or(&bytes[..], |leaving| leaving.point.cut(&bytes));
-        self.check.inspect(|check| check.sending(bytes));
+        if let (Some(check), Some(varied)) = (self.check, self.varied.take()) {
+            check.sending(varied, bytes);
+        }
         for piece in pieces(bytes, self.is_split) {
             self.send(piece)?;
             if self.is_split {

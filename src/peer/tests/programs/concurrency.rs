@@ -67,6 +67,22 @@ fn threaded_gives_each_connection_a_thread() {
 }
 
 #[test]
+fn a_check_that_changes_one_reply_changes_one_of_all_connections() {
+    const CALL: &[u8] = b"\x80\x01\0\x01\0\0\0\x07testI32\0\0\0\x01\x08\0\x01\0\0\0\x01\0";
+    let mut server = start("--server-type=threaded --check=largest-frame");
+    let mut open: Vec<_> = (0..16).map(|_| served(call(&server))).collect();
+    open.iter_mut().for_each(|stream| stream.write_all(&framed(CALL)).unwrap());
+    let frame_size = |stream: &mut TcpStream| {
+        let mut size = [0; 4];
+        stream.read_exact(&mut size).unwrap();
+        u32::from_be_bytes(size)
+    };
+    assert_eq!(open.iter_mut().map(frame_size).filter(|size| *size == 16_384_000).count(), 1);
+    // The evidence has the bytes of that reply, and not those of another connection's.
+    server.stop(libc::SIGHUP).expect(0, "00 fa 00 00 80 01 00 02");
+}
+
+#[test]
 fn nonblocking_is_not_held_up_by_half_sent_calls() {
     for (transport, whole) in [("framed", framed(VOID_CALL)), ("http", posted(VOID_CALL))] {
         let flags = format!("--transport={transport}");
