@@ -238,8 +238,8 @@ pub(super) const CHECKS: &[Check] = &[
     }),
     Check::must(
         "http-bad-length",
-        "A Content-Length that is no number of bytes gets the status 400.",
-        "RFC 9112, section 6.3, item 5",
+        "A Content-Length that is no number of bytes gets the status 400, which in HTTP/1.0 is a should.",
+        "RFC 9112, section 6.3, item 5; RFC 1945, section 7.2.2",
     )
     .transports(&["http"])
     .server(|| {

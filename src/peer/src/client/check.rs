@@ -193,8 +193,11 @@ impl Checker<'_> {
     fn is_advisory(&self, miss: &Miss) -> bool {
         // JSON leaves the precision of a double open, but not whether it is answered.
         let is_wrong_value = matches!(miss.reply, Some(Reply::Result(_)));
+        // HTTP/1.0 only advises which status a bad request gets.
+        let is_about_status = matches!(miss.step.expect, Expect::Status(_));
         (miss.step.is_advisory && !matches!(miss.trouble, Trouble::ReplyToOneway(_)))
             || (miss.step.is_advisory_in_json && self.is_json() && is_wrong_value)
+            || (is_about_status && self.caller.server_speaks_http_1_0)
     }
 
     /// Why the miss shows only that the check cannot be made here.

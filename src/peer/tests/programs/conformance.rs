@@ -533,6 +533,13 @@ fn what_http_1_1_added_is_not_asked_of_a_side_that_may_lack_it() {
 }
 
 #[test]
+fn http_1_0_only_advises_the_status_of_a_bad_length() {
+    let hangs_up = |speaks_1_0| of_server("http-bad-length", HangsUpOnBadHttp { speaks_1_0 });
+    assert!(matches!(hangs_up(true), Conclusion::BrokeShould(_)));
+    assert!(matches!(hangs_up(false), Conclusion::Failed(_)));
+}
+
+#[test]
 fn a_reset_is_not_tested_on_a_socket_that_has_none() {
     let folder = tempfile::tempdir().unwrap();
     let socket = format!("--domain-socket={}", folder.path().join("socket").display());

@@ -58,6 +58,8 @@ pub enum Flaw {
     NeverContinues,
     /// A server answers a request in chunks with the status 411, as it may.
     DeclinesChunks,
+    /// A server sends no response to a request that it cannot read.
+    HangsUpOnBadHttp { speaks_1_0: bool },
     /// A server hangs up once it has met an unknown method, and has replied if it should.
     HangsUpAfterUnknownMethod,
     /// A client takes a wrong reply if this is true of its call's head and the reply.
@@ -204,6 +206,7 @@ impl End {
         match self.flaw {
             Flaw::Mirrors(change) => message.body = message.body.rewritten(&change),
             Flaw::Sends(change) => change(&mut message, &mut form),
+            Flaw::HangsUpOnBadHttp { speaks_1_0 } => form.http.version_1_0 = speaks_1_0,
             _ => {}
         }
         let mut bytes = self.encoder.encoding(&form).encode(&message, &form);
@@ -299,6 +302,7 @@ fn answer_next(end: &mut End, stack: Stack) -> io::Result<()> {
             io::copy(&mut end.stream, &mut io::sink())?;
             return Err(error);
         }
+        Err(error) if matches!(end.flaw, Flaw::HangsUpOnBadHttp { .. }) => return Err(error),
         Err(error)
             if stack.transport == Transport::Http && error.kind() == io::ErrorKind::Other =>
         {
