@@ -73,6 +73,8 @@ service ThriftTest {
   string boolListToText(1: list<bool> thing)
   list<bool> textToBoolList(1: string text)
   // Decimal: "-42".
+  string i16ToText(1: i16 thing)
+  i16 textToI16(1: string text)
   string i64ToText(1: i64 thing)
   i64 textToI64(1: string text)
   // Any decimal text that gives the number again: "-1.5", "-1.500000" or "-15e-1".

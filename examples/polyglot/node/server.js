@@ -40,6 +40,8 @@ const handler = {
   textToBool: (text) => text === "true",
   boolListToText: (thing) => thing.join(","),
   textToBoolList: (text) => text.split(",").map((/** @type {string} */ word) => word === "true"),
+  i16ToText: (thing) => String(thing),
+  textToI16: (text) => Number(text),
   i64ToText: (thing) => String(thing.toBuffer().readBigInt64BE()),
   textToI64: (text) => Number(text),
   doubleToText: (thing) => String(thing),

@@ -58,6 +58,7 @@ def call_text(client: Any) -> int:
     conversions: list[tuple[str, object, object]] = [
         ("boolToText", True, "true"),
         ("textToBoolList", "true,false", [True, False]),
+        ("textToI16", "-258", -258),
         ("textToI64", "-4328719365", -4328719365),
         ("textToDouble", "-1.5", -1.5),
         ("binaryToText", b"\x00\xff", "00ff"),

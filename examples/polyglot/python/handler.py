@@ -52,8 +52,9 @@ class Handler:
     def to_text(self, thing: object) -> str:
         return str(thing).lower()
 
-    boolToText = i64ToText = doubleToText = to_text
-    textToI64, textToDouble, textToBinary = int, float, bytes.fromhex
+    boolToText = i16ToText = i64ToText = doubleToText = to_text
+    textToI16 = textToI64 = int
+    textToDouble, textToBinary = float, bytes.fromhex
 
     def textToBool(self, text: str) -> bool:
         return text == "true"

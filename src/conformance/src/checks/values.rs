@@ -6,6 +6,7 @@ use crate::{Check, Expect, OfClient, Step};
 use thrift_cross_wire::service::Method;
 use thrift_cross_wire::{Received, Value, Violation};
 
+const INTEGERS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding";
 const DOUBLES: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, Double encoding; TJSONProtocol.h, on doubles";
 const STRINGS: &str = "thrift-binary-protocol.md and thrift-compact-protocol.md, String encoding";
 const CONTAINERS: &str =
@@ -32,7 +33,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check::must(
         "integers",
         "Integers keep their value up to the limits of their type.",
-        "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding",
+        INTEGERS,
     )
     .also_multiplexed()
     .needs(&["one-field"])
@@ -154,10 +155,18 @@ pub(super) const CHECKS: &[Check] = &[
         both_ways("boolList", "BoolList", [(bool_list(&[true, false, false]), "true,false,false")])
     })
     .client(OfClient::Sends(|call| converts(call, "BoolList"))),
+    // No other method returns an i16. The only other that takes one is among `structs`.
+    Check::must("i16-text", "An i16 means to the program what it does on the wire, with its sign.", INTEGERS)
+        .needs(&["structs", "ascii"])
+        .server(|| {
+            let pairs = [(258, "258"), (-2, "-2"), (i16::MAX, "32767"), (i16::MIN, "-32768")];
+            both_ways("i16", "I16", pairs.map(|(number, text)| (Value::I16(number), text)))
+        })
+        .client(OfClient::Sends(|call| converts(call, "I16"))),
     Check::must(
         "i64-text",
         "An integer means to the program what it does on the wire.",
-        "thrift-binary-protocol.md and thrift-compact-protocol.md, Integer encoding",
+        INTEGERS,
     )
     .needs(&["integers", "ascii"])
     .server(|| {

@@ -15,6 +15,7 @@ const OF_EITHER: &[(&str, Flaw)] = &[
         "bool-list-text",
         Mirrors(|it| if let Value::List(..) = it { it.rewritten(&invert) } else { it }),
     ),
+    ("i16-text", Mirrors(|it| if let Value::I16(n) = it { Value::I16(n.swap_bytes()) } else { it })),
     (
         "i64-text",
         Mirrors(|it| if let Value::I64(n) = it { Value::I64(n.swap_bytes()) } else { it }),
@@ -146,6 +147,7 @@ const OF_SERVERS: &[(&str, Flaw)] = &[
         "integers",
         Misreads(|it| if let Value::I64(n) = it { Value::I64(n as f64 as i64) } else { it }),
     ),
+    ("i16-text", Misreads(|it| if let Value::I16(n) = it { Value::I16(n & i16::MAX) } else { it })),
     ("doubles", Misreads(|it| with_double(it, |number| f64::from(number as f32)))),
     ("negative-zero", Misreads(|it| with_double(it, |number| number + 0.0))),
     (

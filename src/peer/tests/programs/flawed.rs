@@ -367,6 +367,7 @@ fn calls() -> Vec<Call> {
     [
         ("boolToText", Value::Bool(true)),
         ("boolListToText", Value::list(Type::Bool, [Value::Bool(true)])),
+        ("i16ToText", Value::I16(-2)),
         ("i64ToText", Value::I64(-2)),
         ("doubleToText", Value::double(1.5)),
         ("binaryToText", Value::binary([1, 2])),

@@ -119,6 +119,7 @@ fn to_text(value: &Value) -> String {
 fn from_text(text: &str, declared: &idl::Type) -> Option<Value> {
     match declared {
         idl::Type::Bool => text.to_lowercase().parse().ok().map(Value::Bool),
+        idl::Type::I16 => text.parse().ok().map(Value::I16),
         idl::Type::I64 => text.parse().ok().map(Value::I64),
         idl::Type::Double => text.parse().ok().map(Value::double),
         idl::Type::Uuid => Uuid::try_parse(text).ok().map(Value::Uuid),

@@ -41,7 +41,7 @@ fn each_method_is_in_the_group_under_whose_heading_the_idl_has_it() {
             None => assert!(method.is_optional, "{}", method.name),
         }
     }
-    assert_eq!(METHODS.len(), 36);
+    assert_eq!(METHODS.len(), 38);
 }
 
 #[test]
