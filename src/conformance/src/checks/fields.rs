@@ -12,13 +12,17 @@ const STRUCT_ENCODING: &str =
 const REQUIREDNESS: &str = "idl.md, Field Requiredness";
 
 pub(super) const CHECKS: &[Check] = &[
+    Check::must("fields-out-of-order", "Fields may come in any order.", STRUCT)
+        .also_multiplexed()
+        .accepted(|out| change_structs(out, |fields| reorder(fields))),
     Check::must(
         "unknown-fields",
         "Unknown bools, integers, doubles and strings are skipped, anywhere in any struct.",
         "thrift-binary-protocol.md, Struct; THRIFT-4266; elixir-thrift issue 64",
     )
     .also_multiplexed()
-    .needs(&["one-field"])
+    // Its unknown fields come before known ones with lower ids.
+    .needs(&["one-field", "fields-out-of-order"])
     .accepted(|out| add_unknown_fields(out, &scalars())),
     Check::must(
         "unknown-binary-field",
@@ -32,7 +36,7 @@ pub(super) const CHECKS: &[Check] = &[
         "Unknown structs, lists, sets and maps are skipped, whatever they hold.",
         "thrift-binary-protocol.md, Struct; THRIFT-4266; elixir-thrift issue 64",
     )
-    .needs(&["unknown-fields"])
+    .needs(&["unknown-fields", "structs"])
     .accepted(|out| add_unknown_fields(out, &nested())),
     Check::should(
         "unknown-uuid-field",
@@ -41,8 +45,17 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["unknown-fields"])
     .accepted(|out| add_unknown_fields(out, &[Value::Uuid(UUID)])),
-    Check::must("fields-out-of-order", "Fields may come in any order.", STRUCT)
-        .accepted(|out| change_structs(out, |fields| fields.reverse())),
+    Check::must(
+        "compact-id-after-bool",
+        "A bool has its value in its field's head, and the next id still counts from the bool's.",
+        "thrift-compact-protocol.md, Struct encoding",
+    )
+    .needs(&["unknown-fields"])
+    .protocols(&["compact"])
+    .accepted(|out| {
+        set_beside(out, 9, (8, Value::Bool(true)));
+        set_beside(out, 11, (10, Value::Bool(false)));
+    }),
     Check::must(
         "distant-fields",
         "Field ids may be 15, 16 or thousands apart, up to 32767.",
@@ -88,7 +101,7 @@ pub(super) const CHECKS: &[Check] = &[
         "A field that has a known id and another type is skipped, and the other fields are kept.",
         "thrift-binary-protocol.md and thrift-compact-protocol.md, Struct; THRIFT-4023",
     )
-    .needs(&["unknown-nested-fields", "missing-fields", "unset-in-reply"])
+    .needs(&["unknown-nested-fields", "compact-id-after-bool", "missing-fields", "unset-in-reply"])
     .server(mistyped_calls)
     .varying(mistype_unset_fields)
     .client(OfClient::Accepts),
@@ -125,6 +138,15 @@ pub(super) const CHECKS: &[Check] = &[
     })
     .client(OfClient::Accepts),
 ];
+
+/// Of three fields or more, the ids fall and then rise, so that in the compact protocol a short
+/// head counts from a long one.
+fn reorder(fields: &mut [(i16, Value)]) {
+    fields.reverse();
+    if let [_, .., second, first] = fields {
+        std::mem::swap(second, first);
+    }
+}
 
 fn only_field_9() -> Value {
     Value::record([(9, Value::I32(7))])

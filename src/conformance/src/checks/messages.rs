@@ -145,7 +145,16 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .accepted(|out| out.is_split = true)
     .also_multiplexed()
-    .server(|| [vec![Step::plain(1), Step::string(values::SHORT_UNICODE)], values::sample()].concat()),
+    .server(|| {
+        // Only the first calls go byte by byte, so integers, a double and a string come first.
+        let first = vec![
+            Step::plain(1),
+            Step::call("testI64", [Value::I64(i64::MAX)]),
+            Step::call("testDouble", [Value::double(-250.0)]),
+            Step::string(values::SHORT_UNICODE),
+        ];
+        [first, values::sample()].concat()
+    }),
 ];
 
 pub(super) fn numbered(sequences: &[i32]) -> Vec<Step> {

@@ -43,6 +43,7 @@ pub(super) const CHECKS: &[Check] = &[
         "Finite doubles keep all their digits, which in JSON is a should.",
         DOUBLES,
     )
+    .also_multiplexed()
     .needs(&["one-field"])
     .server(values::doubles),
     Check::must(
@@ -70,10 +71,14 @@ pub(super) const CHECKS: &[Check] = &[
         .also_multiplexed()
         .needs(&["one-field"])
         .server(values::ascii),
-    Check::must("unicode", "Strings are UTF-8, and their lengths count bytes.", STRINGS)
+    Check::must(
+        "unicode",
+        "Strings are UTF-8, their lengths count bytes, and a U+FEFF at the start should stay.",
+        "thrift-binary-protocol.md and thrift-compact-protocol.md, String encoding; RFC 3629, section 6",
+    )
         .needs(&["ascii"])
         .also_multiplexed()
-        .server(values::unicode),
+        .server(|| [values::unicode(), vec![Step::string("\u{feff}first").advisory()]].concat()),
     Check::must("non-bmp", "Characters beyond U+FFFF come back unchanged.", STRINGS)
         .needs(&["unicode"])
         .server(values::non_bmp),

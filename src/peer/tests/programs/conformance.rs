@@ -15,7 +15,10 @@ const OF_EITHER: &[(&str, Flaw)] = &[
         "bool-list-text",
         Mirrors(|it| if let Value::List(..) = it { it.rewritten(&invert) } else { it }),
     ),
-    ("i16-text", Mirrors(|it| if let Value::I16(n) = it { Value::I16(n.swap_bytes()) } else { it })),
+    (
+        "i16-text",
+        Mirrors(|it| if let Value::I16(n) = it { Value::I16(n.swap_bytes()) } else { it }),
+    ),
     (
         "i64-text",
         Mirrors(|it| if let Value::I64(n) = it { Value::I64(n.swap_bytes()) } else { it }),
@@ -51,6 +54,11 @@ const OF_EITHER: &[(&str, Flaw)] = &[
     ),
     ("unknown-uuid-field", ChokesOn(|it| has_unknown(it, |value| value.wire_type() == Type::Uuid))),
     ("fields-out-of-order", ChokesOnValue(|it| !it.fields().is_sorted_by_key(|field| field.0))),
+    (
+        "fields-out-of-order",
+        ChokesOnValue(|it| matches!(it.fields(), [.., (9, _), (1, _), (4, _)])),
+    ),
+    ("compact-id-after-bool", ChokesOnBytes(b"\x41\x15")),
     ("distant-fields", ChokesOnValue(|it| it.fields().iter().any(|field| field.0 > 255))),
     ("negative-field-ids", ChokesOnValue(|it| it.fields().iter().any(|field| field.0 < 0))),
     ("field-id-widths", MisreadsIds(|id| id & 0xff)),
@@ -500,6 +508,12 @@ fn a_server_may_hang_up_after_an_unknown_method() {
         let conclusion = of_server(name, HangsUpAfterUnknownMethod);
         assert!(matches!(conclusion, Conclusion::BrokeShould(_)), "{name}: {conclusion:?}");
     }
+}
+
+#[test]
+fn a_byte_order_mark_should_stay() {
+    let strips = Misreads(|it| with_text(it, |text| text.trim_start_matches('\u{feff}').into()));
+    assert!(matches!(of_server("unicode", strips), Conclusion::BrokeShould(_)));
 }
 
 #[test]

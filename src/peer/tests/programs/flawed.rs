@@ -59,7 +59,9 @@ pub enum Flaw {
     /// A server answers a request in chunks with the status 411, as it may.
     DeclinesChunks,
     /// A server sends no response to a request that it cannot read.
-    HangsUpOnBadHttp { speaks_1_0: bool },
+    HangsUpOnBadHttp {
+        speaks_1_0: bool,
+    },
     /// A server hangs up once it has met an unknown method, and has replied if it should.
     HangsUpAfterUnknownMethod,
     /// A client takes a wrong reply if this is true of its call's head and the reply.

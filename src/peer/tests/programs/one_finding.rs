@@ -87,6 +87,19 @@ fn a_fault_after_a_nested_struct_is_one_of_structs() {
 }
 
 #[test]
+fn a_fault_that_skipping_shares_with_reading_is_one_of_reading() {
+    let on_empty_map =
+        ChokesOnValue(|it| matches!(it, Value::Map(_, entries) if entries.is_empty()));
+    assert_eq!(Table::of(on_empty_map).broken(), ["containers"]);
+}
+
+#[test]
+fn a_reader_that_needs_rising_ids_has_one_finding() {
+    let needs_order = ChokesOnValue(|it| !it.fields().is_sorted_by_key(|field| field.0));
+    assert_eq!(Table::of(needs_order).broken(), ["fields-out-of-order"]);
+}
+
+#[test]
 fn a_first_fault_hides_no_second() {
     let both = ChokesOn(|it| contains(&it.raw, "testNest") || it.received.bytes()[2] == 0x5a);
     assert_eq!(Table::of(both).broken(), ["binary-unused-byte", "structs"]);

@@ -9,6 +9,8 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
+use thrift_cross_conformance::Check;
+use thrift_cross_wire::{Encoding, Form};
 
 const CHECK: &str = "--check=split-bytes";
 /// How many bytes the check sends one by one, with a pause of 1 ms after each.
@@ -94,6 +96,20 @@ fn a_server_gets_its_calls_in_pieces() {
     let overheard = overhear("", CHECK);
     overheard.client.expect(0, "TESTED split-bytes");
     assert_split(&overheard.from_client, &overheard.from_server);
+}
+
+#[test]
+fn integers_doubles_and_strings_are_among_the_bytes_that_go_one_by_one() {
+    let steps = Check::named("split-bytes").unwrap().server_steps();
+    let mut sent = 0;
+    let split_throughout = steps.iter().take_while(|step| {
+        sent += Encoding::Binary.encode(&step.call.to_message(1, true), &Form::default()).len();
+        sent <= ONE_BY_ONE
+    });
+    let methods: Vec<_> = split_throughout.map(|step| step.call.method.name).collect();
+    for method in ["testI32", "testI64", "testDouble", "testString"] {
+        assert!(methods.contains(&method), "{method}");
+    }
 }
 
 #[test]
