@@ -177,7 +177,7 @@ impl Session<'_> {
 
     fn add_reply(&mut self, mut reply: Outgoing) {
         let varied = self.check.and_then(|check| check.vary(&mut reply, &mut self.connection));
-        self.varied = varied.or(self.varied.take());
+        self.varied = varied.or_else(|| self.varied.take());
         let sealed = seal(&self.connection.encoder, &reply);
         if self.replies.is_empty() {
             self.replies = sealed;
