@@ -65,11 +65,7 @@ pub fn time_relay(args: &Args) {
         ] {
             let case = format!("{pair}_binary_framed-ip");
             let (wall, cpu) = cost(&relayed, &["run", "--conformance", &case]);
-            println!(
-                "    {pair:<32}{:>6.2}x, and {:.2}x the CPU",
-                wall / plain_wall,
-                cpu / plain_cpu
-            );
+            println!("    {pair:<32}{:>6.2}x, and {cpu:.2} s of CPU", wall / plain_wall);
         }
     }
 }

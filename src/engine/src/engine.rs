@@ -114,9 +114,9 @@ impl Engine {
             while running.len() >= most_at_once {
                 running.next().await;
             }
-            let kind = Kind::of(cases[positions.start].id());
+            let kind = Kind::of(cases[positions[0]].id());
             let mut jobs = Vec::new();
-            for (index, case) in positions.map(|index| (index, cases[index])) {
+            for (index, case) in positions.into_iter().map(|index| (index, cases[index])) {
                 match planner.plan(index, case) {
                     Plan::Start(job) => jobs.push(job),
                     Plan::Settled(status) => without_attempt(run, index, case, || status),

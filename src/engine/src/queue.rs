@@ -8,7 +8,6 @@ use crate::durations::{Durations, Estimate, Kind};
 use crate::options::RunOptions;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
-use std::ops::Range;
 use thrift_cross_matrix::{Case, Expected, Role::Client};
 
 /// A reused server's clients run in turn, so one server for very many would idle the other cores.
@@ -28,7 +27,7 @@ struct Rank {
 
 /// Yields the cases that share a server, as positions in the run's list of cases.
 pub(crate) struct Queue<'a> {
-    groups: Vec<(Kind, VecDeque<Range<usize>>)>,
+    groups: Vec<(Kind, VecDeque<Vec<usize>>)>,
     ranks: BinaryHeap<Rank>,
     durations: &'a Durations,
 }
@@ -59,9 +58,17 @@ impl<'a> Queue<'a> {
         let mut groups = Vec::new();
         let mut by_kind = HashMap::new();
         let mut start = 0;
-        for sharing in configurations.flat_map(|cases| cases.chunks(most_cases)) {
+        let sharings = configurations.flat_map(|cases| {
+            let positions = start..start + cases.len();
+            start = positions.end;
+            // Neighbours are dealt to different servers, since slow checks tend to stand together.
+            let servers = cases.len().div_ceil(most_cases);
+            (0..servers)
+                .map(move |server| Vec::from_iter(positions.clone().skip(server).step_by(servers)))
+        });
+        for sharing in sharings {
             let kind = if options.parallel.is_none() && !options.records_traffic {
-                Kind::of(sharing[0].id())
+                Kind::of(cases[sharing[0]].id())
             } else {
                 Kind::default()
             };
@@ -69,8 +76,7 @@ impl<'a> Queue<'a> {
                 groups.push((kind, VecDeque::new()));
                 groups.len() - 1
             });
-            groups[group].1.push_back(start..start + sharing.len());
-            start += sharing.len();
+            groups[group].1.push_back(sharing);
         }
         let untried = |group| Rank {
             estimate: Estimate::Unknown,
@@ -82,9 +88,9 @@ impl<'a> Queue<'a> {
 }
 
 impl Iterator for Queue<'_> {
-    type Item = Range<usize>;
+    type Item = Vec<usize>;
 
-    fn next(&mut self) -> Option<Range<usize>> {
+    fn next(&mut self) -> Option<Vec<usize>> {
         loop {
             let rank = self.ranks.pop()?;
             let (kind, waiting) = &mut self.groups[rank.group.0];

@@ -56,6 +56,17 @@ fn a_short_run_spreads_its_checks_over_more_servers() {
 }
 
 #[test]
+fn neighbouring_checks_get_different_servers() {
+    let bench = bench("client", &["uuid"; 8]);
+    bench.platform.scripts("a-server", [Script::listens(0)]).scripts(PEER_PROGRAM, [tested()]);
+    let mut started = Vec::new();
+    bench.watch(|_, event| {
+        started.extend(matches!(event.kind, crate::EventKind::CaseStarted).then_some(event.index));
+    });
+    assert_eq!(started[..2], [0, 1]);
+}
+
+#[test]
 fn what_a_shared_server_shows_counts_only_on_a_fresh_one_and_is_no_rerun() {
     let findings = [("FAILED m\n", 1), ("SHOULD m\n", 0), ("BLOCKED BY void\n", 0)];
     for (text, status) in findings {
