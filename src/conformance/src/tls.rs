@@ -26,6 +26,7 @@ const MORE_BASIC: &[&str] = &[
     "one-field",
     "bools",
     "integers",
+    "doubles",
     "ascii",
     "unicode",
     "binary",
