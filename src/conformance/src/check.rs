@@ -42,6 +42,8 @@ pub struct Check {
     pub most_varied_replies: usize,
     /// How long the reference client may take.
     pub timeout_seconds: u32,
+    /// A program that breaks it tends to wait until its time is up.
+    pub may_hang: bool,
 }
 
 impl Check {
@@ -74,6 +76,7 @@ impl Check {
             transports: self.transports,
             runs_over_tls: self.runs_over_tls(),
             timeout_seconds: self.timeout_seconds,
+            may_hang: self.may_hang,
             tests_servers: self.of_server.is_some(),
             client_must: self.of_client.map(|test| match test {
                 OfClient::Notices => ClientMust::Fail,
@@ -114,6 +117,7 @@ impl Check {
             most_varied_replies: usize::MAX,
             // Some servers meet bad input with silence, and most checks have few calls to make.
             timeout_seconds: 4,
+            may_hang: false,
         }
     }
 
@@ -170,6 +174,10 @@ impl Check {
 
     pub(crate) const fn timeout(self, timeout_seconds: u32) -> Self {
         Self { timeout_seconds, ..self }
+    }
+
+    pub(crate) const fn may_hang(self) -> Self {
+        Self { may_hang: true, ..self }
     }
 
     pub(crate) const fn server_flags(self, server_flags: &'static [&'static str]) -> Self {

@@ -3,7 +3,7 @@
 use crate::judge::ControlResult;
 use crate::options::RunOptions;
 use futures::lock::Mutex;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use thrift_cross_matrix::{Case, CaseId, Role, Side};
@@ -19,11 +19,16 @@ struct Key {
     pair: Option<(CaseId, *const Side, Vec<String>)>,
 }
 
-/// It is locked while a case runs the control, and the others wait.
-type Entry = Rc<Mutex<Option<ControlResult>>>;
+#[derive(Default)]
+pub(crate) struct Entry {
+    /// It is locked while a case runs the control, and the others wait.
+    pub result: Mutex<Option<ControlResult>>,
+    /// The check has failed in its own case, where nothing disturbed it.
+    pub has_failed_own_case: Cell<bool>,
+}
 
 #[derive(Default)]
-pub(crate) struct CheckResults(RefCell<HashMap<Key, Entry>>);
+pub(crate) struct CheckResults(RefCell<HashMap<Key, Rc<Entry>>>);
 
 impl CheckResults {
     pub fn forget(&self) {
@@ -31,7 +36,7 @@ impl CheckResults {
     }
 
     /// For the check that `case` makes.
-    pub fn entry(&self, case: &Case, options: &RunOptions) -> Entry {
+    pub fn entry(&self, case: &Case, options: &RunOptions) -> Rc<Entry> {
         let server = std::ptr::from_ref(case.side(Role::Server));
         let key = Key {
             client: case.side(Role::Client),

@@ -29,6 +29,7 @@ pub(crate) async fn run_needed(
     job: &Job<'_>,
     observation: &mut Observation,
 ) -> Vec<(Control, ControlResult)> {
+    note_failed_check(run, job.case, observation);
     let mut results = Vec::new();
     for control in judge::controls_needed(job.case, observation) {
         let ran = match control {
@@ -89,6 +90,16 @@ async fn test_pass(run: &Run<'_>, job: &Job<'_>, observation: &Observation) -> O
     Some(ran)
 }
 
+/// A check's own case is the same as its control, and so is one of the two failures that block others.
+fn note_failed_check(run: &Run<'_>, case: &Case, observation: &Observation) {
+    if case.check().is_some()
+        && !observation.conditions.may_cause_failure()
+        && matches!(judge::check_result(case, observation), ControlResult::Failed(_))
+    {
+        run.check_results.entry(case, run.options).has_failed_own_case.set(true);
+    }
+}
+
 async fn run_needed_check(run: &Run<'_>, job: &Job<'_>, position: usize) -> Ran {
     let control = Control::NeededCheck(position);
     let case = match job.case.relay_check() {
@@ -96,14 +107,15 @@ async fn run_needed_check(run: &Run<'_>, job: &Job<'_>, position: usize) -> Ran 
         None => job.case.with_check(judge::needed_checks(job.case)[position].check),
     };
     let entry = run.check_results.entry(&case, run.options);
-    let mut known = entry.lock().await;
+    let mut known = entry.result.lock().await;
     if let Some(result) = &*known {
         return Ran::undisturbed(control, result.clone());
     }
     let job = &job.for_case(&case);
     let mut ran = run_control(run, job, control).await;
     // A failure blocks many checks, so it has to happen twice.
-    if matches!(ran.result, ControlResult::Failed(_)) && !ran.conditions.was_crowded {
+    let has_failed = matches!(ran.result, ControlResult::Failed(_)) && !ran.conditions.was_crowded;
+    if has_failed && !entry.has_failed_own_case.get() {
         ran = run_control(run, job, control).await;
     }
     if !ran.conditions.was_crowded && !matches!(ran.result, ControlResult::DidNotRun(_)) {

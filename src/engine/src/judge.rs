@@ -220,19 +220,29 @@ pub(crate) fn controls_needed(case: &Case, observation: &Observation) -> Vec<Con
     needed
 }
 
-/// Unless a control is about the pair, it asks only about the client, so how its server ended is
-/// left out.
 pub(crate) fn control_result(
     case: &Case,
     control: Control,
     observation: &Observation,
 ) -> ControlResult {
+    match control {
+        Control::NeededCheck(_) => check_result(case, observation),
+        _ => result(case, observation, control == Control::ThroughRelay),
+    }
+}
+
+/// How the case's check has gone, as far as the checks that need it are concerned.
+pub(crate) fn check_result(case: &Case, observation: &Observation) -> ControlResult {
+    result(case, observation, case.relay_check().is_some())
+}
+
+/// Unless a control is about the pair, it asks only about the client, so how its server ended is
+/// left out.
+fn result(case: &Case, observation: &Observation, is_about_pair: bool) -> ControlResult {
     let Judgement { verdict, broken_should, .. } = judge(case, observation, &[]);
     if observation.course.client_run().is_none() {
         return ControlResult::DidNotRun(verdict);
     }
-    let is_about_pair = control == Control::ThroughRelay
-        || (matches!(control, Control::NeededCheck(_)) && case.relay_check().is_some());
     let counts = |fault: &Fault| {
         is_about_pair
             || matches!(

@@ -166,6 +166,11 @@ impl Case {
         self.left_out_checks.as_ref().is_some_and(|checks| checks.contains(&name))
     }
 
+    /// Whether it is a check that is likely to take its whole time limit if it is broken.
+    pub fn may_hang(&self) -> bool {
+        self.check().is_some_and(|(check, _)| check.may_hang)
+    }
+
     pub fn is_debugged(&self) -> bool {
         self.is_debugged
     }

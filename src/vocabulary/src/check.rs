@@ -43,6 +43,8 @@ pub struct CheckSpec {
     pub runs_over_tls: bool,
     /// How long the reference client may take.
     pub timeout_seconds: u32,
+    /// A program that breaks it tends to wait until its time is up.
+    pub may_hang: bool,
     pub tests_servers: bool,
     /// `None` if it does not test clients.
     pub client_must: Option<ClientMust>,

@@ -36,6 +36,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .transports(HTTP)
     .only_http_1_1()
+    .may_hang()
     .varying(|out| out.form.http.expects_continue = true)
     .server(|| vec![Step::plain(1), Step::plain(2)]),
     Check::must(

@@ -220,6 +220,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["header-unknown-transform"])
     .protocols(&["header"])
     .transports(&["buffered"])
+    .may_hang()
     .server(|| {
         Step::plain(0).varying(|out| out.envelope_damage = Some((b"\0", b"\x40"))).refused()
     }),
@@ -242,6 +243,7 @@ pub(super) const CHECKS: &[Check] = &[
         "RFC 9112, section 6.3, item 5; RFC 1945, section 7.2.2",
     )
     .transports(&["http"])
+    .may_hang()
     .server(|| {
         with_lengths(&[400], &[
             |out| out.form.http.length = Some("many"),
@@ -255,6 +257,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["http-bad-length"])
     .transports(&["http"])
+    .may_hang()
     .server(|| {
         // Cut to 32 or 64 bits, the second and the third are 5.
         with_lengths(&[413, 400, 431], &[

@@ -20,6 +20,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md, Binary encoding",
     )
     .protocols(BINARY)
+    .may_hang()
     .server(|| {
         let negative =
             |out: &mut Outgoing| out.damage = Some((b"\0\0\0\x01?", b"\xff\xff\xff\xff"));
@@ -36,6 +37,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-binary-protocol.md, List and Set",
     )
     .protocols(BINARY)
+    .may_hang()
     .server(|| Step::call("testList", [Value::list(Type::I32, [])]).varying(negate_size).refused())
     .varying(|out| {
         add_to_result(out, Value::list(Type::I32, []));
@@ -49,6 +51,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["binary-negative-size"])
     .protocols(BINARY)
+    .may_hang()
     .server(|| Step::call("testSet", [Value::set(Type::I32, [])]).varying(negate_size).refused())
     .varying(|out| {
         add_to_result(out, Value::set(Type::I32, []));
@@ -62,6 +65,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["binary-negative-size"])
     .protocols(BINARY)
+    .may_hang()
     .server(|| {
         let negative = |out: &mut Outgoing| {
             out.damage = Some((b"\x01\x08\x08\0\0\0\0", b"\x01\x08\x08\xff\xff\xff\xff"))
@@ -80,6 +84,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["binary-negative-length"])
     .protocols(BINARY)
+    .may_hang()
     .server(|| Step::plain(0).varying(negate_name_length).refused())
     .varying(|out| {
         if out.message.head.kind == Kind::Reply {
@@ -93,6 +98,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-compact-protocol.md, List and Set",
     )
     .protocols(&["compact"])
+    .may_hang()
     .server(|| {
         let negative =
             |out: &mut Outgoing| out.damage = Some((b"\x19\x05", b"\x19\xf5\xff\xff\xff\xff\x0f"));
@@ -105,6 +111,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["compact-negative-size"])
     .protocols(&["compact"])
+    .may_hang()
     .varying(|out| announce(out, Value::string("#"), b"\x01#", b"\xff\xff\xff\xff\x0f"))
     .server(refused_call)
     .client(OfClient::Notices),
@@ -115,6 +122,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["compact-negative-length"])
     .protocols(&["compact"])
+    .may_hang()
     .varying(|out| {
         let map = Value::map(Type::I8, Type::I8, [(MARK, MARK)]);
         announce(out, map, b"\x01\x33##", b"\xff\xff\xff\xff\x0f\x33");
@@ -129,6 +137,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["frame-limit"])
     .protocols(BINARY)
     .transports(&["framed"])
+    .may_hang()
     .server(|| Step::plain(0).varying(|out| out.form.negative_frame_length = true).refused())
     .varying(|out| out.form.negative_frame_length = out.message.head.kind == Kind::Reply)
     .client(OfClient::Notices),
@@ -140,6 +149,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["binary-negative-length"])
     .protocols(BINARY)
     .transports(UNFRAMED)
+    .may_hang()
     .varying(|out| announce(out, Value::string("#"), b"\0\0\0\x01#", b"\x08\0\0\0"))
     .server(refused_call)
     .client(OfClient::Notices),
@@ -151,6 +161,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["binary-negative-size", "binary-huge-length"])
     .protocols(BINARY)
     .transports(UNFRAMED)
+    .may_hang()
     .varying(|out| announce(out, marked_list(), b"\0\0\0\x01#", b"\x08\0\0\0"))
     .server(refused_call)
     .client(OfClient::Notices),
@@ -162,6 +173,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["compact-negative-length"])
     .protocols(&["compact"])
     .transports(UNFRAMED)
+    .may_hang()
     .varying(|out| announce(out, Value::string("#"), b"\x01#", b"\x80\x80\x80\x40"))
     .server(refused_call)
     .client(OfClient::Notices),
@@ -173,6 +185,7 @@ pub(super) const CHECKS: &[Check] = &[
     .needs(&["compact-negative-map-size", "compact-huge-length"])
     .protocols(&["compact"])
     .transports(UNFRAMED)
+    .may_hang()
     .varying(|out| announce(out, marked_list(), b"\x13#", b"\xf3\x80\x80\x80\x40"))
     .server(refused_call)
     .client(OfClient::Notices),

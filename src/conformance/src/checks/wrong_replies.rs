@@ -39,6 +39,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["unexpected-exception"])
     .also_multiplexed()
+    .may_hang()
     .varying(|out| out.message.head.name += "Other")
     .client(OfClient::Notices),
     Check::should(
@@ -48,6 +49,7 @@ pub(super) const CHECKS: &[Check] = &[
     )
     .needs(&["unexpected-exception"])
     .also_multiplexed()
+    .may_hang()
     .varying(|out| out.message.head.sequence = out.message.head.sequence.wrapping_add(1000))
     .client(OfClient::Notices),
     Check::should(
@@ -56,6 +58,7 @@ pub(super) const CHECKS: &[Check] = &[
         "thrift-rpc.md, Message",
     )
     .needs(&["unexpected-exception"])
+    .may_hang()
     .varying(|out| {
         if out.message.head.kind == Kind::Reply {
             out.message.head.kind = Kind::Call;

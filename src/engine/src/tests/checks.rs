@@ -67,6 +67,24 @@ fn neighbouring_checks_get_different_servers() {
 }
 
 #[test]
+fn a_check_that_may_hang_starts_first_on_a_server_of_its_own() {
+    let bench = bench("client", &["uuid", "huge-length", "unknown-fields"]);
+    bench.platform.scripts("a-server", [Script::listens(0)]);
+    bench.platform.program(PEER_PROGRAM, |command| match check_of(command) {
+        "huge-length" => client_prints("SHOULD m\n", 0),
+        _ => tested(),
+    });
+    let mut started = Vec::new();
+    let outcomes = bench.watch(|_, event| {
+        started.extend(matches!(event.kind, crate::EventKind::CaseStarted).then_some(event.index));
+    });
+    assert_eq!(started, [1, 0, 2]);
+    assert_eq!(outcomes[1].reasons(), [Reason::First]);
+    assert!(outcomes[1].attempts[0].broken_should.is_some());
+    assert_eq!(bench.starts_of("a-server"), 2);
+}
+
+#[test]
 fn what_a_shared_server_shows_counts_only_on_a_fresh_one_and_is_no_rerun() {
     let findings = [("FAILED m\n", 1), ("SHOULD m\n", 0), ("BLOCKED BY void\n", 0)];
     for (text, status) in findings {
@@ -126,6 +144,36 @@ fn a_client_that_fails_on_usual_replies_is_put_to_that_control_twice_for_all_che
     bench.platform.scripts("a-client", [Script::exits(10, 1)]);
     assert_eq!(summaries(&bench.run()), ["skipped: not tested: blocked by `usual-replies`"; 4]);
     assert_eq!(bench.starts_of("a-client"), 4 + 2);
+}
+
+#[test]
+fn a_failure_in_the_needed_checks_own_case_is_one_of_the_two_that_block() {
+    let blocked = "skipped: not tested: blocked by `usual-replies`";
+    let failed = "65: the client failed after a reply";
+    // The starts are the needed check's own case, the case that needs it, and then the controls.
+    for (statuses, second, starts) in [([1, 1, 1, 0], blocked, 3), ([1, 1, 0, 1], failed, 3)] {
+        let bench = bench("server", &["usual-replies", "uuid"]).with(parallel(1));
+        serve_checks(&bench);
+        bench.platform.scripts("a-client", statuses.map(|status| Script::exits(10, status)));
+        let summary = bench.run()[1].summary();
+        assert!(summary.starts_with(second), "{summary}");
+        assert_eq!(bench.starts_of("a-client"), starts);
+    }
+}
+
+#[test]
+fn a_failure_that_load_may_have_caused_is_not_one_of_those_two() {
+    let bench = bench("server", &["usual-replies", "uuid"]).with(parallel(2));
+    serve_checks(&bench);
+    let starved = Script::exits(1000, 1).busy(0.1, 0.9);
+    let fails_later = Script::exits(3000, 1);
+    let passes = || Script::exits(10, 0);
+    // The third start is the rerun of the first, and the last two are the control.
+    let scripts = [starved, fails_later, passes(), Script::exits(10, 1), passes()];
+    bench.platform.scripts("a-client", scripts);
+    let summaries = summaries(&bench.run());
+    assert_eq!(summaries[0], PASSED);
+    assert!(summaries[1].starts_with("65: the client failed after a reply"), "{summaries:?}");
 }
 
 #[test]

@@ -20,6 +20,7 @@ pub(super) fn checks() -> Vec<CheckSpec> {
         client_must: Some(ClientMust::Pass),
         runs_over_tls: false,
         timeout_seconds: 4,
+        may_hang: false,
         server_flags: &[],
         client_needs: Vec::new(),
     };
@@ -32,6 +33,8 @@ pub(super) fn checks() -> Vec<CheckSpec> {
     vec![
         must("unknown-fields"),
         must("uuid"),
+        basic("usual-replies"),
+        CheckSpec { may_hang: true, ..must("huge-length") },
         CheckSpec { client_must: Some(ClientMust::Fail), ..must("wrong-value") },
         CheckSpec { level: Level::Should, ..must("empty-frame") },
         CheckSpec { client_needs: vec![to_notice("wrong-first")], ..to_notice("wrong-second") },
