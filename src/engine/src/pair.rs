@@ -311,6 +311,7 @@ impl<'a, 'r> Pair<'a, 'r> {
 
     /// Finishes with a program that has ended.
     pub async fn finish(&mut self, role: Role, ending: Ending) {
+        self.job.schedulers.iter().for_each(|scheduler| scheduler.note_end_of_program());
         if ending == Ending::OutOfMemory && self.crowding.other_cases {
             self.blame_machine(role, "Memory ran out while other cases were running.");
         }

@@ -52,7 +52,8 @@ pub(crate) struct Scheduler {
     /// A running average of the waits for a slot.
     usual_wait: Cell<Duration>,
     recent_load: Cell<Option<(Duration, Load)>>,
-    released: Event,
+    /// A case or a program has ended.
+    ended: Event,
 }
 
 /// The right to run one case at a time.
@@ -67,7 +68,7 @@ impl Drop for Slot {
         let Self { scheduler, concurrency, admitted } = self;
         scheduler.wanted[*concurrency as usize].update(|count| count - 1);
         scheduler.running[*concurrency as usize].update(|count| count - usize::from(*admitted));
-        scheduler.released.notify(usize::MAX);
+        scheduler.ended.notify(usize::MAX);
     }
 }
 
@@ -85,7 +86,7 @@ impl Scheduler {
             idle_bytes: Cell::new(0),
             usual_wait: Cell::default(),
             recent_load: Cell::new(None),
-            released: Event::new(),
+            ended: Event::new(),
         }
     }
 
@@ -104,6 +105,11 @@ impl Scheduler {
         let reading = fresh.unwrap_or_else(|| (now, self.machine.load()));
         self.recent_load.set(Some(reading));
         reading.1
+    }
+
+    /// Its core may be free now, and would otherwise idle until the next look at the load.
+    pub fn note_end_of_program(&self) {
+        self.ended.notify(usize::MAX);
     }
 
     /// After each attempt.
@@ -131,7 +137,7 @@ impl Scheduler {
             // Short programs free their core soon; long ones need not be watched closely.
             let pause = (self.machine.now() - since).max(self.usual_wait.get()) / 3;
             let timer = self.machine.sleep(pause.clamp(SHORTEST_POLL, LONGEST_POLL));
-            futures_lite::future::or(self.released.listen(), timer).await;
+            futures_lite::future::or(self.ended.listen(), timer).await;
         }
         let waited = (self.machine.now() - since).min(3 * LONGEST_POLL);
         self.usual_wait.update(|usual| (usual * 3 + waited) / 4);

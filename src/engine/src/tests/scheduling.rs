@@ -4,6 +4,7 @@ use super::{Bench, cases, ms, parallel, target};
 use crate::fake::Script;
 use crate::{Capacity, EventKind, Memory, Rules};
 use serde_json::json;
+use thrift_cross_matrix::Role;
 
 fn waiting(count: usize) -> Bench {
     Bench::of(cases(count), [Script::listens(0)], [Script::exits(1000, 0)])
@@ -37,6 +38,24 @@ fn cases_that_wait_overlap() {
 fn cases_that_compute_keep_two_threads_for_each_core() {
     let bench = Bench::of(cases(20), [Script::listens(100).busy(1.0, 0.0)], [Script::exits(0, 0)]);
     assert_eq!(width(&bench), 4);
+}
+
+#[test]
+fn a_case_starts_as_soon_as_a_client_has_left_its_core() {
+    let computes = Script::exits(507, 0).busy(1.0, 0.0);
+    let bench = Bench::of(cases(6), [Script::listens(0)], [Script::exits(10, 0), computes]);
+    // So the last case has to wait until the first has ended, and then finds four clients at work.
+    bench.platform.set_capacity(Capacity { cores: 2, cases: 5 });
+    let mut client_ends = Vec::new();
+    let mut last_start = None;
+    bench.watch(|engine, event| match event.kind {
+        EventKind::ProgramEnded { role: Role::Client, .. } => {
+            client_ends.push(engine.machine().now());
+        }
+        EventKind::CaseStarted => last_start = Some(engine.machine().now()),
+        _ => {}
+    });
+    assert_eq!(last_start, Some(client_ends[1]));
 }
 
 #[test]
