@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use thrift_cross_engine::Rules;
+use thrift_cross_engine::{Rules, is_shell_name};
 use thrift_cross_idl::Idl;
 use thrift_cross_matrix::{Definition, LoadError, Matrix, Selection, Source, read_idl};
 use thrift_cross_wire::service::IDL;
@@ -74,8 +74,7 @@ fn command(text: &str) -> Result<Command, &'static str> {
 
 fn variable(word: &str) -> Option<(String, String)> {
     let (name, value) = word.split_once('=')?;
-    let is_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    is_name.then(|| (name.into(), value.into()))
+    is_shell_name(name).then(|| (name.into(), value.into()))
 }
 
 impl Command {

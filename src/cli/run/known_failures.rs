@@ -99,8 +99,7 @@ pub fn main(args: &RunArgs, output: &Path) -> anyhow::Result<ExitCode> {
                 "kept {pattern}, which names no case here but may cover an absent agent's"
             ));
         }
-        let is_narrowed =
-            |entry: &&&String| entry.contains('*') && matrix.listed_by(entry).next().is_some();
+        let is_narrowed = |entry: &&&String| entry.contains('*') && !matrix.is_unused_entry(entry);
         for pattern in gone.iter().filter(is_narrowed) {
             note(&format!("{removed} {pattern}; what it covered of an absent agent goes with it"));
         }

@@ -49,7 +49,8 @@ pub struct ServeArgs {
 
 pub(super) async fn serve(args: &ServeArgs) -> anyhow::Result<ExitCode> {
     // Nobody asked for these, so a bad file must not stop the run.
-    let last_results = args.output_dir.as_deref().and_then(|folder| Results::read(folder).ok());
+    let last_run = args.output_dir.as_deref().filter(|_| args.component.durations.is_none());
+    let last_results = last_run.and_then(|folder| Results::read(folder).ok());
     let mut destination = super::begin(args.output_dir.as_deref())?;
     if args.for_parent {
         // The guardian then ends the test programs. A parent that is dead already has closed the

@@ -93,6 +93,11 @@ impl Check {
         Self::all_with_relayed().find(|check| check.name == name)
     }
 
+    /// Whether the check of this name writes each message again without changing its form.
+    pub fn is_of_usual_form(name: &str) -> bool {
+        matches!(name, Self::USUAL_CALLS | Self::USUAL_REPLIES)
+    }
+
     /// What the relay can put to this check.
     pub fn tested_by_relay(&self) -> &'static [Tested] {
         match self.name {
@@ -112,9 +117,8 @@ impl Check {
             for &tested in check.tested_by_relay() {
                 let is_needed = |earlier: &&Arc<RelayCheck>| {
                     let name = earlier.spec.name;
-                    let is_usual_form = matches!(name, Self::USUAL_CALLS | Self::USUAL_REPLIES);
-                    earlier.tested == Tested::Pair
-                        || (earlier.tested == tested && (is_usual_form || names.contains(&name)))
+                    let is_more_basic = Self::is_of_usual_form(name) || names.contains(&name);
+                    earlier.tested == Tested::Pair || (earlier.tested == tested && is_more_basic)
                 };
                 let needs = checks.iter().filter(is_needed).cloned().collect();
                 let spec = CheckSpec { client_needs: Vec::new(), ..check.spec() };

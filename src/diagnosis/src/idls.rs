@@ -2,7 +2,7 @@
 
 use thrift_cross_idl::{self as idl, Change, Difference, Service, compare};
 use thrift_cross_matrix::{Case, PerRole, Role};
-use thrift_cross_wire::service::{self, Method, method_of, thrift_test};
+use thrift_cross_wire::service::{Method, method_of, thrift_test};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Idls {
@@ -30,7 +30,7 @@ impl Idls {
             _ => false,
         };
         self.own.iter().flatten().all(|own| {
-            own.short_name() == service::THRIFT_TEST
+            own.short_name() == thrift_test().short_name()
                 && compare(thrift_test(), own).is_ok_and(|all| all.iter().all(is_allowed))
         })
     }

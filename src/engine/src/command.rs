@@ -74,8 +74,9 @@ impl fmt::Display for Command {
     }
 }
 
-fn is_shell_name(name: &str) -> bool {
-    !name.starts_with(|first: char| first.is_ascii_digit())
+/// Whether a shell takes `NAME=VALUE` for a variable.
+pub fn is_shell_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 

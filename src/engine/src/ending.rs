@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+const SIGILL: i32 = 4;
+const SIGBUS: i32 = 7;
 const SIGKILL: i32 = 9;
+const SIGSEGV: i32 = 11;
 
 /// Linux's numbering, from 1.
 const SIGNAL_NAMES: [&str; 31] = [
@@ -32,6 +35,8 @@ pub enum Ending {
 }
 
 impl Ending {
+    pub const SEGMENTATION_FAULT: Self = Ending::Signalled(SIGSEGV);
+
     /// Reads the return code of a Zircon process.
     pub fn from_zircon(return_code: i64) -> Self {
         // Saturating, so that no large code is cut down to a pass.
@@ -56,6 +61,12 @@ impl Ending {
     /// A shell or the loader exits so when it cannot execute what a script names.
     pub(crate) fn means_not_executable(self) -> bool {
         matches!(self, Ending::Exited(126 | 127))
+    }
+
+    /// Of a bad access or instruction. Zircon gives a crash and an abort the same code, so there
+    /// neither counts.
+    pub(crate) fn is_crash(self) -> bool {
+        matches!(self, Ending::Signalled(SIGILL | SIGBUS | SIGSEGV))
     }
 
     /// Whether a server may end like this after it was told to stop with `signal`.

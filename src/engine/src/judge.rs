@@ -8,15 +8,11 @@ use crate::relay_verdict::{judge_check, oneway_fault};
 use crate::verdict::{ExitStatusIs, Fault, Verdict};
 use std::net::{IpAddr, Ipv4Addr};
 use thrift_cross_matrix::Role::{self, Client, Server};
-use thrift_cross_matrix::{Case, DEFAULT_SERVICE, PerRole, SocketKind};
+use thrift_cross_matrix::{Case, PerRole, SocketKind};
 use thrift_cross_vocabulary::{
     CheckSpec, ClientEnding, ClientMust, Conclusion, Finding, FindingKind, Findings, OnewayCalls,
     Tested,
 };
-
-const SIGILL: i32 = 4;
-const SIGBUS: i32 = 7;
-const SIGSEGV: i32 = 11;
 
 /// A further attempt with one thing changed, which shows whether the first means what it seems to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -327,8 +323,7 @@ fn judge_client_run(case: &Case, run: &ClientRun, findings: &PerRole<Findings>) 
 fn conclude(case: &Case, end: ClientEnd, findings: &PerRole<Findings>) -> PerRole<Conclusion> {
     let ending = match end {
         ClientEnd::SUCCESS => ClientEnding::Passed,
-        // Zircon gives a crash and an abort the same code, so there neither counts as a crash.
-        ClientEnd::Ended(Ending::Signalled(SIGILL | SIGBUS | SIGSEGV)) => ClientEnding::Crashed,
+        ClientEnd::Ended(ending) if ending.is_crash() => ClientEnding::Crashed,
         ClientEnd::Ended(_) => ClientEnding::Failed,
         ClientEnd::TimedOut => ClientEnding::TimedOut,
     };
@@ -346,9 +341,10 @@ fn client_fault(case: &Case, end: ClientEnd) -> Option<Fault> {
     match end {
         ClientEnd::SUCCESS => None,
         ClientEnd::Ended(ending) => {
-            let is_thrift_test = case.side(Client).service_name() == DEFAULT_SERVICE;
-            let status_is =
-                if is_thrift_test { ExitStatusIs::FailedGroups } else { ExitStatusIs::Any };
+            let status_is = match case.side(Client).has_own_service() {
+                true => ExitStatusIs::Any,
+                false => ExitStatusIs::FailedGroups,
+            };
             Some(Fault::ClientFailed(ending, status_is))
         }
         ClientEnd::TimedOut => Some(Fault::ClientTimedOut { timeout: case.timeout() }),

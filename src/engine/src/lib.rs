@@ -40,7 +40,7 @@ mod time_limit;
 mod verdict;
 mod version_skew;
 
-pub use command::{Command, Program, shell_path, shell_word};
+pub use command::{Command, Program, is_shell_name, shell_path, shell_word};
 pub use durations::Kind;
 pub use ending::{Ending, Signal};
 pub use engine::Engine;

@@ -38,6 +38,11 @@ impl Choice {
         Self { server: server.clone(), client: client.clone(), label, specs: Vec::new() }
     }
 
+    /// For a case that starts no program, and has this word in its name.
+    pub fn of_word(word: &str) -> Arc<Self> {
+        Arc::new(Self::new(&word.into(), &word.into()))
+    }
+
     pub fn of(&self, role: Role) -> &str {
         match role {
             Role::Server => &self.server,

@@ -11,7 +11,7 @@ use crate::role::PerRole;
 use crate::role::Role;
 use crate::selection::{Selection, SelectionError};
 use crate::shard::Sharding;
-use crate::side::{DEFAULT_SERVICE, Side};
+use crate::side::Side;
 use crate::source::{Source, SourceError};
 use crate::spelling::{self, SpellingError};
 use crate::targets::{TargetError, Targets, read_features};
@@ -121,7 +121,7 @@ impl Definition {
             return Err(SelectionError::NoCases { file, platform: self.platform.into() });
         }
         let mut sides = targets.servers.iter().chain(&targets.clients);
-        let has_own_service = sides.any(|side| side.service_name() != DEFAULT_SERVICE);
+        let has_own_service = sides.any(|side| side.has_own_service());
         if has_own_service && all.list.iter().all(Case::has_only_added_sides) {
             return Err(SelectionError::OnlyReference { file });
         }
@@ -164,6 +164,8 @@ pub struct Matrix {
     named: BTreeSet<String>,
     target_names: BTreeSet<String>,
     stale_known_failures: Vec<String>,
+    /// Finding that a pattern covers no case takes a search of all names, which is made only once.
+    unused_entries: HashSet<String>,
     unpaired: Vec<String>,
     /// Those whose targets are known.
     agents: Vec<String>,
@@ -190,6 +192,7 @@ impl Matrix {
         }
 
         let mut stale_known_failures = Vec::new();
+        let mut unused_entries = HashSet::new();
         let lists = [
             (&definition.known_failures, Expected::Failure),
             (&definition.flaky, Expected::Either),
@@ -198,7 +201,8 @@ impl Matrix {
             let (used, unused): (Vec<_>, Vec<_>) =
                 list.entries.iter().partition(|entry| all.listed_by(entry).next().is_some());
             let is_stale = |entry: &&String| !remote::involves_other_agent(entry, &agents);
-            stale_known_failures.extend(unused.into_iter().filter(is_stale).cloned());
+            stale_known_failures.extend(unused.iter().copied().filter(is_stale).cloned());
+            unused_entries.extend(unused.into_iter().cloned());
             all.listed_by_any(&used).into_iter().for_each(|at| all.list[at].expected = expected);
         }
 
@@ -274,6 +278,7 @@ impl Matrix {
             named,
             target_names: targets.names,
             stale_known_failures,
+            unused_entries,
             unpaired: unpaired.into_iter().collect(),
         })
     }
@@ -309,17 +314,22 @@ impl Matrix {
         self.defines(name) || remote::involves_other_agent(name, &self.agents)
     }
 
-    /// Whether a pattern that covers no case here may cover cases of an agent that this matrix
-    /// lacks. Such an agent may have any targets, so only the start of the pattern can rule that
-    /// out, by naming a server that is not here.
+    /// Whether it is an entry of the known failures or the flaky list that stands for no case here.
+    pub fn is_unused_entry(&self, entry: &str) -> bool {
+        self.unused_entries.contains(entry)
+    }
+
+    /// Whether such an entry is a pattern that may cover cases of an agent that this matrix lacks.
+    /// That agent may have any targets, so only the start of the pattern can rule it out, by naming a
+    /// server that is not here.
     pub fn may_cover_only_absent_agent(&self, pattern: &str) -> bool {
         let Some((start, _)) = pattern.split_once(wildcard::ANY) else { return false };
         let is_server = |name: &str| {
             self.listed_by(&format!("{name}-*")).any(|case| *case.server.name == *name)
         };
         let mut dashes = start.match_indices('-');
-        (!start.contains('-') || dashes.any(|(at, _)| is_server(&start[..at])))
-            && self.listed_by(pattern).next().is_none()
+        self.is_unused_entry(pattern)
+            && (!start.contains('-') || dashes.any(|(at, _)| is_server(&start[..at])))
     }
 
     /// The cases that pass the filters of `selection`, whatever this matrix itself has selected.

@@ -209,10 +209,11 @@ impl Cases {
     /// Adds the cases in which the relay puts the pairs of a user's own service to `checks`.
     pub fn add_relay_checks(&mut self, checks: &[Arc<RelayCheck>]) -> Result<(), PairingError> {
         let room = MAX_CASES.saturating_sub(self.list.len());
-        if let Some(excess) = relay_checks::cases(&self.list, checks).nth(room) {
+        let added = Vec::from_iter(relay_checks::cases(&self.list, checks).take(room + 1));
+        if let Some(excess) = added.get(room) {
             return Err(PairingError::TooManyCases { server: excess.server.origin.clone() });
         }
-        for case in Vec::from_iter(relay_checks::cases(&self.list, checks)) {
+        for case in added {
             check_name(&case)?;
             self.add(case)?;
         }

@@ -136,8 +136,8 @@ impl Remote {
         let source = self.targets.is_empty().then(|| Source::built_in("an agent", TARGET))?;
         let (_, side) = self.sides(&[source], &[]).ok()?.pop()?;
         let side = Arc::new(Side { kind: SideKind::SilentAgent, ..Side::clone(&side) });
-        let choice = |word: &str| Arc::new(Choice::new(&word.into(), &word.into()));
-        Some(Case::new(&side, &side, &choice("greeting"), &choice("link"), &"ip".into()))
+        let [protocol, transport] = ["greeting", "link"].map(Choice::of_word);
+        Some(Case::new(&side, &side, &protocol, &transport, &"ip".into()))
     }
 }
 

@@ -8,11 +8,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use thrift_cross_idl::Service;
-use thrift_cross_vocabulary::CheckSpec;
+use thrift_cross_vocabulary::{CheckSpec, THRIFT_TEST};
 
 pub const PEER_PROGRAM: &str = "thrift-cross-peer";
-/// The service of a side that has no `idl`.
-pub const DEFAULT_SERVICE: &str = "ThriftTest";
 pub(crate) const PEER_CHECK_FLAG: &str = "--check=";
 pub(crate) const PEER_PROTOCOL_FLAG: &str = "--client-protocol=";
 pub(crate) const PEER_TIMEOUT_FLAG: &str = "--timeout=";
@@ -97,7 +95,12 @@ impl Side {
 
     /// Two sides pair only if this is the same.
     pub fn service_name(&self) -> &str {
-        self.service().map_or(DEFAULT_SERVICE, Service::short_name)
+        self.service().map_or(THRIFT_TEST, Service::short_name)
+    }
+
+    /// Whether its service is another than ThriftTest.
+    pub fn has_own_service(&self) -> bool {
+        self.service_name() != THRIFT_TEST
     }
 
     /// A side that takes its address from a placeholder has a command line of its own.

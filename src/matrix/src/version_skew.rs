@@ -1,6 +1,7 @@
 //! The case that a pair gets when its server and its client were built from different IDLs.
 
 use crate::case::{Case, Choice};
+use crate::case_id::CaseId;
 use crate::matrix::Matrix;
 use crate::side::{Side, SideKind};
 use std::sync::Arc;
@@ -35,11 +36,11 @@ pub(crate) fn has_case(server: &Side, client: &Side) -> bool {
 
 /// `protocols` are those of the pair's other cases.
 pub(crate) fn case(server: &Arc<Side>, client: &Arc<Side>, protocols: &[Arc<Choice>]) -> Case {
-    let choice = |word: &str| Arc::new(Choice::new(&word.into(), &word.into()));
+    let [protocol, transport] = [PROTOCOL, TRANSPORT].map(Choice::of_word);
     let pair_speaks_json = protocols.iter().any(|protocol| protocol.words().contains(&"json"));
     Case {
         idl_comparison: Some(IdlComparison { pair_speaks_json }),
-        ..Case::new(server, client, &choice(PROTOCOL), &choice(TRANSPORT), &SOCKET.into())
+        ..Case::new(server, client, &protocol, &transport, &SOCKET.into())
     }
 }
 
@@ -66,7 +67,7 @@ impl Case {
     }
 
     fn version_skew_name(&self) -> String {
-        case(&self.server, &self.client, &[]).name().into()
+        CaseId::from([&*self.server.name, &self.client.name, PROTOCOL, TRANSPORT, SOCKET]).name()
     }
 
     /// It is empty unless the case [compares IDLs](Case::compares_idls).

@@ -5,7 +5,7 @@
 
 use std::iter;
 
-pub(crate) const ANY: &str = "*";
+pub const ANY: &str = "*";
 
 /// Added to every name and pattern, so that a pattern's last piece can match only at the end. No
 /// UTF-8 text has this byte.

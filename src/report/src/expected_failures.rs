@@ -62,8 +62,10 @@ impl<'a> ExpectedFailures<'a> {
         for entry in self.known.entries.iter().filter(|&entry| !self.passed.contains(entry)) {
             if self.matrix.defines(entry) || self.is_beyond_matrix(entry) {
                 entries.push(entry.clone());
+            } else if self.matrix.is_unused_entry(entry) {
+                continue;
             } else if index.matching_among(entry, &passes).next().is_none() {
-                entries.extend(self.matrix.listed_by(entry).next().map(|_| entry.clone()));
+                entries.push(entry.clone());
             } else {
                 let others: Vec<_> = index.matching_among(entry, &without_entry).collect();
                 let listed = LazyCell::new(|| Vec::from_iter(index.matching(entry)));
@@ -93,7 +95,7 @@ impl<'a> ExpectedFailures<'a> {
     fn is_beyond_matrix(&self, entry: &str) -> bool {
         (self.matrix.may_define(entry) && !self.matrix.defines(entry))
             || self.matrix.may_cover_only_absent_agent(entry)
-            || (self.is_filtered && self.matrix.listed_by(entry).next().is_none())
+            || (self.is_filtered && self.matrix.is_unused_entry(entry))
     }
 
     /// A file that was sorted stays so. In any other, new entries come last.

@@ -3,9 +3,7 @@
 use std::array;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
-use thrift_cross_matrix::{Case, CaseId, DIMENSIONS, Matrix};
-
-pub(crate) const ANY: &str = "*";
+use thrift_cross_matrix::{ANY, Case, CaseId, DIMENSIONS, Matrix};
 
 /// A case's values, of which some may be `*`.
 type Shape<'a> = [&'a str; DIMENSIONS.len()];

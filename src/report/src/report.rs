@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::env;
 use std::path::{self, Path};
 use thrift_cross_engine::{shell_path, shell_word};
-use thrift_cross_results::{CaseResult, Results, Stage, SubsetKind};
+use thrift_cross_results::{CaseResult, Results, SubsetKind};
 
 /// Where a single case is run again, so that the results being looked into stay as they are.
 const RERUN_FOLDER: &str = "log/rerun";
@@ -208,8 +208,7 @@ impl<'a> Report<'a> {
 
     pub(crate) fn explain_command(&self, case: &CaseResult) -> Option<String> {
         let start = self.command(self.started_elsewhere(), "explain", None);
-        let has_conversation = case.details.stage != Some(Stage::IdlComparison);
-        (has_conversation && self.can_be_explained()).then(|| with_case(&start, case))
+        (case.has_conversation() && self.can_be_explained()).then(|| with_case(&start, case))
     }
 
     pub(crate) fn explain_failed_command(&self) -> Option<String> {

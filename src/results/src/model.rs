@@ -146,6 +146,11 @@ impl CaseResult {
         !self.passed && !self.as_expected()
     }
 
+    /// A comparison of IDLs starts no program, so there is nothing to record or to blame.
+    pub fn has_conversation(&self) -> bool {
+        self.details.stage != Some(Stage::IdlComparison)
+    }
+
     /// Makes this a retry of the failure `earlier`, whose attempts then come before its own.
     pub fn follow(&mut self, earlier: &Self) {
         let mut own = self.attempts();

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use thrift_cross_engine::{
     Attempt, Command, Event, EventKind, Fault, Outcome, RunOptions, Skip, Status, Verdict,
 };
-use thrift_cross_matrix::{CaseId, DEFAULT_SERVICE, Expected, PerRole, Role};
+use thrift_cross_matrix::{CaseId, Expected, PerRole, Role};
 
 /// Tells apart the events of runs that share a [`Recorder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -244,7 +244,7 @@ impl Recorder {
         if let EventKind::CaseStarted = event.kind {
             let id = event.case.id().clone();
             let check = CheckRecord::of(event.case);
-            let service = event.case.side(Role::Client).service_name();
+            let client = event.case.side(Role::Client);
             let files = self.logs.name_files(event.case.name());
             self.open.insert(
                 key,
@@ -255,7 +255,8 @@ impl Recorder {
                     files,
                     attempt: Default::default(),
                     printed: PerRole::default(),
-                    service: if service == DEFAULT_SERVICE { "" } else { service }.into(),
+                    service: if client.has_own_service() { client.service_name() } else { "" }
+                        .into(),
                     idl_notes: Vec::new(),
                 },
             );

@@ -122,7 +122,7 @@ impl Variation {
         let mut out = usual.clone();
         (self.check.vary)(&mut out);
         out.form.envelope = out.form.envelope.map(|varied| joined(&received.envelope, varied));
-        let is_usual_form = matches!(self.check.name, Check::USUAL_CALLS | Check::USUAL_REPLIES);
+        let is_usual_form = Check::is_of_usual_form(self.check.name);
         if !is_usual_form && !differ_on_wire(&flow.encoder, &out, &usual) {
             return None;
         }

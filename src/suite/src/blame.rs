@@ -57,12 +57,10 @@ pub(crate) fn failure(event: EventKind<'_>) -> Option<&Verdict> {
 }
 
 /// A conformance check leaves nothing to diagnose if it has a finding, or its server did not start.
-/// Nor does a comparison of IDLs.
 pub(crate) fn explains_itself(case: &Case, verdict: &Verdict) -> bool {
     let is_check = case.check().is_some();
     let has_finding = verdict.faults.iter().any(|fault| matches!(fault, Fault::Reported { .. }));
-    case.compares_idls()
-        || is_check && (has_finding || Stage::of(verdict) == Some(Stage::ServerStart))
+    is_check && (has_finding || Stage::of(verdict) == Some(Stage::ServerStart))
 }
 
 pub(crate) async fn explain(

@@ -12,3 +12,6 @@ pub use check::{CheckSpec, ClientMust, Level, TARGET_PREFIX};
 pub use conclusion::{ClientEnding, Conclusion};
 pub use finding::{Finding, FindingKind, Findings};
 pub use relay_check::{CheckCourse, OnewayCalls, RelayCheck, Relayed, Tested};
+
+/// Apache's test service, which is that of a side that has no `idl`.
+pub const THRIFT_TEST: &str = "ThriftTest";

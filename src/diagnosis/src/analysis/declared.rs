@@ -13,9 +13,6 @@ use thrift_cross_matrix::Role::{self, Client, Server};
 use thrift_cross_results::BlameKind;
 use thrift_cross_wire::Transport;
 
-/// A test that fails on purpose may abort, but does not end by this signal.
-const SIGSEGV: i32 = 11;
-
 impl RecordedAttempt<'_> {
     /// What becomes of the `clue` that the bytes and the waiting have given.
     pub(super) fn in_view_of(&self, idls: &Idls, clue: Clue) -> Clue {
@@ -96,7 +93,8 @@ impl RecordedAttempt<'_> {
             );
         }
         match failure {
-            Fault::ClientFailed(Ending::Signalled(SIGSEGV), _) if doubt.is_none() => {
+            // A test that fails on purpose may abort, but does not end like this.
+            Fault::ClientFailed(Ending::SEGMENTATION_FAULT, _) if doubt.is_none() => {
                 Clue::shown(Client, sentence)
             }
             _ => Clue { against: doubt.and_then(|it| it.against), ..Clue::open(sentence) },

@@ -18,7 +18,7 @@ pub use facet::Facet;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use thrift_cross_results::{CaseResult, Stage};
+use thrift_cross_results::CaseResult;
 pub use trends::Trend;
 
 /// Cases are positions in the list that was given to [`Triage::new`].
@@ -86,8 +86,7 @@ impl<'a> Triage<'a> {
 /// line within a cause, whose blame may split it.
 pub fn failures_to_diagnose(cases: &[CaseResult]) -> Vec<usize> {
     let Triage { causes, singles, .. } = Triage::new(cases);
-    // A comparison of IDLs has no conversation, so it cannot stand for the cases that have one.
-    let has_conversation = |&at: &usize| cases[at].details.stage != Some(Stage::IdlComparison);
+    let has_conversation = |&at: &usize| cases[at].has_conversation();
     let others = causes.iter().flat_map(|cause| {
         let failures = Vec::from_iter(cause.failures.iter().copied().filter(has_conversation));
         let parts = evidence::by_error(cases, &failures).into_iter();

@@ -2,10 +2,9 @@
 
 use super::evidence::{Terms, has_terms, shared_targets, shared_terms};
 use super::{Cause, Facet};
-use crate::patterns::ANY;
 use std::array;
 use std::collections::BTreeSet;
-use thrift_cross_matrix::{CaseId, DIMENSIONS, NameIndex, Role};
+use thrift_cross_matrix::{ANY, CaseId, DIMENSIONS, NameIndex, Role};
 use thrift_cross_results::CaseResult;
 
 /// For each of a case's values, what may stand in its place in a pattern.

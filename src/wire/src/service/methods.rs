@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 use thrift_cross_idl::{self as idl, Idl, Service, Sources, Struct, Types};
+use thrift_cross_vocabulary::THRIFT_TEST;
 
-pub const THRIFT_TEST: &str = "ThriftTest";
 pub const SECOND_SERVICE: &str = "SecondService";
 
 /// The IDL of both services.

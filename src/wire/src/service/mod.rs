@@ -14,7 +14,7 @@ mod verify;
 
 pub use answers::{Unset, xtruct, zero};
 pub use call::{Call, Reply, show};
-pub use methods::{Group, IDL, METHODS, Method, SECOND_SERVICE, THRIFT_TEST, thrift_test};
+pub use methods::{Group, IDL, METHODS, Method, SECOND_SERVICE, thrift_test};
 pub use show::show_as;
 pub use typed::typed;
 pub use verify::verify;
