@@ -113,9 +113,7 @@ mod tests {
         for listeners in [Listeners::new(token), Listeners { tcp: None, unix: None }] {
             let lease = futures::executor::block_on(Ports::new(token).reserve(kind)).unwrap();
             let look = |query| listeners.at(&lease.address, kind, query, |_| true).unwrap();
-            check(&lease.address, &|| {
-                (0..QUERIES_PER_LISTING).map(look).max_by_key(Vec::len).unwrap()
-            });
+            check(&lease.address, &|| look(QUERIES_PER_LISTING));
         }
     }
 

@@ -4,6 +4,7 @@ use crate::flawed::Flaw::{self, *};
 use crate::flawed::{Arrival, FlawedServer, run_client};
 use crate::support::{Server, VOID_CALL, VOID_REPLY, contains, run};
 use std::io::ErrorKind;
+use std::thread;
 use thrift_cross_conformance::Check;
 use thrift_cross_vocabulary::{ClientEnding, Conclusion, Findings, Level};
 use thrift_cross_wire::{Encoding, Envelope, Form, Header, Kind, Stack, Type, Uuid, Value};
@@ -435,23 +436,39 @@ fn assert_all_caught(
     tests: fn(&Check) -> bool,
     conclude: fn(&str, Flaw) -> Conclusion,
 ) {
+    let checks = Vec::from_iter(Check::all().filter(|check| tests(check)));
+    let wrong_in = |checks: &[&Check]| {
+        Vec::from_iter(checks.iter().flat_map(|check| wrong_conclusions(check, own, conclude)))
+    };
+    // Many checks pause, so several run at once.
+    let wrong: Vec<_> = thread::scope(|scope| {
+        let parts = checks.chunks(checks.len().div_ceil(4));
+        let threads = Vec::from_iter(parts.map(|part| scope.spawn(move || wrong_in(part))));
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Of a sound program, and of one with each flaw that is meant for `check`.
+fn wrong_conclusions(
+    check: &Check,
+    own: &[(&str, Flaw)],
+    conclude: fn(&str, Flaw) -> Conclusion,
+) -> Vec<String> {
     let mut wrong = Vec::new();
-    for check in Check::all().filter(|check| tests(check)) {
-        let sound = conclude(check.name, None);
-        if !matches!(sound, Conclusion::AsEnded | Conclusion::Noticed | Conclusion::CallsAreRight) {
-            wrong.push(format!("{}, with no flaw: {sound:?}", check.name));
-        }
-        let flaws: Vec<_> = OF_EITHER.iter().chain(own).filter(|it| it.0 == check.name).collect();
-        assert!(!flaws.is_empty() || check.name == SPLIT_BYTES, "no flaw for {}", check.name);
-        for (name, flaw) in flaws {
-            match (check.level, conclude(name, *flaw)) {
-                (Level::Must, Conclusion::Failed(_))
-                | (Level::Should, Conclusion::BrokeShould(_)) => {}
-                (_, other) => wrong.push(format!("{name}: {other:?}")),
-            }
+    let sound = conclude(check.name, None);
+    if !matches!(sound, Conclusion::AsEnded | Conclusion::Noticed | Conclusion::CallsAreRight) {
+        wrong.push(format!("{}, with no flaw: {sound:?}", check.name));
+    }
+    let flaws: Vec<_> = OF_EITHER.iter().chain(own).filter(|it| it.0 == check.name).collect();
+    assert!(!flaws.is_empty() || check.name == SPLIT_BYTES, "no flaw for {}", check.name);
+    for (name, flaw) in flaws {
+        match (check.level, conclude(name, *flaw)) {
+            (Level::Must, Conclusion::Failed(_)) | (Level::Should, Conclusion::BrokeShould(_)) => {}
+            (_, other) => wrong.push(format!("{name}: {other:?}")),
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    wrong
 }
 
 #[test]
@@ -593,28 +610,28 @@ fn the_peer_passes_its_own_checks_on_every_layer() {
     let layers = ["binary", "compact", "json", "header", "multih"]
         .into_iter()
         .zip(["zlib", "http", "framed", "buffered", "http"]);
-    for (protocol, transport) in layers {
-        let flags = format!("--protocol={protocol} --transport={transport}");
-        let server = Server::start(&flags);
-        let stack = Stack::named(protocol, transport).unwrap();
-        let applies = |it: &&Check| {
-            it.of_server.is_some() && it.server_flags.is_empty() && it.applies_to(stack)
-        };
-        for check in Check::all().filter(applies) {
-            let client = server.client(&format!("{flags} --check={}", check.name));
-            // The peer's server reports a mistyped field, since no client of the service has one.
-            let heading = match check.name {
-                "mistyped-field" => "SHOULD ",
-                "mistyped-any-field" => "BLOCKED BY mistyped-field",
-                _ => "TESTED ",
-            };
-            assert!(
-                client.output.starts_with(heading),
-                "{} {flags}: {}",
-                check.name,
-                client.output
-            );
+    thread::scope(|scope| {
+        for (protocol, transport) in layers {
+            scope.spawn(move || assert_peer_passes_checks(protocol, transport));
         }
+    });
+}
+
+fn assert_peer_passes_checks(protocol: &str, transport: &str) {
+    let flags = format!("--protocol={protocol} --transport={transport}");
+    let server = Server::start(&flags);
+    let stack = Stack::named(protocol, transport).unwrap();
+    let applies =
+        |it: &&Check| it.of_server.is_some() && it.server_flags.is_empty() && it.applies_to(stack);
+    for check in Check::all().filter(applies) {
+        let client = server.client(&format!("{flags} --check={}", check.name));
+        // The peer's server reports a mistyped field, since no client of the service has one.
+        let heading = match check.name {
+            "mistyped-field" => "SHOULD ",
+            "mistyped-any-field" => "BLOCKED BY mistyped-field",
+            _ => "TESTED ",
+        };
+        assert!(client.output.starts_with(heading), "{} {flags}: {}", check.name, client.output);
     }
 }
 
