@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use std::process::Command;
 
 fn show(label: &str, cost: &Cost) {
+    let cpu = (cost.own_cpu + cost.children_cpu) * 1000.0;
     let peak = cost.peak_mb().map(|peak| format!("{peak:>7.1} MB")).unwrap_or_default();
-    println!("{label:<52}{:>10.1} ms{peak}", cost.wall * 1000.0);
+    println!("{label:<52}{:>10.1} ms{cpu:>8.0} ms of CPU{peak}", cost.wall * 1000.0);
 }
 
 pub fn time_command(args: &Args, label: &str, code: i32, command: &mut Command) {
@@ -52,6 +53,44 @@ fn time_matrix(args: &Args, cases: usize) {
     time_command(args, "suite run, every case skipped", 0, &mut project.command(&["suite", "run"]));
 }
 
+/// `name` with a `*` in place of each letter that `is_left_out`.
+fn with_stars(name: &str, mut is_left_out: impl FnMut(usize) -> bool) -> String {
+    name.chars()
+        .enumerate()
+        .map(|(at, letter)| if is_left_out(at) { '*' } else { letter })
+        .collect()
+}
+
+fn one_gap(name: &str) -> String {
+    let start = fastrand::usize(..name.len());
+    with_stars(name, |at| (start..start + 8).contains(&at))
+}
+
+fn many_gaps(name: &str) -> String {
+    with_stars(name, |_| fastrand::bool())
+}
+
+/// Every name matches all of it but its end, which makes it the slowest to rule out.
+fn near_miss(name: &str) -> String {
+    with_stars(name, |at| name.as_bytes()[at].is_ascii_digit() || fastrand::bool()) + "*l*"
+}
+
+pub fn time_patterns(args: &Args) {
+    let project = languages(100);
+    project.run(&["run", "--no-diagnosis"]);
+    let names = project.run(&["list"]).stdout;
+    let shapes = [one_gap, many_gaps, near_miss];
+    fastrand::seed(1);
+    for (label, shape) in ["one gap", "many gaps", "near misses"].into_iter().zip(shapes) {
+        println!("{label}:");
+        let patterns = Value::from_iter(names.lines().map(shape));
+        project.write("known_failures_Linux.json", patterns.to_string());
+        for line in ["list", "run -P overwrite", "run -P shortest"] {
+            time_line(args, &project, 0, line);
+        }
+    }
+}
+
 fn time_floods(args: &Args) {
     println!("1 GB of output:");
     // After the call, or the check that a client can fail would print it all again.
@@ -69,10 +108,8 @@ fn time_floods(args: &Args) {
 }
 
 fn time_upstream(args: &Args) {
-    let Some(folder) = args.test_folder() else { return };
+    let Some((folder, project)) = args.test_folder().zip(args.in_checkout()) else { return };
     println!("Apache Thrift's matrix:");
-    let project = Project::empty();
-    std::os::unix::fs::symlink(&folder, project.path().join("test")).unwrap();
     time_command(args, "test.py --dry-run", 0, args.test_py(&folder).arg("--dry-run"));
     for line in ["list", "run --dry-run", "list --format json", "suite list-cases"] {
         time_line(args, &project, 0, line);

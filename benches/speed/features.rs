@@ -43,6 +43,14 @@ fn time_agent(args: &Args, project: &Project, server: &str, selection: &str) {
     time_both(args, project, &format!("{server} behind an agent"), 0, &flags);
 }
 
+pub fn time_library(args: &Args) {
+    let Some(project) = args.in_checkout() else { return println!("needs --thrift DIR") };
+    for side in ["--server", "--client"] {
+        let flags = ["--conformance", side, "py", "-R", "_(binary|compact)_(buffered|framed)-ip$"];
+        time_both(args, &project, &format!("{side} py"), 1, &flags);
+    }
+}
+
 /// One case of a short and of a long client: plain, and with each kind of work that the relay has.
 pub fn time_relay(args: &Args) {
     for loads in [1, 5_000] {
@@ -73,9 +81,7 @@ pub fn time_relay(args: &Args) {
 pub fn time(args: &Args) {
     let library = library();
     time_agent(args, &library, "mine", "--client mine");
-    if let Some(folder) = args.test_folder() {
-        let project = Project::empty();
-        std::os::unix::fs::symlink(&folder, project.path().join("test")).unwrap();
+    if let Some(project) = args.in_checkout() {
         time_agent(args, &project, "cpp,py", "--client cpp,py -R _(binary|compact)_framed-");
     }
     let pouring = Project::new([target("a", "count hang", "pour:2000000000")]);

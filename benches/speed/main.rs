@@ -45,8 +45,12 @@ enum Part {
     Crowds,
     /// Agents, conformance, blame and repeats
     Features,
+    /// Apache's py under `--conformance`, which meets some checks with silence
+    Library,
     /// A service of one's own, through the relay of `--conformance` and without it
     Relay,
+    /// 10,000 patterns of known failures against 10,000 cases
+    Patterns,
     /// Every other command, small and large
     Commands,
 }
@@ -67,6 +71,13 @@ impl Args {
     fn test_folder(&self) -> Option<PathBuf> {
         self.thrift.as_ref().map(|checkout| std::path::absolute(checkout.join("test")).unwrap())
     }
+
+    /// A folder in which `test` is that of the checkout.
+    fn in_checkout(&self) -> Option<support::Project> {
+        let project = support::Project::empty();
+        std::os::unix::fs::symlink(self.test_folder()?, project.path().join("test")).unwrap();
+        Some(project)
+    }
 }
 
 fn main() {
@@ -77,6 +88,8 @@ fn main() {
         match part {
             Part::Commands => commands::time(&args),
             Part::Features => features::time(&args),
+            Part::Library => features::time_library(&args),
+            Part::Patterns => commands::time_patterns(&args),
             Part::Relay => features::time_relay(&args),
             Part::Crowds => sets::time_crowds(&args),
             set => sets::time(set, &args),
