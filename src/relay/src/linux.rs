@@ -39,14 +39,10 @@ impl Descriptor {
 impl Connection for Descriptor {
     fn poll_read(&self, cx: &mut Context<'_>, into: &mut [u8]) -> Poll<io::Result<usize>> {
         loop {
-            let mut readiness = ready!(self.0.poll_read_ready(cx))?;
             let read = |descriptor: &_| Ok(rustix::io::read(descriptor, &mut *into)?);
-            let Ok(result) = readiness.try_io(read) else { continue };
-            // A short read has taken all that there was, so another would only be refused.
-            if result.as_ref().is_ok_and(|read| (1..into.len()).contains(read)) {
-                readiness.clear_ready();
+            if let Ok(result) = ready!(self.0.poll_read_ready(cx))?.try_io(read) {
+                return Poll::Ready(result);
             }
-            return Poll::Ready(result);
         }
     }
 
