@@ -109,7 +109,11 @@ impl CaseRun<'_, '_> {
                 is_clean,
                 ended_shared_server,
             };
-            reason = match (used.next(&last, run.options), skip) {
+            let next = used.next(&last, run.options);
+            if next.is_none() && !is_server_shared && !ended_shared_server {
+                control::note_last_attempt(run, job.case, &observation);
+            }
+            reason = match (next, skip) {
                 (Some(next), _) => next,
                 (None, Some(skip)) if verdict.passed() => return Status::Skipped(skip),
                 (None, _) => return Status::Judged(verdict),

@@ -23,7 +23,7 @@ struct Key {
 pub(crate) struct Entry {
     /// It is locked while a case runs the control, and the others wait.
     pub result: Mutex<Option<ControlResult>>,
-    /// The check has failed in its own case, where nothing disturbed it.
+    /// The check has failed in the last attempt of its own case, which nothing disturbed.
     pub has_failed_own_case: Cell<bool>,
 }
 

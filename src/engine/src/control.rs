@@ -29,7 +29,6 @@ pub(crate) async fn run_needed(
     job: &Job<'_>,
     observation: &mut Observation,
 ) -> Vec<(Control, ControlResult)> {
-    note_failed_check(run, job.case, observation);
     let mut results = Vec::new();
     for control in judge::controls_needed(job.case, observation) {
         let ran = match control {
@@ -90,10 +89,13 @@ async fn test_pass(run: &Run<'_>, job: &Job<'_>, observation: &Observation) -> O
     Some(ran)
 }
 
-/// A check's own case is the same as its control, and so is one of the two failures that block others.
-fn note_failed_check(run: &Run<'_>, case: &Case, observation: &Observation) {
+/// For the attempt that has settled a case, if it had a fresh server. A check's control is the same
+/// as such an attempt, so a failure here is one of the two that block other checks.
+pub(crate) fn note_last_attempt(run: &Run<'_>, case: &Case, observation: &Observation) {
+    let conditions = observation.conditions;
     if case.check().is_some()
-        && !observation.conditions.may_cause_failure()
+        && !conditions.may_cause_failure()
+        && !conditions.port_was_taken
         && matches!(judge::check_result(case, observation), ControlResult::Failed(_))
     {
         run.check_results.entry(case, run.options).has_failed_own_case.set(true);

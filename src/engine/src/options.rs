@@ -40,10 +40,8 @@ impl RunOptions {
 
     /// Conformance checks of a server share it unasked, since starting it is most of their time.
     /// Those of a user's own service do not: what one client has stored may make the next pass.
-    /// Nor does a check that may hang, since it would hold up the others, and then be made again.
     pub fn may_share_server(&self, case: &Case) -> bool {
-        let is_check_of_server = case.side(Role::Client).check().is_some();
-        !case.may_hang() && (self.reuse_servers || (is_check_of_server && !self.records_traffic))
+        self.reuse_servers || (case.side(Role::Client).check().is_some() && !self.records_traffic)
     }
 
     pub(crate) fn concurrency(&self) -> Concurrency {

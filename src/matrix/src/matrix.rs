@@ -319,9 +319,9 @@ impl Matrix {
         self.unused_entries.contains(entry)
     }
 
-    /// Whether such an entry is a pattern that may cover cases of an agent that this matrix lacks.
-    /// That agent may have any targets, so only the start of the pattern can rule it out, by naming a
-    /// server that is not here.
+    /// Whether a pattern is an [unused entry](Self::is_unused_entry) that may cover cases of an agent
+    /// that this matrix lacks. That agent may have any targets, so only the start of the pattern can
+    /// rule it out, by naming a server that is not here.
     pub fn may_cover_only_absent_agent(&self, pattern: &str) -> bool {
         let Some((start, _)) = pattern.split_once(wildcard::ANY) else { return false };
         let is_server = |name: &str| {

@@ -3,7 +3,7 @@
 use super::{Bench, parallel, peer, summaries, target};
 use crate::Ending::{Exited, Signalled};
 use crate::fake::Script;
-use crate::{Command, Reason, Rules, Stream};
+use crate::{Command, Reason, Rules, RunOptions, Stream};
 use serde_json::{Value, json};
 use thrift_cross_matrix::PEER_PROGRAM;
 
@@ -67,8 +67,8 @@ fn neighbouring_checks_get_different_servers() {
 }
 
 #[test]
-fn a_check_that_may_hang_starts_first_on_a_server_of_its_own() {
-    let bench = bench("client", &["uuid", "huge-length", "unknown-fields"]);
+fn each_check_that_may_hang_starts_first_on_a_fresh_server() {
+    let bench = bench("client", &["uuid", "huge-length", "huge-length", "unknown-fields"]);
     bench.platform.scripts("a-server", [Script::listens(0)]);
     bench.platform.program(PEER_PROGRAM, |command| match check_of(command) {
         "huge-length" => client_prints("SHOULD m\n", 0),
@@ -78,10 +78,32 @@ fn a_check_that_may_hang_starts_first_on_a_server_of_its_own() {
     let outcomes = bench.watch(|_, event| {
         started.extend(matches!(event.kind, crate::EventKind::CaseStarted).then_some(event.index));
     });
-    assert_eq!(started, [1, 0, 2]);
-    assert_eq!(outcomes[1].reasons(), [Reason::First]);
-    assert!(outcomes[1].attempts[0].broken_should.is_some());
-    assert_eq!(bench.starts_of("a-server"), 2);
+    assert_eq!(started[..2], [1, 2]);
+    for outcome in &outcomes[1..3] {
+        assert_eq!(outcome.reasons(), [Reason::First]);
+        assert!(outcome.attempts[0].broken_should.is_some());
+    }
+}
+
+#[test]
+fn a_server_that_dies_some_time_after_a_check_that_may_hang_still_fails() {
+    for options in [RunOptions::default(), parallel(1), parallel(3)] {
+        let bench = bench("client", &["huge-length", "uuid"]).with(options);
+        let dies = Script::listens(0).ends(70, Signalled(11));
+        bench.platform.scripts("a-server", [dies, Script::listens(0)]);
+        bench.platform.scripts(PEER_PROGRAM, [tested()]);
+        let summary = bench.run()[1].summary();
+        assert!(summary.ends_with("also served the checks before this one"), "{summary}");
+    }
+}
+
+#[test]
+fn clients_that_may_hang_start_first() {
+    let bench = bench("server", &["uuid", "huge-length"]);
+    serve_checks(&bench);
+    bench.platform.scripts("a-client", [Script::exits(10, 0)]);
+    bench.run();
+    assert_eq!(check_of(&bench.platform.started()[0]), "huge-length");
 }
 
 #[test]
@@ -159,6 +181,17 @@ fn a_failure_in_the_needed_checks_own_case_is_one_of_the_two_that_block() {
         assert!(summary.starts_with(second), "{summary}");
         assert_eq!(bench.starts_of("a-client"), starts);
     }
+}
+
+#[test]
+fn a_failure_that_a_retry_has_made_good_is_not_one_of_those_two() {
+    let options = RunOptions { retry_count: 1, ..parallel(1) };
+    let bench = bench("server", &["usual-replies", "uuid"]).with(options);
+    serve_checks(&bench);
+    // Two starts each for the needed check's own case, and after the other's first, for its control.
+    bench.platform.scripts("a-client", [1, 0, 1, 1, 0, 1].map(|status| Script::exits(10, status)));
+    let summary = bench.run()[1].summary();
+    assert!(summary.starts_with("65: the client failed after a reply"), "{summary}");
 }
 
 #[test]
