@@ -82,7 +82,9 @@ pub fn time(args: &Args) {
     let library = library();
     time_agent(args, &library, "mine", "--client mine");
     if let Some(project) = args.in_checkout() {
-        time_agent(args, &project, "cpp,py", "--client cpp,py -R _(binary|compact)_framed-");
+        // TLS is left out, since Apache's py server refuses its own test keys under Python 3.11.
+        let selection = "--client cpp,py -R _(binary|compact)_(buffered|framed)-ip$";
+        time_agent(args, &project, "cpp,py", selection);
     }
     let pouring = Project::new([target("a", "count hang", "pour:2000000000")]);
     let flags = ["--remote", &format!("a='{RUNNER}' agent"), "--server", "a@a"];
