@@ -9,6 +9,9 @@ use serde_json::json;
 
 const INTERFACES: [&[&str]; 2] = [&["run"], &["suite", "run"]];
 
+/// TLS is left out, since Apache's py server refuses its own test keys under Python 3.11.
+const APACHE_CASES: &str = "_(binary|compact)_(buffered|framed)-ip$";
+
 fn time_both(args: &Args, project: &Project, label: &str, code: i32, flags: &[&str]) {
     for interface in INTERFACES {
         // The Suite takes that one as an argument of its Runs.
@@ -46,7 +49,7 @@ fn time_agent(args: &Args, project: &Project, server: &str, selection: &str) {
 pub fn time_library(args: &Args) {
     let Some(project) = args.in_checkout() else { return println!("needs --thrift DIR") };
     for side in ["--server", "--client"] {
-        let flags = ["--conformance", side, "py", "-R", "_(binary|compact)_(buffered|framed)-ip$"];
+        let flags = ["--conformance", side, "py", "-R", APACHE_CASES];
         time_both(args, &project, &format!("{side} py"), 1, &flags);
     }
 }
@@ -82,9 +85,7 @@ pub fn time(args: &Args) {
     let library = library();
     time_agent(args, &library, "mine", "--client mine");
     if let Some(project) = args.in_checkout() {
-        // TLS is left out, since Apache's py server refuses its own test keys under Python 3.11.
-        let selection = "--client cpp,py -R _(binary|compact)_(buffered|framed)-ip$";
-        time_agent(args, &project, "cpp,py", selection);
+        time_agent(args, &project, "cpp,py", &format!("--client cpp,py -R {APACHE_CASES}"));
     }
     let pouring = Project::new([target("a", "count hang", "pour:2000000000")]);
     let flags = ["--remote", &format!("a='{RUNNER}' agent"), "--server", "a@a"];
